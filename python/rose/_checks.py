@@ -1,0 +1,113 @@
+"""Argument checks, shared so that the core and its reference refuse the same things."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MAX_DIMENSIONS = 65_536
+
+Floats = NDArray[np.floating[Any]]
+
+
+def whole_number(name: str, value: Any, *, least: int = 1, most: int | None = None) -> int:
+    if type(value) is not int and (
+        isinstance(value, bool) or not isinstance(value, numbers.Integral)
+    ):
+        raise ValueError(f"{name} must be a whole number, not {value!r}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    if most is not None and value > most:
+        raise ValueError(f"{name} must be at most {most:,}, not {value:,}")
+    return int(value)
+
+
+def real_number(name: str, value: Any, *, least: float) -> float:
+    is_real = type(value) is float or isinstance(value, numbers.Real)
+    if not (is_real and least <= value < math.inf and value <= sys.maxsize):
+        raise ValueError(f"{name} must be a finite number of at least {least}, not {value!r}")
+    return float(value)
+
+
+def bucket_count(k: Any) -> int:
+    return min(whole_number("k", k), sys.maxsize)
+
+
+def floats(name: str, values: ArrayLike) -> Floats:
+    """A C-ordered, aligned float32 or float64 array; no copy if `values` is one already."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "fiubO":
+            raise TypeError(f"it holds {array.dtype}")
+        small = array.dtype.kind == "f" and array.dtype.itemsize <= 4
+        array = np.asarray(array, dtype=np.float32 if small else np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be a regular array of real numbers: {error}") from None
+    return array if array.flags.aligned else array.copy()
+
+
+def new_rows(
+    dim: int, vectors: ArrayLike, uncertainty: ArrayLike, complexity: ArrayLike
+) -> tuple[Floats, NDArray[np.float64], NDArray[np.float64]]:
+    """The arguments of `Index.add`. The vectors' values are left for the index to check."""
+    rows = floats("vectors", vectors)
+    if rows.shape == (0,):
+        rows = rows.reshape(0, dim)
+    if rows.ndim != 2 or rows.shape[1] != dim:
+        raise ValueError(f"vectors must have shape (n, {dim}), not {rows.shape}")
+    uncertainties = _column("uncertainty", uncertainty, len(rows))
+    if (uncertainties < 0).any():
+        raise ValueError("uncertainty must not be negative")
+    return rows, uncertainties, _column("complexity", complexity, len(rows))
+
+
+def queries(dim: int, query: ArrayLike) -> Floats:
+    array = floats("query", query)
+    if array.ndim not in (1, 2) or array.shape[-1] != dim:
+        raise ValueError(f"query must have shape ({dim},) or (m, {dim}), not {array.shape}")
+    return array
+
+
+def row_mask(mask: ArrayLike) -> NDArray[np.bool_]:
+    array = np.asarray(mask, order="C")
+    if array.ndim != 1 or (array.dtype != np.bool_ and array.size):
+        raise ValueError(f"mask must be a 1-D array of booleans, not {array.dtype} {array.shape}")
+    return array.astype(np.bool_, copy=False)
+
+
+def cosines(similarities: ArrayLike) -> NDArray[np.float64]:
+    array = floats("similarities", similarities).astype(np.float64, copy=False)
+    if array.ndim != 1:
+        raise ValueError(f"similarities must have shape (n,), not {array.shape}")
+    # Cosines lie within 1. The room beyond is for rounding and for other bounded scores.
+    if not (np.abs(array) <= 2.0**30).all():
+        raise ValueError("similarities must be cosines, but one is NaN, infinite or huge")
+    return array
+
+
+def vote_counts(counts: ArrayLike) -> NDArray[np.float64]:
+    listed: Any = counts
+    if not isinstance(listed, (np.ndarray, dict)) and hasattr(listed, "__iter__"):
+        listed = list(listed)  # such as `votes.values()`
+    array = floats("counts", listed).astype(np.float64, copy=False)
+    if array.ndim != 1:
+        raise ValueError(f"counts must have shape (n,), not {array.shape}")
+    if not ((array >= 0) & (array <= 2.0**63)).all():
+        raise ValueError("counts must be finite and not negative")
+    if not array.any():
+        raise ValueError("counts must hold at least one vote")
+    return array
+
+
+def _column(name: str, values: ArrayLike, length: int) -> NDArray[np.float64]:
+    array = floats(name, values).astype(np.float64, copy=False)
+    if array.shape != (length,):
+        raise ValueError(f"{name} must have shape ({length},), not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, not NaN or infinite")
+    return array

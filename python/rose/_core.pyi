@@ -1,0 +1,31 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Index:
+    def __init__(self, dim: int, kernel: str | None = None) -> None: ...
+    def __len__(self) -> int: ...
+    def add(
+        self,
+        vectors: NDArray[np.floating[Any]],
+        uncertainty: NDArray[np.float64],
+        complexity: NDArray[np.float64],
+    ) -> None: ...
+    def select(
+        self,
+        queries: NDArray[np.floating[Any]],
+        k: int,
+        lam: float,
+        mask: NDArray[np.uint8] | None,
+    ) -> tuple[NDArray[np.int64], int, int]:
+        """All the queries' positions, how many each has, and how many rows were scored exactly."""
+
+def partition(cosines: NDArray[np.float64], k: int) -> list[NDArray[np.int64]]: ...
+def entropy(counts: NDArray[np.float64]) -> float: ...
+def kernels() -> list[str]:
+    """The kernels that this CPU can run, fastest first."""
+
+def before_fork() -> None: ...
+def after_fork_in_parent() -> None: ...
+def after_fork_in_child() -> None: ...

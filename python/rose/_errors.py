@@ -1,0 +1,43 @@
+"""The errors that rose raises on purpose, apart from `ValueError` for bad arguments."""
+
+from __future__ import annotations
+
+import importlib.util
+
+
+class RoseError(Exception):
+    """An expected failure: a model, a server, a pool or a file is at fault, not rose's code."""
+
+
+class ModelError(RoseError):
+    """A model or an embedder could not be loaded, or did not answer."""
+
+
+class PromptTooLongError(ModelError):
+    """The prompt and one path do not fit the model's context."""
+
+
+class PoolError(RoseError):
+    """A pool could not be opened, read or written."""
+
+
+class InputError(RoseError, ValueError):
+    """A file of questions, or the saved state of a run, cannot be used as it is."""
+
+
+class AbandonedError(RoseError):
+    """Nobody is waiting for this question any more."""
+
+
+class MissingExtraError(RoseError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def require_local_extra(purpose: str, *modules: str, alternative: str) -> None:
+    """Name the install command when one of `modules` is missing, without importing any."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise MissingExtraError(
+                f"{purpose} needs rose's `local` extra ({module} is not installed): "
+                f'run `pip install ".[local]"` in the rose checkout, or {alternative}'
+            )

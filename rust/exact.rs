@@ -1,0 +1,64 @@
+//! The arithmetic that defines a similarity. `rose.reference` does the same, bit for bit.
+
+use crate::error::Flaw;
+
+/// A similarity is a cosine times this, rounded.
+pub const ONE: i32 = 1 << 24;
+const LANES: usize = 16;
+
+pub trait Float: Copy + Into<f64> + Sync {}
+impl Float for f32 {}
+impl Float for f64 {}
+
+pub fn to_similarity(cosine: f64) -> i64 {
+    (cosine * f64::from(ONE)).round_ties_even() as i64
+}
+
+#[inline(always)]
+pub fn similarity(row: &[f32], query: &[f32]) -> i32 {
+    to_similarity(sum(row, query, |a, b| f64::from(a) * f64::from(b))) as i32
+}
+
+pub fn normalise<T: Float>(vector: &[T], unit: &mut [f32]) -> Result<(), Flaw> {
+    let squares = |scale: f64| {
+        sum(vector, vector, |a, _| {
+            (a.into() * scale) * (a.into() * scale)
+        })
+    };
+    // Powers of two bring a vector whose squares would overflow or vanish into range, exactly.
+    let (scale, total) = match squares(1.0) {
+        plain if plain > 1e200 => (2f64.powi(-600), squares(2f64.powi(-600))),
+        plain if plain < 1e-200 => (2f64.powi(600), squares(2f64.powi(600))),
+        plain => (1.0, plain),
+    };
+    if !total.is_finite() {
+        return Err(Flaw::NotFinite);
+    }
+    if total == 0.0 {
+        return Err(Flaw::Zero);
+    }
+    let length = total.sqrt();
+    for (out, &value) in unit.iter_mut().zip(vector) {
+        *out = (value.into() * scale / length) as f32;
+    }
+    Ok(())
+}
+
+/// Term `i` goes to lane `i % 16`, and the lanes are then added in order: one fixed order that
+/// every width of SIMD can follow.
+#[inline(always)]
+fn sum<T: Copy>(left: &[T], right: &[T], term: impl Fn(T, T) -> f64) -> f64 {
+    let mut lanes = [0.0; LANES];
+    let (left_blocks, left_rest) = left.as_chunks::<LANES>();
+    let (right_blocks, right_rest) = right.as_chunks::<LANES>();
+    for (a, b) in left_blocks.iter().zip(right_blocks) {
+        for lane in 0..LANES {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    let mut rest = [0.0; LANES];
+    for (slot, (&a, &b)) in rest.iter_mut().zip(left_rest.iter().zip(right_rest)) {
+        *slot = term(a, b);
+    }
+    (0..LANES).fold(0.0, |total, lane| total + (lanes[lane] + rest[lane]))
+}

@@ -1,0 +1,97 @@
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::{Group, Kernel, TILE};
+use crate::exact;
+use crate::quantise::{GROUP, Query};
+
+const PREFETCH_BYTES: usize = 2048;
+
+pub fn available() -> impl Iterator<Item = Kernel> {
+    let has_avx2 = is_x86_feature_detected!("avx2");
+    let has_bw = has_avx2 && is_x86_feature_detected!("avx512bw");
+    let has_vnni = has_bw && is_x86_feature_detected!("avx512vnni");
+    let kernel = |name, products| Kernel {
+        name,
+        products,
+        similarity,
+    };
+    let kernels = [
+        has_vnni.then(|| kernel("avx512vnni", vnni)),
+        has_bw.then(|| kernel("avx512bw", avx512bw)),
+        has_avx2.then(|| kernel("avx2", avx2)),
+    ];
+    kernels.into_iter().flatten()
+}
+
+#[target_feature(enable = "avx2")]
+fn similarity(row: &[f32], query: &[f32]) -> i32 {
+    exact::similarity(row, query)
+}
+
+#[target_feature(enable = "avx512bw,avx512vnni")]
+fn vnni(tile: &[Group], query: &Query) -> [i32; TILE] {
+    let mut high_sums = [_mm512_setzero_si512(); 4];
+    let mut low_sums = high_sums;
+    let [high_bytes, low_bytes] = &query.bytes;
+    for (group, (&high, &low)) in tile.iter().zip(high_bytes.iter().zip(low_bytes)) {
+        prefetch_beyond(group);
+        let (high, low) = (_mm512_set1_epi32(cast(high)), _mm512_set1_epi32(cast(low)));
+        for (part, codes) in cast::<_, [__m512i; 4]>(*group).into_iter().enumerate() {
+            high_sums[part] = _mm512_dpbusd_epi32(high_sums[part], codes, high);
+            low_sums[part] = _mm512_dpbusd_epi32(low_sums[part], codes, low);
+        }
+    }
+    for (low, high) in low_sums.iter_mut().zip(high_sums) {
+        *low = _mm512_add_epi32(*low, _mm512_slli_epi32::<8>(high));
+    }
+    cast(low_sums)
+}
+
+// These two widen the codes to 16 bits, because `maddubs` on bytes saturates.
+#[target_feature(enable = "avx512bw")]
+fn avx512bw(tile: &[Group], query: &Query) -> [i32; TILE] {
+    let mut sums = [_mm512_setzero_si512(); 4];
+    for (group, &words) in tile.iter().zip(&query.words) {
+        prefetch_beyond(group);
+        let (even, odd) = even_and_odd(words);
+        let (even, odd) = (_mm512_set1_epi32(even), _mm512_set1_epi32(odd));
+        for (sum, codes) in sums.iter_mut().zip(cast::<_, [__m512i; 4]>(*group)) {
+            let evens = _mm512_madd_epi16(_mm512_and_si512(codes, _mm512_set1_epi16(0xff)), even);
+            let odds = _mm512_madd_epi16(_mm512_srli_epi16::<8>(codes), odd);
+            *sum = _mm512_add_epi32(*sum, _mm512_add_epi32(evens, odds));
+        }
+    }
+    cast(sums)
+}
+
+#[target_feature(enable = "avx2")]
+fn avx2(tile: &[Group], query: &Query) -> [i32; TILE] {
+    let mut sums = [_mm256_setzero_si256(); 8];
+    for (group, &words) in tile.iter().zip(&query.words) {
+        prefetch_beyond(group);
+        let (even, odd) = even_and_odd(words);
+        let (even, odd) = (_mm256_set1_epi32(even), _mm256_set1_epi32(odd));
+        for (sum, codes) in sums.iter_mut().zip(cast::<_, [__m256i; 8]>(*group)) {
+            let evens = _mm256_madd_epi16(_mm256_and_si256(codes, _mm256_set1_epi16(0xff)), even);
+            let odds = _mm256_madd_epi16(_mm256_srli_epi16::<8>(codes), odd);
+            *sum = _mm256_add_epi32(*sum, _mm256_add_epi32(evens, odds));
+        }
+    }
+    cast(sums)
+}
+
+fn even_and_odd([a, b, c, d]: [i16; GROUP]) -> (i32, i32) {
+    (cast([a, c]), cast([b, d]))
+}
+
+/// The hardware's own prefetcher stops at the end of every page. Any address may be prefetched.
+#[inline]
+#[target_feature(enable = "sse")]
+fn prefetch_beyond(group: &Group) {
+    let ahead = group.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES);
+    for line in 0..size_of::<Group>() / 64 {
+        _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(64 * line));
+    }
+}

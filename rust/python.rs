@@ -1,0 +1,175 @@
+//! The extension module. `rose._index` checks shapes and types first, with friendlier messages.
+
+use std::sync::{PoisonError, RwLock};
+
+use numpy::ndarray::Dimension;
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray, PyReadonlyArray1,
+    PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::Error;
+use crate::kernels::Kernel;
+use crate::select::{Merit, Rule};
+use crate::{exact, index, threads};
+
+type Positions<'py> = Bound<'py, PyArray1<i64>>;
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Memory => PyMemoryError::new_err(error.to_string()),
+            _ => PyValueError::new_err(error.to_string()),
+        }
+    }
+}
+
+#[derive(FromPyObject)]
+enum Floats<'py> {
+    Single(PyReadonlyArrayDyn<'py, f32>),
+    Double(PyReadonlyArrayDyn<'py, f64>),
+}
+
+/// `as_slice` alone would accept Fortran order.
+fn in_c_order<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> PyResult<&'a [T]> {
+    let slice = array.as_slice().ok().filter(|_| array.is_c_contiguous());
+    slice.ok_or_else(|| PyValueError::new_err("the array must be in C order"))
+}
+
+#[pyclass(frozen, module = "rose._core")]
+struct Index(RwLock<index::Index>);
+
+impl Index {
+    // The lock is taken without the GIL, so a long append never stalls other Python threads.
+    fn read<T: Send>(&self, py: Python, work: impl FnOnce(&index::Index) -> T + Send) -> T {
+        let locked = || work(&self.0.read().unwrap_or_else(PoisonError::into_inner));
+        py.detach(|| threads::between_forks(locked))
+    }
+
+    fn write<T: Send>(&self, py: Python, work: impl FnOnce(&mut index::Index) -> T + Send) -> T {
+        let locked = || work(&mut self.0.write().unwrap_or_else(PoisonError::into_inner));
+        py.detach(|| threads::between_forks(locked))
+    }
+}
+
+#[pymethods]
+impl Index {
+    #[new]
+    #[pyo3(signature = (dim, kernel = None))]
+    fn new(dim: usize, kernel: Option<&str>) -> PyResult<Self> {
+        let mut kernels = Kernel::available().into_iter();
+        let kernel = kernels
+            .find(|available| kernel.is_none_or(|name| name == available.name))
+            .ok_or_else(|| PyValueError::new_err("this CPU does not have that kernel"))?;
+        Ok(Self(RwLock::new(index::Index::new(dim, kernel)?)))
+    }
+
+    fn __len__(&self, py: Python) -> usize {
+        self.read(py, index::Index::len)
+    }
+
+    fn add(
+        &self,
+        py: Python,
+        vectors: Floats,
+        uncertainty: PyReadonlyArray1<f64>,
+        complexity: PyReadonlyArray1<f64>,
+    ) -> PyResult<()> {
+        let pairs = in_c_order(&uncertainty)?
+            .iter()
+            .zip(in_c_order(&complexity)?);
+        let merit = |(&uncertainty, &complexity)| Merit {
+            uncertainty,
+            complexity,
+        };
+        let merits: Vec<_> = pairs.map(merit).collect();
+        Ok(match &vectors {
+            Floats::Single(array) => {
+                let vectors = in_c_order(array)?;
+                self.write(py, |index| index.add(vectors, &merits))
+            }
+            Floats::Double(array) => {
+                let vectors = in_c_order(array)?;
+                self.write(py, |index| index.add(vectors, &merits))
+            }
+        }?)
+    }
+
+    fn select<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Floats,
+        k: usize,
+        lam: f64,
+        mask: Option<PyReadonlyArray1<u8>>,
+    ) -> PyResult<(Positions<'py>, usize, usize)> {
+        let rule = Rule { k, lam };
+        // Copied, since it is read more than once and another thread might change it meanwhile.
+        let mask = mask.map(|mask| mask.to_vec()).transpose()?;
+        let mask = mask.as_deref();
+        let found = match &queries {
+            Floats::Single(array) => {
+                let queries = in_c_order(array)?;
+                self.read(py, |index| index.select(queries, rule, mask))
+            }
+            Floats::Double(array) => {
+                let queries = in_c_order(array)?;
+                self.read(py, |index| index.select(queries, rule, mask))
+            }
+        }?;
+        Ok((found.rows.into_pyarray(py), found.width, found.rescored))
+    }
+}
+
+#[pyfunction]
+fn partition<'py>(
+    py: Python<'py>,
+    cosines: PyReadonlyArray1<f64>,
+    k: usize,
+) -> PyResult<Vec<Positions<'py>>> {
+    let cosines = in_c_order(&cosines)?;
+    let buckets: Vec<Vec<i64>> = py.detach(|| {
+        let similarities = cosines.iter().copied().map(exact::to_similarity);
+        let mut rows: Vec<_> = similarities.zip(0..).collect();
+        let buckets = crate::partition::partition(&mut rows, k).into_iter();
+        buckets
+            .map(|bucket| bucket.iter().map(|&(_, row)| row as i64).collect())
+            .collect()
+    });
+    Ok(buckets.into_iter().map(|b| b.into_pyarray(py)).collect())
+}
+
+#[pyfunction]
+fn entropy(counts: PyReadonlyArray1<f64>) -> PyResult<f64> {
+    Ok(crate::entropy::entropy(counts.to_vec()?))
+}
+
+#[pyfunction]
+fn kernels() -> Vec<&'static str> {
+    Kernel::available().iter().map(|k| k.name).collect()
+}
+
+#[pyfunction]
+fn before_fork() {
+    threads::before_fork();
+}
+
+#[pyfunction]
+fn after_fork_in_parent() {
+    threads::after_fork_in_parent();
+}
+
+#[pyfunction]
+fn after_fork_in_child() {
+    threads::after_fork_in_child();
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::{
+        Index, after_fork_in_child, after_fork_in_parent, before_fork, entropy, kernels, partition,
+    };
+}

@@ -1,0 +1,171 @@
+//! Splits the fullest buckets until there are enough, without counting any of them exactly.
+//!
+//! A part has fewer rows than its whole, so the splits that the method makes one by one are those
+//! of the fullest buckets overall, in whatever order. It is enough to guess them from the
+//! estimates, and prove that each bucket that was split is fuller than each that was not.
+
+use std::cmp::Reverse;
+
+use super::bucket::{Bucket, Edge, Steps};
+use super::scores::{Interval, Scores};
+use super::{Decided, Undecided};
+use crate::kernels::TILE;
+use crate::quantise::STEP;
+
+/// Rows scored in search of one that lies close to a bucket's end.
+const PROBES: usize = 32;
+
+pub fn until(
+    k: usize,
+    buckets: Vec<Bucket>,
+    scores: &mut Scores,
+    budget: usize,
+) -> Decided<Vec<Bucket>> {
+    if buckets.len() == k {
+        return Ok(buckets);
+    }
+    scores.sharpen();
+    let mut leaves: Vec<_> = buckets.iter().map(|&b| Tally::new(scores, b)).collect();
+    let mut split: Vec<Tally> = Vec::new();
+    while leaves.len() < k {
+        let fullest = (0..leaves.len()).max_by_key(|&leaf| (leaves[leaf].likely, Reverse(leaf)));
+        let fullest = fullest.ok_or(Undecided)?;
+        let whole = leaves[fullest];
+        let halves = halve(scores, whole.bucket, budget)?;
+        leaves.splice(fullest..=fullest, halves.map(|b| Tally::new(scores, b)));
+        // Whatever this one is fuller than, so is the bucket that it came from.
+        split.retain(|earlier| !whole.bucket.is_within(earlier.bucket));
+        split.push(whole);
+    }
+    for whole in &split {
+        for leaf in leaves.iter().filter(|l| !l.bucket.is_within(whole.bucket)) {
+            prove_fuller(scores, whole, leaf)?;
+        }
+    }
+    Ok(leaves.iter().map(|leaf| leaf.bucket).collect())
+}
+
+/// The least and the greatest similarity in a bucket. Both are exact if `budget` allows.
+pub fn extremes(scores: &mut Scores, bucket: Bucket, budget: usize) -> Decided<(Edge, Edge)> {
+    let lo = least(scores, 1, bucket, budget)?;
+    let hi = least(scores, -1, bucket.mirrored(), budget)?.subtracted_from(0);
+    (lo.most < hi.least).then_some((lo, hi)).ok_or(Undecided)
+}
+
+fn halve(scores: &mut Scores, whole: Bucket, budget: usize) -> Decided<[Bucket; 2]> {
+    let (lo, hi) = extremes(scores, whole, budget)?;
+    let middle = Edge {
+        least: (lo.least + hi.least + 1).div_euclid(2),
+        most: (lo.most + hi.most + 1).div_euclid(2),
+    };
+    let (mut lower, mut upper) = (whole, whole);
+    (lower.end, upper.start) = (middle, middle);
+    let clear = whole.start.most < middle.least && middle.most < whole.end.least;
+    clear.then_some([lower, upper]).ok_or(Undecided)
+}
+
+/// The least of `sign` × similarity in `bucket`, which is mirrored already if `sign` is negative.
+///
+/// Where rows are dense, thousands might be the least, but then one of a few probes lies so near
+/// the bucket's start that the gap between the two hardly ever matters.
+fn least(scores: &mut Scores, sign: i16, bucket: Bucket, budget: usize) -> Decided<Edge> {
+    let (start, end) = (bucket.start, bucket.surely().end);
+    let unmirrored = |first: i32, end: i32| match sign {
+        1 => Steps::of(first..end),
+        _ => Steps::of(1 - end..1 - first),
+    };
+    let mut found = Edge::at(end);
+    let note = |found: &mut Edge, score: i32| {
+        let score = score * i32::from(sign);
+        if score >= start.least {
+            found.least = found.least.min(score);
+        }
+        if score >= start.most {
+            found.most = found.most.min(score);
+        }
+    };
+    scores.known().for_each(|score| note(&mut found, score));
+
+    let (mut floor, mut probes) = (Steps::of(bucket.surely()).first, 0);
+    while probes < PROBES
+        && let Some(next) = scores.next_estimate(sign, floor)
+        && i32::from(next) * STEP < found.most
+    {
+        let steps = unmirrored(i32::from(next) * STEP, i32::from(next) * STEP + 1);
+        for tile in scores.tiles() {
+            if probes < PROBES && scores.tile_may_be_in(tile, steps) {
+                for row in scores.rows(tile, |row| row.seems_in(steps)) {
+                    note(&mut found, scores.exact(row));
+                    probes += 1;
+                }
+            }
+        }
+        floor = next + 1;
+    }
+
+    let steps = unmirrored(start.least, found.most);
+    if found.most == start.least {
+        // Nothing can lie lower.
+    } else if budget < usize::MAX && scores.count(steps, |row| row.may_be_in(steps)) > budget {
+        found.least = start.least;
+    } else {
+        for tile in scores.tiles() {
+            if scores.tile_may_be_in(tile, steps) {
+                for row in scores.rows(tile, |row| row.may_be_in(steps)) {
+                    note(&mut found, scores.exact(row));
+                }
+            }
+        }
+    }
+    (found.most < end).then_some(found).ok_or(Undecided)
+}
+
+#[derive(Clone, Copy)]
+struct Tally {
+    bucket: Bucket,
+    likely: usize,
+    at_least: usize,
+    at_most: usize,
+}
+
+impl Tally {
+    fn new(scores: &Scores, bucket: Bucket) -> Self {
+        let (surely, possibly) = (Steps::of(bucket.surely()), Steps::of(bucket.possibly()));
+        Self {
+            bucket,
+            likely: scores.count(surely, |row| row.seems_in(surely)),
+            at_least: scores.count(surely, |row| row.is_in(surely)),
+            at_most: scores.count(possibly, |row| row.may_be_in(possibly)),
+        }
+    }
+}
+
+/// Scores doubtful rows, the most promising first, until `leader` is sure to be split first.
+fn prove_fuller(scores: &mut Scores, leader: &Tally, rival: &Tally) -> Decided<()> {
+    let (ours, theirs) = (leader.bucket.surely(), rival.bucket.possibly());
+    let loses_ties = ours.start > theirs.start;
+    let mut deficit = (rival.at_most + usize::from(loses_ties)).saturating_sub(leader.at_least);
+    let (our_steps, their_steps) = (Steps::of(ours.clone()), Steps::of(theirs.clone()));
+    // Only these can change a tally, and only for the better.
+    let may_join = |row: Interval| row.may_be_in(our_steps) & !row.is_in(our_steps);
+    let may_leave = |row: Interval| row.may_be_in(their_steps) & !row.is_in(their_steps);
+    let promise = |row: Interval| {
+        u8::from(may_join(row) & row.seems_in(our_steps))
+            + u8::from(may_leave(row) & !row.seems_in(their_steps))
+    };
+    for wanted in [2, 1, 0] {
+        let test = |row| (may_join(row) | may_leave(row)) & (promise(row) == wanted);
+        for tile in scores.tiles() {
+            if deficit == 0 {
+                return Ok(());
+            }
+            for row in scores.rows(tile, test) {
+                let (interval, score) = (scores.interval(tile, row % TILE), scores.exact(row));
+                let gain = usize::from(may_join(interval) && ours.contains(&score))
+                    + usize::from(may_leave(interval) && !theirs.contains(&score));
+                deficit = deficit.saturating_sub(gain);
+            }
+        }
+    }
+    (deficit == 0).then_some(()).ok_or(Undecided)
+}

@@ -1,0 +1,139 @@
+//! Holds every kernel and the lazy search to the definition. Runs under an emulator too.
+
+use fastrand::Rng;
+
+use crate::exact::normalise;
+use crate::index::Index;
+use crate::kernels::{Kernel, TILE};
+use crate::partition::partition;
+use crate::quantise::{Query, STEP};
+use crate::scan::{Pool, scan};
+use crate::select::{Merit, Rule, exhaustive};
+use crate::storage::Storage;
+
+/// Clusters of every tightness, with some exact copies, flat vectors and huge coordinates.
+fn vectors(rng: &mut Rng, count: usize, dim: usize) -> Vec<f32> {
+    let spread = [0.0, 1e-6, 1e-3, 0.05, 0.5][rng.usize(..5)];
+    let centres = rng.usize(1..=count);
+    let mut values: Vec<f32> = Vec::new();
+    for row in 0..count {
+        let centre = rng.usize(..centres) * dim;
+        let kind = rng.usize(..20);
+        values.extend_from_within(if row < centres {
+            0..0
+        } else {
+            centre..centre + dim
+        });
+        values.resize((row + 1) * dim, 0.0);
+        for value in &mut values[row * dim..] {
+            *value += (rng.f32() - 0.499) * if row < centres { 1.0 } else { spread };
+            *value = if kind == 0 { value.signum() } else { *value };
+        }
+        if kind == 1 {
+            values[row * dim + rng.usize(..dim)] = 250.0;
+        }
+    }
+    values
+}
+
+fn merits(rng: &mut Rng, count: usize) -> Vec<Merit> {
+    let (floor, levels) = (rng.u32(..2), [1, 3, 1000][rng.usize(..3)]);
+    let merit = |_| Merit {
+        uncertainty: f64::from(floor * 10 + rng.u32(..levels)),
+        complexity: f64::from(rng.u32(..levels)),
+    };
+    (0..count).map(merit).collect()
+}
+
+fn query(vector: &[f32]) -> Query {
+    let mut unit = vec![0.0; vector.len()];
+    normalise(vector, &mut unit).unwrap();
+    Query::new(unit)
+}
+
+#[test]
+fn every_kernel_gives_the_same_intervals_and_they_hold_the_score() {
+    let mut rng = Rng::with_seed(1);
+    for dim in [1, 2, 3, 5, 16, 63, 384, 769, 4099, 65_536] {
+        let values = vectors(&mut rng, 70, dim);
+        let mut storage = Storage::new(dim);
+        storage.append(&values, &merits(&mut rng, 70)).unwrap();
+        let mut queries: Vec<_> = values.chunks(dim).step_by(9).map(query).collect();
+        // The worst query for a row points along its rounding error.
+        let scale = storage.tiles[0].scales[0];
+        let error = |value: &f32| value - (value / scale).round() * scale + 1e-20;
+        queries.push(query(
+            &storage.unit(0).iter().map(error).collect::<Vec<_>>(),
+        ));
+        let portable = Kernel::available().pop().unwrap();
+        for kernel in Kernel::available() {
+            let pool = Pool {
+                storage: &storage,
+                kernel,
+                mask: None,
+            };
+            for (query, estimates) in queries.iter().zip(scan(pool, &queries).unwrap()) {
+                let codes = storage.codes(0);
+                assert_eq!(
+                    kernel.products(codes, query),
+                    portable.products(codes, query)
+                );
+                for row in 0..storage.len() {
+                    let score = kernel.similarity(storage.unit(row), &query.unit);
+                    assert_eq!(score, portable.similarity(storage.unit(row), &query.unit));
+                    let estimate = i32::from(estimates[row / TILE].rows[row % TILE]);
+                    let radius = storage.tiles[row / TILE].radii[row % TILE] + query.radius;
+                    let miss = (score - estimate * STEP).abs();
+                    assert!(miss <= i32::from(radius) * STEP, "{} {dim}", kernel.name);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn lazy_selection_equals_exhaustive_selection() {
+    let cases = option_env!("ROSE_CASES").map_or(1500, |cases| cases.parse().unwrap());
+    let kernels = Kernel::available();
+    let mut lazy = 0;
+    for seed in 0..cases {
+        let mut rng = Rng::with_seed(seed);
+        let most_rows = [20, 300, 6000][rng.usize(..3)];
+        let (count, dim) = (
+            rng.usize(2..most_rows),
+            [1, 2, 3, 9, 40, 130][rng.usize(..6)],
+        );
+        let (values, merits) = (vectors(&mut rng, count, dim), merits(&mut rng, count));
+        let kernel = kernels[rng.usize(..kernels.len())];
+        let (mut index, mut storage) = (Index::new(dim, kernel).unwrap(), Storage::new(dim));
+        index.add(&values, &merits).unwrap();
+        storage.append(&values, &merits).unwrap();
+        let mask: Vec<u8> = (0..count).map(|_| rng.u8(..3)).collect();
+        for vector in values.chunks(dim).take(4) {
+            let rule = Rule {
+                k: rng.usize(1..20),
+                lam: [1.0, 1.2, 3.0][rng.usize(..3)],
+            };
+            let mask = rng.bool().then_some(&mask[..]);
+            let storage = &storage;
+            let pool = Pool {
+                storage,
+                kernel,
+                mask,
+            };
+            let expected = exhaustive::select(pool, &query(vector), rule).unwrap();
+            let found = index.select(vector, rule, mask).unwrap();
+            let rows: Vec<_> = found.rows.iter().map(|&row| row as usize).collect();
+            assert_eq!(rows, expected, "seed {seed}");
+            lazy += u64::from(found.rescored < count / 2);
+        }
+    }
+    assert!(lazy > cases, "only {lazy} selections were made lazily");
+}
+
+#[test]
+fn equal_similarities_are_halved_by_position() {
+    let mut rows: Vec<_> = (0..5).map(|row| (7, row)).collect();
+    let sizes: Vec<_> = partition(&mut rows, 3).iter().map(|b| b.len()).collect();
+    assert_eq!(sizes, [2, 1, 2]);
+}
