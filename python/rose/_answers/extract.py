@@ -1,0 +1,135 @@
+"""What a path's answer is, and what type of answer some paths have."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Literal, Protocol, cast
+
+from rose._answers import choice, number, numerals, text, yesno
+from rose._answers.statements import ending, plain, refuses, statements, visible
+
+AnswerType = Literal["number", "choice", "yesno", "text"]
+Extractor = Callable[[str, AnswerType, Sequence[str] | None], str | None]
+
+
+class _Reader(Protocol):
+    def stated(self, clause: str, choices: Sequence[str] | None) -> str | None: ...
+    def concluded(self, text: str, choices: Sequence[str] | None) -> str | None: ...
+
+
+_READERS: dict[str, _Reader] = {"number": number, "choice": choice, "yesno": yesno, "text": text}
+ANSWER_TYPES = tuple(_READERS)
+
+_NO_ANSWER = re.compile(
+    r"(?:(?:that|it|is|there|we) ){0,3}(?:unknown|unclear|uncertain|undefined|indeterminate|n/a"
+    r"|none of|not (?:listed|among|given|provided|available|known|clear|possible|one of|in the"
+    r"|enough)|cannot be|can't be|impossible to|no way)\b",
+    re.I,
+)
+_SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|oops|correction|mistake|forgot)\b", re.I)
+_CORRECTED = re.compile(
+    r"\W*(?:so|thus|therefore|hence|actually|wait|no|correction)\b(?!.*\b(?:check|confirm|right))",
+    re.I,
+)
+
+
+def extract_answer(
+    text: str, answer_type: AnswerType, choices: Sequence[str] | None = None
+) -> str | None:
+    """The answer that a chain of thought gives, in canonical form, or `None` if it gives none.
+
+    Canonical forms: `"1200"`, `"0.5"` and `"-3"` for a `"number"`; `"B"` for a `"choice"`; `"yes"`
+    or `"no"` for `"yesno"`; and lower case, with no quotes or closing stop, for `"text"`.
+    """
+    if not isinstance(text, str):
+        raise ValueError(f"text must be a str, not {type(text).__name__}")
+    reader, choices = _READERS[checked_type(answer_type)], checked_choices(choices)
+    text = visible(text)
+    answer, position = _last_stated(text, reader, choices)
+    rest = text[position:]
+    if answer is not None and not _takes_it_back(rest):
+        return answer
+    if position:  # only what follows that statement can overrule it
+        rest = "\n".join(ending(rest)[1:])
+    if reader is not yesno and refuses(rest):  # "No, it is impossible to tell" is a verdict
+        return answer
+    return reader.concluded(rest, choices) or answer
+
+
+def states_answer(text: str, answer_type: AnswerType, choices: Sequence[str] | None) -> bool:
+    return _last_stated(text, _READERS[answer_type], choices)[0] is not None
+
+
+def likeliest_type(paths: Sequence[str]) -> AnswerType:
+    """The type of most stated answers, or of most conclusions where hardly any path states one."""
+    stated = [_stated_type(path) for path in paths]
+    types = list(filter(None, stated))
+    if 5 * len(types) < len(paths):
+        either = (kind or _concluded_type(path) for kind, path in zip(stated, paths, strict=True))
+        types = list(filter(None, either))
+    return Counter(types).most_common(1)[0][0] if types else "text"
+
+
+def checked_type(answer_type: object) -> AnswerType:
+    if answer_type not in ANSWER_TYPES:
+        raise ValueError(f"answer_type must be one of {', '.join(ANSWER_TYPES)}: {answer_type!r}")
+    return cast(AnswerType, answer_type)
+
+
+def checked_choices(choices: object) -> tuple[str, ...] | None:
+    if choices is None:
+        return None
+    listed = choices.tolist() if hasattr(choices, "tolist") else choices
+    if not isinstance(listed, (list, tuple)):
+        raise ValueError(f"choices must be a list of texts, not {type(choices).__name__}")
+    if len(listed) > len(choice.LETTERS):
+        raise ValueError(f"there can be at most {len(choice.LETTERS)} choices, not {len(listed)}")
+    if not all(isinstance(one, (str, int, float)) and str(one).strip() for one in listed):
+        raise ValueError("each choice must be a text or a number, and none may be blank")
+    return tuple(str(one).strip() for one in listed) or None
+
+
+def _last_stated(
+    path: str, reader: _Reader, choices: Sequence[str] | None
+) -> tuple[str | None, int]:
+    for clause, position in statements(path):
+        if _NO_ANSWER.match(clause):  # which may be one of the choices
+            return (reader.stated(clause, choices) if reader is choice else None), position
+        if (answer := reader.stated(clause, choices)) is not None:
+            return answer, position
+    return None, 0
+
+
+def _takes_it_back(rest: str) -> bool:
+    sentences = ending(rest)[1:]
+    doubts = any(_SECOND_THOUGHTS.search(sentence) for sentence in sentences)
+    return doubts and bool(_CORRECTED.match(sentences[-1]))
+
+
+def _stated_type(path: str) -> AnswerType | None:
+    clause = next(statements(path), ("",))[0]
+    if not clause or _NO_ANSWER.match(clause):
+        return None
+    if re.match(r"\([A-Ha-h]\)", clause):
+        return "choice"
+    if yesno.stated(" ".join(clause.split()[:3]), None):
+        return "yesno"
+    if text.DATE.search(clause) or re.search(r"\d:\d\d", clause):
+        return "text"
+    # "Apollo 11" is a name, but "about 11" and "she has 11" are numbers.
+    found = numerals.in_digits(clause) or [n for n in numerals.in_words(clause) if n.start == 0]
+    is_name = found and re.fullmatch(r"(?:[A-Z]\w+ )+", clause[: found[0].start])
+    return "number" if found and not is_name else "text"
+
+
+def _concluded_type(path: str) -> AnswerType | None:
+    if refuses(path) or not (sentences := ending(path)):
+        return None
+    if yesno.concluded(path, None):
+        return "yesno"
+    last = plain(sentences[-1])
+    if numerals.in_digits(last) and not text.DATE.search(last):
+        return "number"
+    return "text" if text.concluded(path, None) else None

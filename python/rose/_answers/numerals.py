@@ -1,0 +1,116 @@
+"""Finds the numbers in a sentence, however they are written, and gives their canonical form."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from fractions import Fraction
+from typing import NamedTuple
+
+_PLACES = 6
+# With this many decimals, a number is a calculator's print of one that does not end.
+_ENDLESS_PLACES = 12
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+).split()
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_UNITS = {word: value for value, word in enumerate(_SMALL)}
+_UNITS |= {word: 10 * value for value, word in enumerate(_TENS, 2)}
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES["trillion"] = 10**12
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
+_UNIT, _SCALE = "|".join(_UNITS), "|".join(_SCALES)
+
+_SIGN = r"(?P<minus> (?<![\w)%]) (?<![\d)%]\ ) - | \b(?:minus|negative)\ )? (?:[$€£¥₹]\ ?)?"
+_DECIMAL = (
+    r"(?: \d{1,3} (?:,\d{2}){0,4} (?:,\d{3}){1,20} | \d{1,100} ) (?:\.\d{1,100})? | \.\d{1,100}"
+)
+_VULGAR = "[¼-¾⅐-⅞]"
+_NUMERAL = re.compile(
+    rf"""{_SIGN} (?:
+        (?: (?P<whole>\d{{1,30}}) \ ? )?
+        (?: \\[dtc]?frac \ ? (?: \{{ (?P<top> -?(?:{_DECIMAL}) ) \}} | (?P<top1>\d) )
+                         \ ? (?: \{{ (?P<bottom> -?(?:{_DECIMAL}) ) \}} | (?P<bottom1>\d) )
+          | (?P<vulgar>{_VULGAR}) )
+      | (?<![\w^.]) (?<!\^\{{) (?: (?P<mixed>\d{{1,30}}) \ (?:and\ )? (?=\d{{1,3}}/\d) )?
+        (?P<decimal>{_DECIMAL}) (?!\d)
+        (?: \ ?[/⁄]\ ? (?P<divisor>{_DECIMAL}) (?!\d)
+          | (?: e | \ ?[×x*]\ ?10\^[{{(]? ) (?P<power>[-+]?\d{{1,2}}) (?!\d) [}})]?
+          | \ (?P<scale>{_SCALE})\b
+          | (?P<endless>\.\.\.|…) )?
+    )""",
+    re.X | re.I,
+)
+_WORDS = re.compile(
+    rf"""(?P<minus>\b(?:minus|negative)\ )? \b
+    (?P<words> (?: {_UNIT} | a(?=\ (?:{_SCALE}|half)) ) \b
+        (?: [ -] (?:{_UNIT}|{_SCALE}) \b
+          | (?: (?<=hundred) | (?<=thousand) | (?<=illion) ) (?:,|\ and) \ (?:{_UNIT}) \b ){{0,15}} )
+    (?: [ -] (?P<part>{"|".join(_PARTS)}) s? \b | (?P<half> \ and\ a\ half \b )
+      | \ point (?P<digits> (?:\ (?:{"|".join(_SMALL[:10])})\b){{1,9}} ) )?""",
+    re.X | re.I,
+)
+
+
+class Numeral(NamedTuple):
+    value: str
+    start: int
+    end: int
+
+
+def in_digits(text: str) -> list[Numeral]:
+    numerals = []
+    for found in _NUMERAL.finditer(text):
+        try:
+            value = _value(found)
+        except ZeroDivisionError:
+            continue
+        places = len((found["decimal"] or "").partition(".")[2])
+        endless = bool(found["endless"]) or places >= _ENDLESS_PLACES
+        numerals.append(Numeral(_canonical(value, found, endless), *found.span()))
+    return numerals
+
+
+def in_words(text: str) -> list[Numeral]:
+    return [
+        Numeral(_canonical(_spelled_value(found), found), *found.span())
+        for found in _WORDS.finditer(text)
+    ]
+
+
+def _value(found: re.Match[str]) -> Fraction:
+    def part(*names: str, default: int = 0) -> Fraction:
+        text = next((found[name] for name in names if found[name]), None)
+        return Fraction(text.replace(",", "")) if text else Fraction(default)
+
+    if found["vulgar"]:
+        return part("whole") + Fraction(unicodedata.numeric(found["vulgar"])).limit_denominator(10)
+    value = part("decimal", "top", "top1") / part("divisor", "bottom", "bottom1", default=1)
+    value *= Fraction(10) ** int(found["power"] or 0)
+    return part("whole", "mixed") + value * _SCALES.get((found["scale"] or "").lower(), 1)
+
+
+def _spelled_value(found: re.Match[str]) -> Fraction:
+    total = group = 0
+    for word in re.findall(r"\w+", found["words"].lower()):
+        if word == "hundred":
+            group *= 100
+        elif word in _SCALES:
+            total, group = total + group * _SCALES[word], 0
+        else:
+            group += 1 if word == "a" else _UNITS.get(word, 0)
+    digits = "".join(str(_UNITS.get(word, 0)) for word in (found["digits"] or "").lower().split())
+    value = Fraction(total + group, _PARTS.get((found["part"] or "").lower(), 1))
+    return value + Fraction(f"0.{5 if found['half'] else digits or 0}")
+
+
+def _canonical(value: Fraction, found: re.Match[str], endless: bool = False) -> str:
+    value = -value if found["minus"] else value
+    places = value.denominator.bit_length()
+    if 10**places % value.denominator or (endless and abs(value) >= 10**-_PLACES):
+        places = _PLACES
+    scaled = round(value * 10**places)
+    whole, decimals = divmod(abs(scaled), 10**places)
+    return f"{'-' * (scaled < 0)}{whole}.{decimals:0{places}}".rstrip("0").rstrip(".")
