@@ -1,0 +1,63 @@
+"""Work on other threads that can be walked away from."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+# While one slow item holds up the output, the other jobs may run this far ahead of it.
+_LOOKAHEAD = 4
+
+
+def in_background(work: Callable[[], Value]) -> Future[Value]:
+    """Unlike an executor's threads, this one does not keep the process alive after Ctrl-C."""
+    future: Future[Value] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def in_order(
+    work: Callable[[Item, threading.Event], Value], items: Iterable[Item], jobs: int
+) -> Generator[Value, None, None]:
+    """Map `work` over `items`, `jobs` at a time. An error comes after the values before it.
+
+    The event that `work` gets is set once nobody is waiting for its value.
+    """
+    abandoned = threading.Event()
+    if jobs == 1:
+        yield from (work(item, abandoned) for item in items)
+        return
+    remaining, exhausted = iter(items), False
+    pending: deque[Future[Value]] = deque()
+    try:
+        while pending or not exhausted:
+            running = [future for future in pending if not future.done()]
+            exhausted = exhausted or any(f.done() and f.exception() for f in pending)
+            if pending and pending[0] not in running:
+                yield pending.popleft().result()
+            elif exhausted or len(running) >= jobs or len(pending) >= _LOOKAHEAD * jobs:
+                wait(running, return_when=FIRST_COMPLETED)
+            else:
+                try:
+                    pending.append(in_background(partial(work, next(remaining), abandoned)))
+                except StopIteration:
+                    exhausted = True
+                except Exception as error:
+                    pending.append(Future())
+                    pending[-1].set_exception(error)
+    finally:
+        abandoned.set()

@@ -1,0 +1,206 @@
+"""Samples paths from a server's `/chat/completions`."""
+
+from __future__ import annotations
+
+import random
+import threading
+import warnings
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+from functools import partial
+
+from rose._background import in_background
+from rose._checks import whole_number
+from rose._errors import ModelError, PromptTooLongError
+from rose._models.api.client import Client, Json, ServerError
+from rose._models.api.dialect import NO_FILTERS, Dialect, is_overflow
+from rose._models.base import Completion, Model, Request, Samples, Usage, estimate_usage
+
+_POLL_SECONDS = 0.05
+_MOST_UNFINISHED = 256
+
+
+@dataclass
+class _Haul:
+    """The paths that one request has been paid for so far."""
+
+    next_seed: int | None
+    completions: list[Completion] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+class OpenAIModel(Model):
+    """A model behind an OpenAI-compatible server: OpenAI, llama-server, vLLM or Ollama.
+
+    Args:
+        name: The model's name on the server.
+        base_url: Such as `"http://localhost:8080/v1"`. By default `OPENAI_BASE_URL`, or OpenAI.
+        api_key: By default `OPENAI_API_KEY`.
+        chat_turns: Send each demonstration as a user turn and an assistant turn, not all in one
+            message. Small models follow them better that way.
+        concurrency: The most requests in flight for one question.
+        timeout: Seconds to wait for one request.
+        max_retries: Further tries after a rate limit, a time-out or a server error.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        base_url: str | None = None,
+        *,
+        api_key: str | None = None,
+        chat_turns: bool = False,
+        concurrency: int = 20,
+        timeout: float = 600,
+        max_retries: int = 4,
+    ) -> None:
+        if not (isinstance(name, str) and name):
+            raise ValueError(f"name must be the model's name on the server, not {name!r}")
+        self.name = name
+        self._chat_turns = chat_turns
+        self._concurrency = whole_number("concurrency", concurrency, most=256)
+        self._client = Client(base_url, api_key, timeout, max_retries)
+        self._dialect = Dialect().without(*NO_FILTERS if self._client.is_openai else ())
+        self._unfinished: dict[Request, _Haul] = {}
+        self._lock = threading.Lock()
+
+    def sample(self, request: Request) -> Samples:
+        messages = self._messages(request)
+        first_seed = None if request.seed is None else random.Random(request.seed).getrandbits(30)
+        with self._lock:
+            haul = self._unfinished.pop(request, None) or _Haul(first_seed)
+        try:
+            while len(haul.completions) < request.paths:
+                self._top_up(haul, request, messages)
+        except BaseException:
+            self._keep(request, haul)
+            raise
+        self._dialect.warn_of_losses(request.temperature)
+        texts = {completion.text for completion in haul.completions}
+        if request.paths > 1 and len(texts) == 1 and any(texts):
+            warnings.warn(
+                "all the paths are identical, so the vote's confidence means nothing: "
+                "check the temperature, and that the server has no fixed seed or cache",
+                stacklevel=2,
+            )
+        return Samples(tuple(haul.completions), _transcript(messages), haul.usage)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _messages(self, request: Request) -> list[dict[str, str]]:
+        prompt = request.prompt
+        one_message = [{"role": "user", "content": prompt.text()}]
+        messages = prompt.turns() if self._chat_turns else one_message
+        if request.follow_up:
+            messages.append({"role": "assistant", "content": request.follow_up.path})
+            messages.append({"role": "user", "content": request.follow_up.cue})
+        return messages
+
+    def _top_up(self, haul: _Haul, request: Request, messages: list[dict[str, str]]) -> None:
+        """Ask once for every missing path. A failure raises only if no path at all arrived."""
+        had, width = len(haul.completions), self._dialect.most_choices
+        wanted = {"model": self.name, "messages": messages}
+        wanted |= {"temperature": request.temperature, "max_tokens": request.max_tokens}
+        sent: list[Future[tuple[list[Completion], Usage]]] = []
+        try:
+            for first in range(had, request.paths, width):
+                _wait_until(sent, self._concurrency - 1, request)
+                if any(future.done() and future.exception() for future in sent):
+                    break
+                count = min(width, request.paths - first)
+                body = {**wanted, "n": count, "seed": haul.next_seed}
+                sent.append(in_background(partial(self._complete, body)))
+                if haul.next_seed is not None:  # servers give choice i the seed + i
+                    haul.next_seed += count
+            _wait_until(sent, 0, request)
+        finally:
+            for future in sent:
+                if future.done() and not future.exception():
+                    completions, usage = future.result()
+                    haul.completions += completions
+                    haul.usage += usage
+        errors = [error for future in sent if (error := future.exception())]
+        if errors and len(haul.completions) == had:
+            raise errors[0]
+
+    def _complete(self, wanted: Json) -> tuple[list[Completion], Usage]:
+        reply, body, dialect = self._negotiate(wanted)
+        asked = body.get("n", 1)
+        try:
+            choices = reply["choices"][:asked]
+            thought = [_has_thought(choice["message"]) for choice in choices]
+            completions = [_completion(choice) for choice in choices]
+            usage = _usage(reply, body, completions)
+        except (AttributeError, KeyError, TypeError):
+            raise self._client.nonsense(reply) from None
+        if not completions:
+            raise self._client.nonsense(reply)
+        if len(completions) < asked:
+            dialect = dialect.at_most(len(completions))
+        if any(thought):  # a stop sequence would also end the thinking, before any answer
+            dialect = dialect.without("stop")
+        with self._lock:
+            self._dialect = self._dialect.merged(dialect)
+        if "stop" in body:
+            pairs = zip(completions, thought, strict=True)
+            completions = [c for c, thinks in pairs if c.text or c.cut_off or not thinks]
+        return completions, usage
+
+    def _negotiate(self, wanted: Json) -> tuple[Json, Json, Dialect]:
+        """Send less and less of `wanted` until the server takes it."""
+        dialect = self._dialect
+        while True:
+            body = dialect.body(wanted)
+            try:
+                return self._client.post("/chat/completions", body), body, dialect
+            except ServerError as error:
+                if is_overflow(error):
+                    raise PromptTooLongError(f"the prompt is too long: {error}") from None
+                if (plainer := dialect.after(error, body)) is None:
+                    raise ModelError(str(error)) from None
+                dialect = plainer
+
+    def _keep(self, request: Request, haul: _Haul) -> None:
+        """So that asking again pays only for the paths that are missing."""
+        with self._lock:
+            if haul.completions:
+                self._unfinished[request] = haul
+            if len(self._unfinished) > _MOST_UNFINISHED:
+                del self._unfinished[next(iter(self._unfinished))]
+
+
+def _wait_until(
+    futures: list[Future[tuple[list[Completion], Usage]]], most_running: int, request: Request
+) -> None:
+    request.raise_if_abandoned()
+    while len(running := [future for future in futures if not future.done()]) > most_running:
+        wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+        request.raise_if_abandoned()
+
+
+def _has_thought(message: Json) -> bool:
+    return bool(message.get("reasoning_content") or message.get("reasoning"))
+
+
+def _completion(choice: Json) -> Completion:
+    content = choice["message"].get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    if not isinstance(content, str):
+        raise TypeError
+    return Completion(content, cut_off=choice.get("finish_reason") in ("length", "content_filter"))
+
+
+def _usage(reply: Json, body: Json, completions: list[Completion]) -> Usage:
+    counts = reply.get("usage") or {}
+    prompt, completion = counts.get("prompt_tokens"), counts.get("completion_tokens")
+    if isinstance(prompt, int) and isinstance(completion, int) and prompt + completion > 0:
+        return Usage(prompt, completion)
+    return estimate_usage(_transcript(body["messages"]), "".join(c.text for c in completions))
+
+
+def _transcript(messages: list[dict[str, str]]) -> str:
+    if len(messages) == 1:
+        return messages[0]["content"]
+    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)

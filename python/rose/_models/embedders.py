@@ -1,0 +1,105 @@
+"""Turns a question into a vector."""
+
+from __future__ import annotations
+
+import os
+import threading
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rose import _checks
+from rose._errors import ModelError, require_local_extra
+from rose._models.function import name_of_function
+
+DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
+
+
+class Embedder(ABC):
+    name: str
+    """What a pool records, to refuse the vectors of another embedder."""
+
+    def load(self) -> None:  # noqa: B027 (optional)
+        """Get ready. This is slow, so it waits until the pool has accepted `name`."""
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Release memory or connections."""
+
+    def embed(self, text: str) -> NDArray[np.float32]:
+        encoded = self._encode([text])
+        try:
+            vectors = _checks.floats("its result", encoded)
+        except ValueError as error:
+            raise ModelError(f"the embedder {self.name} failed: {error}") from None
+        if vectors.ndim != 2 or len(vectors) != 1 or vectors.size > _checks.MAX_DIMENSIONS:
+            raise ModelError(
+                f"the embedder {self.name} must give one vector of up to "
+                f"{_checks.MAX_DIMENSIONS:,} numbers for each text, not the shape {vectors.shape}"
+            )
+        with np.errstate(over="ignore"):
+            vector: NDArray[np.float32] = vectors[0].astype(np.float32)
+        if not (np.isfinite(vector).all() and vector.any()):
+            raise ModelError(f"the embedder {self.name} gave a zero, NaN or infinite vector")
+        return vector
+
+    @abstractmethod
+    def _encode(self, texts: list[str]) -> ArrayLike: ...
+
+
+class FunctionEmbedder(Embedder):
+    def __init__(self, function: Callable[[list[str]], ArrayLike]) -> None:
+        self.name = name_of_function(function)
+        self._function = function
+
+    def _encode(self, texts: list[str]) -> ArrayLike:
+        return self._function(texts)
+
+
+class SentenceEmbedder(Embedder):
+    def __init__(self, name: str) -> None:
+        if os.path.isdir(name):
+            self.name = os.path.realpath(name)
+        else:  # one model, whichever way its name is written
+            self.name = name if "/" in name else f"sentence-transformers/{name}"
+        self._given = name
+        self._model: Any = None
+        self._lock = threading.Lock()  # a Hugging Face tokenizer cannot be shared
+
+    def load(self) -> None:
+        require_local_extra(
+            f"The embedder {self.name}",
+            "sentence_transformers",
+            alternative="take embeddings from a server (--embedder api:NAME, rose.OpenAIEmbedder)",
+        )
+        import sentence_transformers
+
+        try:
+            self._model = sentence_transformers.SentenceTransformer(self._given)
+        except Exception as error:  # the Hub client passes on its HTTP library's errors
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+            raise ModelError(f"cannot load the embedder {self.name}: {cause}") from error
+
+    def close(self) -> None:
+        with self._lock:
+            self._model = None
+
+    def _encode(self, texts: list[str]) -> ArrayLike:
+        with self._lock:
+            if self._model is None:
+                raise ModelError(f"the embedder {self.name} is closed")
+            for text in texts:
+                self._warn_if_cut(text)
+            return np.asarray(self._model.encode(texts, show_progress_bar=False))
+
+    def _warn_if_cut(self, text: str) -> None:
+        limit, tokenizer = self._model.max_seq_length, self._model.tokenizer
+        if limit and callable(tokenizer) and len(tokenizer(text, verbose=False).input_ids) > limit:
+            warnings.warn(
+                f"the embedder reads only the first {limit} tokens of {text[:40]!r}..., so its "
+                "demonstrations are chosen by those alone",
+                stacklevel=2,
+            )

@@ -1,0 +1,65 @@
+"""Turns a prompt into tokens through the model's own chat template."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import jinja2
+import llama_cpp
+from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+
+from rose._errors import ModelError
+from rose._models.base import Request
+from rose._models.local.weights import Weights
+
+# A Unicode noncharacter. The text on its two sides is tokenised apart.
+_SEAM = "\ufdd0"
+
+
+class ChatFormat:
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        vocab = weights.vocab
+        bos = llama_cpp.llama_vocab_bos(vocab)
+        self._start = [bos] if bos >= 0 and llama_cpp.llama_vocab_get_add_bos(vocab) else []
+        controls = [
+            re.escape(spelling)
+            for token in range(weights.vocabulary_size)
+            if llama_cpp.llama_vocab_is_control(vocab, token)
+            and (spelling := weights.spelling(token))
+        ]
+        self._control = re.compile("|".join(controls) or "(?!)")
+        template = llama_cpp.llama_model_chat_template(weights.handle, None)
+        try:
+            self._formatter = template and Jinja2ChatFormatter(
+                template.decode(errors="replace"),
+                eos_token=weights.spelling(llama_cpp.llama_vocab_eos(vocab)),
+                bos_token=weights.spelling(bos),
+            )
+        except jinja2.TemplateError as error:
+            raise ModelError(f"the model's chat template is broken: {error}") from error
+
+    def render(self, request: Request) -> tuple[str, list[int]]:
+        """The exact prompt, and its tokens."""
+        text = self._layout(request)
+        tokens = [token for part in text.split(_SEAM) for token in self._weights.tokenize(part)]
+        if tokens[:1] != self._start:
+            tokens = self._start + tokens
+        return text.replace(_SEAM, ""), tokens
+
+    def _layout(self, request: Request) -> str:
+        if not self._formatter:  # a base model
+            return self._as_text(replace(request.prompt, opening=request.opening()).text())
+        turns: Any = [
+            {**turn, "content": self._as_text(turn["content"])} for turn in request.prompt.turns()
+        ]
+        try:
+            return str(self._formatter(messages=turns).prompt) + self._as_text(request.opening())
+        except (jinja2.TemplateError, ValueError) as error:
+            raise ModelError(f"the model's chat template refused the prompt: {error}") from error
+
+    def _as_text(self, text: str) -> str:
+        """Keep a `<|im_end|>` that a user typed from becoming the control token."""
+        return self._control.sub(lambda found: found[0][0] + _SEAM + found[0][1:], text)

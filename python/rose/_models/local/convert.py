@@ -1,0 +1,171 @@
+"""Converts a Llama-architecture safetensors checkpoint to a quantised GGUF file."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import json
+import math
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+import gguf
+import llama_cpp
+import numpy as np
+import safetensors
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from rose._errors import ModelError
+from rose._models.local import log
+from rose._models.local.convert_tokenizer import check_tokenizer, write_tokenizer
+
+QUANTIZATIONS = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_K_S", "Q4_0")
+# Below this many bytes of 16-bit weights, four bits cost too much accuracy and save little time.
+_SMALL_MODEL = 2 * 10**9
+
+Config = dict[str, Any]
+
+
+def read_config(folder: Path) -> Config:
+    try:
+        config: Config = json.loads((folder / "config.json").read_bytes())
+    except (OSError, ValueError) as error:
+        raise ModelError(f"cannot read the model's config.json: {error}") from error
+    unsupported = {
+        f"its architecture is {config.get('model_type')}": config.get("model_type") != "llama",
+        "it is already quantised": "quantization_config" in config,
+        f"its activation is {config.get('hidden_act')}": config.get("hidden_act", "silu") != "silu",
+        f"it scales positions by {_rope(config)[0]}": _rope(config)[0] not in ("default", "llama3"),
+    }
+    for reason, applies in unsupported.items():
+        if applies:
+            raise ModelError(
+                f"rose converts only plain Llama-architecture checkpoints, and {reason}: "
+                "use a GGUF file of this model"
+            )
+    return config
+
+
+def convert(folder: Path, target: Path, quantization: str | None) -> None:
+    """Write `target` whole or not at all. The caller holds the lock on it."""
+    if quantization not in (None, *QUANTIZATIONS):
+        raise ValueError(f"quantization must be one of {', '.join(QUANTIZATIONS)} to convert")
+    config = read_config(folder)
+    scratch = target.with_suffix(".partial")  # a fixed name, so a killed run's files are reclaimed
+    scratch.mkdir(exist_ok=True)
+    try:
+        finished = full = scratch / "full.gguf"
+        _write_f16(folder, config, full)
+        quantization = quantization or ("Q8_0" if full.stat().st_size < _SMALL_MODEL else "Q4_0")
+        if quantization != "F16":
+            _quantize(full, finished := scratch / "quantized.gguf", quantization)
+        check_tokenizer(folder, finished)
+        with finished.open("r+b") as file:
+            os.fsync(file.fileno())
+        finished.replace(target)
+    except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
+        raise ModelError(f"cannot convert {folder}: {type(error).__name__}: {error}") from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _write_f16(folder: Path, config: Config, target: Path) -> None:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    with contextlib.ExitStack() as stack:
+        writer = stack.enter_context(contextlib.closing(gguf.GGUFWriter(target, "llama")))
+        _write_shape(writer, config)
+        write_tokenizer(writer, folder, config["vocab_size"])
+        tensors = []
+        for shard in sorted(folder.glob("*.safetensors")):
+            source = stack.enter_context(safetensors.safe_open(shard, framework="pt"))
+            for key in source.keys():  # noqa: SIM118 (not a dict)
+                if key.endswith(".inv_freq"):
+                    continue
+                name = names.get_name(key, try_suffixes=(".weight", ".bias"))
+                if name is None:
+                    raise ValueError(f"a Llama has no tensor {key}")
+                shape = source.get_slice(key).get_shape()
+                dtype = np.dtype(np.float16 if len(shape) > 1 else np.float32)
+                writer.add_tensor_info(name, shape, dtype, math.prod(shape) * dtype.itemsize)
+                tensors.append((source, key, name, dtype))
+        factors = _rope_factors(config)
+        if factors is not None:
+            writer.add_tensor_info(
+                "rope_freqs.weight", factors.shape, factors.dtype, factors.nbytes
+            )
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for source, key, name, dtype in tqdm(tensors, desc="Converting to GGUF", unit=" tensors"):
+            tensor = source.get_tensor(key)
+            values = (tensor.half() if dtype == np.float16 else tensor.float()).numpy()
+            if ".attn_q." in name or ".attn_k." in name:
+                values = _interleave_rotary_pairs(values, _head_size(config))
+            writer.write_tensor_data(values)
+        if factors is not None:
+            writer.write_tensor_data(factors)
+
+
+def _write_shape(writer: gguf.GGUFWriter, config: Config) -> None:
+    heads = config["num_attention_heads"]
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_vocab_size(config["vocab_size"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(config.get("num_key_value_heads") or heads)
+    writer.add_key_length(_head_size(config))
+    writer.add_value_length(_head_size(config))
+    writer.add_rope_dimension_count(_head_size(config))
+    writer.add_rope_freq_base(_rope(config)[1]["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+
+def _head_size(config: Config) -> int:
+    return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
+
+
+def _rope(config: Config) -> tuple[str, Config]:
+    """The kind of rotary scaling and its parameters, in either of transformers' spellings."""
+    given = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    kind = given.get("rope_type") or given.get("type") or "default"
+    return kind, {"rope_theta": config.get("rope_theta", 10000.0), **given}
+
+
+def _rope_factors(config: Config) -> NDArray[np.float32] | None:
+    """Llama 3 slows its long wavelengths; llama.cpp wants that as one divisor a frequency."""
+    kind, rope = _rope(config)
+    if kind != "llama3":
+        return None
+    size = _head_size(config)
+    wavelengths = 2 * np.pi * rope["rope_theta"] ** (np.arange(0, size, 2) / size)
+    turns = rope["original_max_position_embeddings"] / wavelengths
+    low, high = rope["low_freq_factor"], rope["high_freq_factor"]
+    kept = np.clip((turns - low) / (high - low), 0, 1)
+    return np.asarray(1 / ((1 - kept) / rope["factor"] + kept), dtype=np.float32)
+
+
+def _interleave_rotary_pairs(values: NDArray[Any], head_size: int) -> NDArray[Any]:
+    """transformers rotates dimension i of a head with i + size/2; llama.cpp with its neighbour."""
+    halves = values.reshape(-1, 2, head_size // 2, *values.shape[1:])
+    return halves.swapaxes(1, 2).reshape(values.shape)
+
+
+def _quantize(source: Path, target: Path, quantization: str) -> None:
+    log.start_quietly()
+    params = llama_cpp.llama_model_quantize_default_params()
+    params.ftype = gguf.LlamaFileType[f"MOSTLY_{quantization}"]
+    paths = os.fsencode(source), os.fsencode(target)
+    progress = tqdm(desc=f"Quantising to {quantization}", unit="B", unit_scale=True)
+    with progress, ThreadPoolExecutor(1) as worker:
+        job = worker.submit(llama_cpp.llama_model_quantize, *paths, ctypes.pointer(params))
+        while wait([job], timeout=0.5).not_done:
+            progress.update((target.stat().st_size if target.exists() else 0) - progress.n)
+    if job.result() != 0:
+        raise ModelError(f"cannot quantise to {quantization}: {log.take_cause()}")

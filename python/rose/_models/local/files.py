@@ -1,0 +1,128 @@
+"""Finds the GGUF file that a model's name stands for, downloading or converting it if need be."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import filelock
+import huggingface_hub as hub
+
+from rose._errors import ModelError
+
+_PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q6_K", "Q8_0")
+_SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
+_CHECKPOINT_FILES = ["config.json", "*token*.json", "chat_template.jinja"]
+# Raise this when the converter's output changes, so that older files are not picked up.
+_CONVERTER_VERSION = 1
+
+
+def find_gguf(name: str, quantization: str | None) -> Path:
+    path = Path(name).expanduser()
+    quantization = quantization and quantization.upper()
+    if quantization and not re.fullmatch(r"\w+", quantization):
+        raise ValueError(f"quantization must be a type such as Q8_0, not {quantization!r}")
+    if path.is_file():
+        return path
+    if name and path.is_dir():
+        return _from_folder(path, quantization)
+    if name.lower().endswith(".gguf") or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        raise ModelError(f"there is no model file or folder at {name!r}")
+    return _from_hub(name, quantization)
+
+
+def choose_gguf(files: list[str], quantization: str | None, source: str) -> list[str]:
+    """The shards of the one model to use among `files`, or nothing if none is a GGUF."""
+    models = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
+    if not models:
+        return []
+    distinct = sorted({_SHARD.sub("", file) for file in models})
+    for wanted in (quantization,) if quantization else _PREFERRED:
+        for model in distinct:
+            if re.search(rf"(^|[-_./]){wanted}\.gguf$", model, re.IGNORECASE):
+                return [file for file in models if _SHARD.sub("", file) == model]
+    if len(distinct) == 1 and not quantization:
+        return models
+    raise ModelError(
+        f"set quantization to choose among the files of {source}: {', '.join(distinct)}"
+    )
+
+
+def _from_folder(folder: Path, quantization: str | None) -> Path:
+    if shards := choose_gguf([file.name for file in folder.iterdir()], quantization, str(folder)):
+        return folder / shards[0]
+    if not any(folder.glob("*.safetensors")):
+        raise ModelError(f"{folder} holds neither GGUF nor safetensors files")
+    state = [
+        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
+        for pattern in ("*.safetensors", *_CHECKPOINT_FILES)
+        for file in sorted(folder.glob(pattern))
+    ]
+    key = f"folder-{hashlib.sha256(repr(state).encode()).hexdigest()[:16]}"
+    return _convert_once(_cached(key, quantization), lambda: folder, quantization)
+
+
+def _from_hub(repository: str, quantization: str | None) -> Path:
+    converted = _cached(repository, quantization)
+    if converted.exists():
+        return converted
+    files = _list_files(repository)
+    if shards := choose_gguf(files, quantization, repository):
+        return _download(repository, shards) / shards[0]
+    tensors = [file for file in files if re.fullmatch(r"model[^/]*\.safetensors", file)]
+    if not tensors:
+        raise ModelError(f"{repository} holds neither GGUF nor safetensors files")
+
+    def fetch() -> Path:
+        from rose._models.local.convert import read_config
+
+        # Refuse another architecture before its gigabytes are downloaded.
+        read_config(_download(repository, ["config.json"]))
+        return _download(repository, _CHECKPOINT_FILES + tensors)
+
+    return _convert_once(converted, fetch, quantization)
+
+
+def _list_files(repository: str) -> list[str]:
+    try:
+        return hub.list_repo_files(repository)
+    except Exception as error:  # the Hub client passes on its HTTP library's errors
+        repositories = (
+            hub.scan_cache_dir().repos if Path(hub.constants.HF_HUB_CACHE).exists() else ()
+        )
+        for cached in repositories:
+            if cached.repo_id == repository and "main" in cached.refs:
+                root = cached.refs["main"].snapshot_path
+                return [
+                    file.file_path.relative_to(root).as_posix()
+                    for file in cached.refs["main"].files
+                ]
+        raise _unreachable(repository, error) from error
+
+
+def _download(repository: str, patterns: list[str]) -> Path:
+    try:
+        return Path(hub.snapshot_download(repository, allow_patterns=patterns))
+    except Exception as error:
+        raise _unreachable(repository, error) from error
+
+
+def _unreachable(repository: str, error: Exception) -> ModelError:
+    cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+    return ModelError(f"{repository} is no local path, and the Hub did not provide it: {cause}")
+
+
+def _cached(key: str, quantization: str | None) -> Path:
+    folder = hub.cached_assets_path("rose", namespace="gguf", subfolder=f"v{_CONVERTER_VERSION}")
+    return folder / f"{key.replace('/', '--')}.{quantization or 'default'}.gguf"
+
+
+def _convert_once(target: Path, fetch: Callable[[], Path], quantization: str | None) -> Path:
+    with filelock.FileLock(f"{target}.lock"):
+        if not target.exists():
+            from rose._models.local.convert import convert
+
+            convert(fetch(), target, quantization)
+    return target

@@ -1,0 +1,30 @@
+"""Keeps llama.cpp's log off the terminal, and its last errors for our own messages."""
+
+from __future__ import annotations
+
+import functools
+from collections import deque
+
+import llama_cpp
+
+_ERROR_LEVEL = 4
+_errors: deque[bytes] = deque(maxlen=8)
+
+
+@llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
+def _record(level: int, text: bytes, _user_data: object) -> None:
+    if level == _ERROR_LEVEL:
+        _errors.append(text)
+
+
+@functools.cache
+def start_quietly() -> None:
+    llama_cpp.llama_log_set(_record, None)
+    llama_cpp.llama_backend_init()
+
+
+def take_cause() -> str:
+    """The first error logged since the last call: the later ones only repeat that it failed."""
+    cause = _errors[0].decode(errors="replace").strip() if _errors else "llama.cpp gave no cause"
+    _errors.clear()
+    return cause

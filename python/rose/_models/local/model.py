@@ -1,0 +1,87 @@
+"""`LocalModel`: the public face of llama.cpp."""
+
+from __future__ import annotations
+
+import os
+import threading
+
+import numpy as np
+
+from rose._checks import whole_number
+from rose._errors import ModelError, PromptTooLongError, require_local_extra
+from rose._models.base import Completion, Model, Request, Samples, Usage
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+class LocalModel(Model):
+    """A model run in this process by llama.cpp. `Rose("name")` builds one with the defaults.
+
+    Args:
+        name: A `.gguf` file, a Hub repository of GGUF files, or a Hub repository or folder of
+            Llama-architecture safetensors, which is converted once.
+        quantization: Which GGUF to take from a repository or to convert to, such as `"Q8_0"`.
+        gpu_layers: The most layers to offload to a GPU. All of them by default.
+        threads: CPU threads.
+        context: The most tokens in a prompt plus one path. The trained length by default.
+    """
+
+    def __init__(
+        self,
+        name: str | os.PathLike[str] = DEFAULT_MODEL,
+        *,
+        quantization: str | None = None,
+        gpu_layers: int | None = None,
+        threads: int | None = None,
+        context: int | None = None,
+    ) -> None:
+        if gpu_layers is not None:
+            gpu_layers = whole_number("gpu_layers", gpu_layers, least=0, most=9999)
+        threads = _default_threads() if threads is None else threads
+        threads = whole_number("threads", threads, most=512)
+        if context is not None:
+            context = whole_number("context", context)
+        require_local_extra(
+            "A local model",
+            "llama_cpp",
+            "huggingface_hub",
+            alternative="use a model server (--base-url, rose.OpenAIModel)",
+        )
+        from rose._models.local import chat, decoder, files, weights
+
+        self.name = os.fspath(name)
+        self._weights = weights.Weights(files.find_gguf(self.name, quantization), gpu_layers)
+        self._chat = chat.ChatFormat(self._weights)
+        self._decoder = decoder.Decoder(self._weights, threads)
+        self._context = min(context or self._weights.trained_context, self._weights.trained_context)
+        self._lock = threading.Lock()
+        self._closed = False
+        self.device: str = self._weights.gpu or f"CPU ({threads} threads)"
+        """Where the model runs, such as `"CUDA (25 of 25 layers)"`."""
+
+    def sample(self, request: Request) -> Samples:
+        with self._lock:
+            if self._closed:
+                raise ModelError(f"the model {self.name} is closed")
+            text, tokens = self._chat.render(request)
+            if len(tokens) + request.max_tokens > self._context:
+                raise PromptTooLongError(
+                    f"a prompt of {len(tokens)} tokens and a path of up to {request.max_tokens} "
+                    f"(max_tokens) do not fit the model's context of {self._context}"
+                )
+            paths = self._decoder.generate(tokens, request, np.random.default_rng(request.seed))
+        completions = tuple(Completion(path.text(), path.cut_off) for path in paths)
+        return Samples(completions, text, Usage(len(tokens), sum(path.tokens for path in paths)))
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._decoder.close()
+            self._weights.close()
+
+
+def _default_threads() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # On larger machines half the CPUs are usually hyperthreads or efficiency cores, which
+    # llama.cpp's lock-step threads have to wait for.
+    return max(min(usable or 1, 4), (usable or 1) // 2)

@@ -1,0 +1,47 @@
+"""Draws one token for every path from a softmax with no filter."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rose._errors import ModelError
+
+_BLOCK = 256
+_COLDEST = 1e-4
+
+
+def draw(
+    logits: NDArray[np.float32], temperature: float, chances: NDArray[np.float64]
+) -> list[int]:
+    """The token at each row's `chances` (in [0, 1)) of cumulative probability.
+
+    Overwrites `logits`. A running sum over a whole vocabulary is slow, so this finds the block of
+    tokens first and the token within it second.
+    """
+    peaks = logits.max(axis=1, keepdims=True)
+    if not np.isfinite(peaks).all():
+        raise ModelError("the model's output is not finite: its weights may be damaged")
+    if temperature < _COLDEST:
+        return [int(token) for token in logits.argmax(axis=1)]
+    logits -= peaks
+    if temperature != 1:
+        logits /= temperature
+    weights = np.exp(logits, out=logits)
+    block_sums = np.add.reduceat(weights, np.arange(0, weights.shape[1], _BLOCK), axis=1)
+    block_ends = block_sums.cumsum(axis=1, dtype=np.float64)
+    tokens = []
+    for row, ends, chance in zip(weights, block_ends, chances, strict=True):
+        block, share = _locate(ends, chance)
+        start = block * _BLOCK
+        offset, _ = _locate(row[start : start + _BLOCK].cumsum(dtype=np.float64), share)
+        tokens.append(start + offset)
+    return tokens
+
+
+def _locate(ends: NDArray[np.float64], share: float) -> tuple[int, float]:
+    """Which interval holds `share` of the total, and how far into that interval it lies."""
+    target = min(share, 1 - 1e-12) * ends[-1]
+    found = int(ends.searchsorted(target, side="right"))
+    start = ends[found - 1] if found else 0.0
+    return found, float((target - start) / (ends[found] - start))

@@ -1,0 +1,81 @@
+"""A loaded GGUF file: its weights and its vocabulary."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import weakref
+from pathlib import Path
+
+import llama_cpp
+
+from rose._errors import ModelError
+from rose._models.local import log
+
+
+class Weights:
+    def __init__(self, path: Path, gpu_layers: int | None = None) -> None:
+        log.start_quietly()
+        has_gpu = llama_cpp.llama_supports_gpu_offload()
+        params = llama_cpp.llama_model_default_params()
+        params.n_gpu_layers = (-1 if gpu_layers is None else gpu_layers) if has_gpu else 0
+        handle = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
+        if not handle:
+            raise ModelError(f"cannot load {path}: {log.take_cause()}")
+        self.handle = handle
+        self.close = weakref.finalize(self, llama_cpp.llama_model_free, handle)
+        # At exit a daemon thread may still be decoding.
+        self.close.atexit = False
+        vocab = llama_cpp.llama_model_get_vocab(handle)
+        if not vocab or not self._writes_text():
+            raise ModelError(f"{path} is not a model that writes text")
+        self.vocab = vocab
+        self.vocabulary_size: int = llama_cpp.llama_vocab_n_tokens(vocab)
+        self.trained_context: int = llama_cpp.llama_model_n_ctx_train(handle)
+        self.gpu = self._describe_gpu(gpu_layers) if has_gpu and gpu_layers != 0 else None
+        self._pieces: dict[int, bytes | None] = {}
+
+    def tokenize(self, text: str) -> list[int]:
+        """Control tokens in `text` are parsed; none is added."""
+        data = text.encode()
+        room = len(data) + 8
+        tokens = (llama_cpp.llama_token * room)()
+        count = llama_cpp.llama_tokenize(self.vocab, data, len(data), tokens, room, False, True)
+        if count < 0:
+            raise ModelError("llama.cpp could not tokenise the prompt")
+        return list(tokens[:count])
+
+    def piece(self, token: int) -> bytes | None:
+        """The bytes that `token` adds to a path, or `None` if it ends the path."""
+        if token not in self._pieces:
+            ends = llama_cpp.llama_vocab_is_eog(self.vocab, token)
+            self._pieces[token] = None if ends else self._render(token)
+        return self._pieces[token]
+
+    def spelling(self, token: int) -> str:
+        if not 0 <= token < self.vocabulary_size:
+            return ""
+        return str(llama_cpp.llama_vocab_get_text(self.vocab, token).decode(errors="replace"))
+
+    def _render(self, token: int, room: int = 64) -> bytes:
+        buffer = ctypes.create_string_buffer(room)
+        size = llama_cpp.llama_token_to_piece(self.vocab, token, buffer, room, 0, False)
+        return buffer.raw[:size] if size >= 0 else self._render(token, -size)
+
+    def _writes_text(self) -> bool:
+        def metadata(key: str) -> str:
+            value = ctypes.create_string_buffer(128)
+            llama_cpp.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))
+            return value.value.decode(errors="replace")
+
+        causal = metadata(f"{metadata('general.architecture')}.attention.causal") != "false"
+        has_tokenizer = metadata("tokenizer.ggml.model") not in ("none", "no_vocab")
+        return causal and has_tokenizer and not llama_cpp.llama_model_has_encoder(self.handle)
+
+    def _describe_gpu(self, gpu_layers: int | None) -> str:
+        backends = re.findall(r"(\w+) :", llama_cpp.llama_print_system_info().decode())
+        backend = next((name for name in backends if name not in ("CPU", "BLAS")), "GPU")
+        layers = llama_cpp.llama_model_n_layer(self.handle) + 1  # the output layer counts too
+        offloaded = min(gpu_layers or layers, layers)
+        return f"{backend.replace('MTL', 'Metal')} ({offloaded} of {layers} layers)"
