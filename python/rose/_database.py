@@ -1,0 +1,48 @@
+"""What rose's SQLite files have in common: a marked type, a format version, and transactions."""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    application_id: int
+    version: int
+    tables: Sequence[str]
+
+    def is_blank(self, connection: sqlite3.Connection) -> bool:
+        """Whether the file is new. One of another type or a newer version raises, untouched."""
+        marks = "SELECT * FROM pragma_application_id, pragma_user_version, "
+        tables = "(SELECT count(*) FROM sqlite_master)"
+        application_id, version, count = connection.execute(marks + tables).fetchone()
+        if (application_id, version, count) == (0, 0, 0):
+            return True
+        if application_id != self.application_id:
+            raise sqlite3.DatabaseError(f"it is not a rose {self.name}")
+        if version > self.version:
+            raise sqlite3.DatabaseError(
+                f"its format is version {version}, newer than the version {self.version} that "
+                "this rose reads: upgrade rose"
+            )
+        return False
+
+    def create(self, connection: sqlite3.Connection, lock: str = "IMMEDIATE") -> None:
+        with transaction(connection, lock):
+            if self.is_blank(connection):  # another process may have been first
+                for table in self.tables:
+                    connection.execute(table)
+                connection.execute(f"PRAGMA application_id = {self.application_id}")
+                connection.execute(f"PRAGMA user_version = {self.version}")
+
+
+@contextlib.contextmanager
+def transaction(connection: sqlite3.Connection, kind: str) -> Iterator[None]:
+    """A writer must be IMMEDIATE: one that reads first fails at once after another's commit."""
+    with connection:
+        connection.execute(f"BEGIN {kind}")
+        yield

@@ -1,0 +1,45 @@
+"""What the pool remembers of a question."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rose._answers.extract import AnswerType
+
+
+@dataclass(frozen=True)
+class Experience:
+    """An answered question, as it is stored and as it is shown to the model."""
+
+    id: str
+    """Follows from the question and its choices, so it is the same in every pool."""
+    question: str
+    choices: tuple[str, ...] | None
+    answer_type: AnswerType
+    rationale: str
+    answer: str
+    votes: dict[str, int] = field(hash=False)
+    uncertainty: float
+    complexity: float
+    model: str
+    shown: tuple[str, ...]
+    """The ids of the demonstrations that the model saw when it gave this answer."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An experience with what selection needs of it."""
+
+    experience: Experience
+    rank: float
+    """The uncertainty that selection uses. A short vote ranks as less certain than it looks."""
+    embedding: NDArray[np.float32]
+
+
+def experience_from_json(fields: dict[str, Any]) -> Experience:
+    choices = fields["choices"] and tuple(fields["choices"])
+    return Experience(**{**fields, "choices": choices, "shown": tuple(fields["shown"])})

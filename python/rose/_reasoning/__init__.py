@@ -1,0 +1,1 @@
+"""From a question to a result: embed, select, prompt, sample, vote, store."""

@@ -1,0 +1,68 @@
+"""A question that has been checked."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rose._answers.choice import LETTERS
+from rose._answers.extract import AnswerType, checked_choices, checked_type
+
+MAX_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    choices: tuple[str, ...] | None
+    answer_type: AnswerType | None
+
+    @property
+    def id(self) -> str:
+        """The same for questions that differ only in spacing."""
+        parts = [" ".join(part.split()) for part in (self.text, *(self.choices or ()))]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
+
+    @property
+    def line(self) -> str:
+        return with_choices(self.text, self.choices)
+
+
+def checked_question(text: object, choices: object = None, answer_type: object = None) -> Question:
+    if not isinstance(text, str):
+        raise ValueError(f"a question must be text, not {type(text).__name__}")
+    options = checked_choices(choices)
+    if (length := len(text) + sum(map(len, options or ()))) > MAX_CHARACTERS:
+        raise ValueError(
+            f"the question is too long: {length:,} characters, and the limit is {MAX_CHARACTERS:,}"
+        )
+    if not text.strip():
+        raise ValueError("the question is empty")
+    kind = checked_type(answer_type) if answer_type is not None else "choice" if options else None
+    question = Question(text.strip(), options, kind)
+    try:
+        question.line.encode()
+    except UnicodeEncodeError:
+        raise ValueError("the question is not valid Unicode: it holds a lone surrogate") from None
+    return question
+
+
+def question_from(item: object) -> Question:
+    """An item of a stream: a text, or a mapping of `ask`'s arguments."""
+    if not isinstance(item, Mapping):
+        return checked_question(item)
+    if "question" not in item or not item.keys() <= {"question", "choices", "answer_type"}:
+        raise ValueError(
+            "a mapping must have the key 'question', and may have 'choices' and 'answer_type'; "
+            f"this one has {list(item)}"
+        )
+    return checked_question(item["question"], item.get("choices"), item.get("answer_type"))
+
+
+def with_choices(text: str, choices: Sequence[str] | None) -> str:
+    if not choices:
+        return text
+    options = (f"({letter}) {choice}" for letter, choice in zip(LETTERS, choices, strict=False))
+    return f"{text} Answer Choices: {' '.join(options)}"

@@ -1,0 +1,38 @@
+"""What a user gets for a question."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from rose._answers.extract import AnswerType
+from rose._models.base import Usage
+from rose._pool.experience import Experience
+
+
+@dataclass(frozen=True)
+class Result:
+    """An answer, with the evidence for it."""
+
+    question: str
+    answer: str | None
+    """In canonical form, or `None` if no path gave one."""
+    answer_type: AnswerType
+    confidence: float
+    """The share of the paths that gave `answer`."""
+    votes: dict[str, int] = field(hash=False)
+    uncertainty: float
+    """The entropy of the vote. Each unreadable path counts as an answer of its own."""
+    complexity: float
+    """The mean number of lines in the finished paths that gave `answer`."""
+    usage: Usage
+    unreadable: int
+    """How many paths gave no answer."""
+    dropped: int
+    """How many demonstrations were left out to fit the model's context."""
+    rationale: str | None = field(repr=False)
+    """The longest finished path that gave `answer`, if there is one."""
+    demonstrations: tuple[Experience, ...] = field(repr=False)
+    """The experiences that were shown, least similar first."""
+    prompt: str = field(repr=False)
+    """Exactly what the model was given."""
+    paths: tuple[str, ...] = field(repr=False)
