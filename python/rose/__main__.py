@@ -1,0 +1,3 @@
+from rose._cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,56 @@
+"""Answer one question."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from rose._cli.options import add_shared_arguments, open_rose
+from rose._cli.terminal import describe, printable
+from rose._reasoning.question import checked_question
+from rose._reasoning.result import Result
+from rose._runs.inputs import Row
+from rose._runs.output import output_line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("question")
+    add("--choices", nargs="+", metavar="TEXT", help="the options, which become A, B, C...")
+    add("--json", action="store_true", help="print the object that rose run writes")
+    add("--evidence", action="store_true", help="add the exact prompt and every path")
+    add_shared_arguments(parser)
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    question = checked_question(arguments.question, arguments.choices, arguments.answer_type)
+    with open_rose(arguments) as reasoner:
+        result = reasoner.ask(
+            question.text, choices=question.choices, answer_type=question.answer_type
+        )
+    if arguments.json:
+        text = output_line(Row("", question, None, {}), result, arguments.evidence)
+    else:
+        text = printable("\n\n".join(_sections(result, arguments.evidence))) + "\n"
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.flush()
+
+
+def _sections(result: Result, evidence: bool) -> list[str]:
+    sections = []
+    if evidence:
+        sections.append(f"Prompt:\n{result.prompt}")
+        sections += [f"Path {n}:\n{path.strip()}" for n, path in enumerate(result.paths, 1)]
+    if result.demonstrations:
+        shown = (f"  {d.question} -> {d.answer}" for d in result.demonstrations)
+        sections.append("\n".join(["Demonstrations, least similar first:", *shown]))
+    if result.rationale:
+        sections.append(result.rationale)
+    votes = [f"{count} for {answer}" for answer, count in result.votes.items()]
+    votes += [f"{result.unreadable} unreadable"] if result.unreadable else []
+    sections.append(
+        f"Answer: {result.answer or '(none could be read)'}\n"
+        f"Confidence: {result.confidence:.2f} ({', '.join(votes)})\n"
+        f"Cost: {describe(result.usage)}"
+    )
+    return sections

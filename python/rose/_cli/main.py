@@ -1,0 +1,59 @@
+"""The `rose` command."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import rose
+from rose._cli import ask, run
+from rose._cli.terminal import say
+from rose._errors import RoseError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="rose", description=rose.__doc__, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"rose {rose.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, command in (("ask", ask), ("run", run)):
+        # An abbreviation that works today would break when a later flag shares it.
+        subparser = commands.add_parser(
+            name, help=command.__doc__, description=command.__doc__, allow_abbrev=False
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(execute=command.execute)
+    arguments = parser.parse_args(argv)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.showwarning = lambda message, *_, **__: say(f"rose: warning: {message}")
+    try:
+        arguments.execute(arguments)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except BrokenPipeError:  # such as `rose run ... | head`
+        return _fail(None, 141)
+    except (RoseError, ValueError, OSError, MemoryError) as error:
+        return _fail(f"error: {' '.join(str(error).split()) or type(error).__name__}", 1)
+    return 0
+
+
+def _fail(message: str | None, status: int) -> int:
+    with contextlib.suppress(OSError):
+        if message:
+            say(f"rose: {message}")
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again at exit, and print a traceback
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status

@@ -1,0 +1,53 @@
+"""The ways that files write a question's choices."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from typing import Any
+
+from rose._answers.choice import LETTERS
+
+_LABEL = re.compile(r"(?:^|(?<=[\s,;|]))\(?([A-Za-z])(?:\)|[.:](?=\s))\s*")
+
+
+def parse_choices(value: Any) -> Any:
+    """A list without labels, if `value` is in a known shape. `checked_question` judges the rest."""
+    if isinstance(value, str):
+        value = _split(value.strip())
+    if isinstance(value, dict):
+        value = value["text"] if "text" in value else list(value.values())
+    if not isinstance(value, list):
+        return value
+    texts = [item.get("text") if isinstance(item, dict) else item for item in value]
+    labels = [label for text in texts if (label := _LABEL.match(str(text)))]
+    if len(labels) == len(texts) and _are_in_order(labels):
+        return [label.string[label.end() :] for label in labels]
+    return texts
+
+
+def _split(cell: str) -> Any:
+    if not cell:
+        return None
+    if cell[0] in "[{":
+        # pandas writes a list as Python does, and an array likewise but with no commas.
+        with_commas = re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", cell)
+        for parse, text in ((json.loads, cell), (ast.literal_eval, with_commas)):
+            try:
+                return parse(text)
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    labels = list(_LABEL.finditer(cell))
+    if len(labels) > 1 and labels[0].start() == 0 and _are_in_order(labels):
+        return [text.strip().rstrip(",;| ") for text in _LABEL.split(cell)[2::2]]
+    for separator in "\n|;":
+        if separator in cell:
+            return [text for text in cell.split(separator) if text.strip()]
+    raise ValueError(
+        f"cannot tell the choices in {cell[:60]!r} apart: separate them with | or write a JSON list"
+    )
+
+
+def _are_in_order(labels: list[re.Match[str]]) -> bool:
+    return LETTERS.startswith("".join(label[1].upper() for label in labels))

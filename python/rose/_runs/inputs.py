@@ -1,0 +1,169 @@
+"""Reads a whole file of questions, and checks it, before any token is spent."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from rose._errors import InputError
+from rose._reasoning.question import Question, checked_question
+from rose._runs import records, tables
+from rose._runs.choices import parse_choices
+
+# Names are compared by their letters and digits alone. An earlier group outranks a later one.
+_QUESTION = (
+    ("question", "questions", "squestion", "questiontext"),
+    ("prompt", "problem", "query", "input", "text", "q"),
+)
+_CHOICES = (("choices", "options", "answerchoices"),)
+_ID = (("id",), ("questionid", "qid", "uid", "iindex"))
+_ANSWER_TYPE = (("answertype",),)
+_CONTEXT = ("body", "context", "passage")
+_ONE_CHOICE = re.compile(r"(?:choice|option)(?:[a-z]|\d\d?)|[a-h]")
+_TYPE_SPELLINGS = {"date": "text", "multiplechoice": "choice", "boolean": "yesno"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user said about the file. The rest is worked out."""
+
+    format: str | None = None
+    encoding: str | None = None
+    question_columns: Sequence[str] = ()
+    choices_columns: Sequence[str] = ()
+    id_column: str | None = None
+    answer_type: str | None = None
+
+    def names_question(self, column: str) -> bool:
+        names = self.question_columns or [name for group in _QUESTION for name in group]
+        return _key(column) in map(_key, names)
+
+    def is_record(self, fields: dict[str, Any]) -> bool:
+        return any(self.names_question(k) and not isinstance(v, list) for k, v in fields.items())
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    question: Question
+    id: Any
+    others: dict[str, Any]
+
+    def fingerprint(self) -> str:
+        content = json.dumps([astuple(self.question), self.id, self.others], sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+def read_rows(data: bytes, name: str, layout: Layout) -> list[Row]:
+    try:
+        found = list(_records(records.decode(data, name, layout.encoding), name, layout))
+        columns = {c for _, fields in found if isinstance(fields, dict) for c in fields}
+        for wanted in (*layout.question_columns, *layout.choices_columns, layout.id_column):
+            if found and wanted and _key(wanted) not in map(_key, columns):
+                raise InputError(f"it has no column {wanted!r}, only {sorted(columns)}")
+        rows = [_row(record, layout) for record in found]
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if not rows:
+        raise InputError(f"{name}: it holds no questions")
+    for column in rows[0].others:
+        if _key(column) in _CONTEXT and not layout.question_columns:
+            warnings.warn(
+                f"{name}: the model will not see the column {column!r}: to include it, "
+                "give --question-column for it and again for the question",
+                stacklevel=2,
+            )
+    return rows
+
+
+def _records(text: str, name: str, layout: Layout) -> Iterable[records.Record]:
+    def opens_with_header(text: str) -> bool:
+        header = tables.find_header(text, layout.names_question)
+        # A question may hold such a word between two commas too, but a header holds only names.
+        return header is not None and not any(re.search(r"\?|(\S+ ){4}", n) for n in header.names)
+
+    kind = layout.format or records.guess_format(text, name, opens_with_header)
+    if kind == "text":
+        return records.lines(text)
+    if kind in ("csv", "tsv"):
+        return tables.table_records(text, layout.names_question)
+    return records.json_records(text, layout.is_record)
+
+
+def _row(record: records.Record, layout: Layout) -> Row:
+    try:
+        if isinstance(record.fields, str):
+            question = checked_question(record.fields, None, layout.answer_type)
+            return Row(record.place, question, None, {})
+        fields = dict(record.fields)
+        text, choices = _take_text(fields, layout)
+        choices = _take_choices(fields, layout) or choices
+        kind = _key(str(_take(fields, _ANSWER_TYPE, "") or ""))
+        answer_type = _TYPE_SPELLINGS.get(kind, kind) or layout.answer_type
+        row_id = _take(fields, [[_key(layout.id_column)]] if layout.id_column else _ID, "id")
+        return Row(record.place, checked_question(text, choices, answer_type), row_id, fields)
+    except ValueError as error:
+        raise InputError(f"{record.place}: {error}") from None
+
+
+def _take_text(fields: dict[str, Any], layout: Layout) -> tuple[Any, Any]:
+    """The question, and the choices if they are nested in it."""
+    if not any(map(layout.names_question, fields)):
+        raise ValueError(f"none of {list(fields)} is the question: use --question-column")
+    if layout.question_columns:
+        parts = _take_named(fields, layout.question_columns)
+    else:
+        parts = [_take(fields, _QUESTION, "question")]
+    if len(parts) == 1 and isinstance(parts[0], dict) and "stem" in parts[0]:
+        return parts[0]["stem"], parse_choices(parts[0].get("choices"))
+    if odd := [part for part in parts if not isinstance(part, (str, type(None)))]:
+        return odd[0], None
+    return " ".join(part.strip() for part in parts if part), None
+
+
+def _take_choices(fields: dict[str, Any], layout: Layout) -> Any:
+    if layout.choices_columns:
+        cells = _take_named(fields, layout.choices_columns)
+    elif (together := _take(fields, _CHOICES, "choices")) is not None:
+        cells = [together]
+    else:
+        apart = sorted((c for c in fields if _ONE_CHOICE.fullmatch(_key(c))), key=_natural_order)
+        # Columns a and b alone are as likely to be the operands of a sum.
+        enough = len(apart) >= 3 or (len(apart) == 2 and len(apart[0].strip()) > 1)
+        cells = [fields.pop(column) for column in apart] if enough else [None]
+    if len(cells) == 1:
+        return parse_choices(cells[0])
+    while cells and cells[-1] in (None, ""):
+        cells.pop()
+    return cells
+
+
+def _take_named(fields: dict[str, Any], names: Sequence[str]) -> list[Any]:
+    return [
+        fields.pop(name) if name in fields else _take(fields, [[_key(name)]], "") for name in names
+    ]
+
+
+def _take(fields: dict[str, Any], groups: Sequence[Sequence[str]], flag: str) -> Any:
+    """Remove and return the field that has one of these names."""
+    for names in groups:
+        found = [column for column in fields if _key(column) in names]
+        if len(found) > 1:
+            advice = f"choose with --{flag}-column" if flag else "rename one"
+            raise ValueError(f"{found[0]!r} and {found[1]!r} could be the same column: {advice}")
+        if found:
+            return fields.pop(found[0])
+    return None
+
+
+def _key(column: str) -> str:
+    return re.sub(r"[\W_]", "", column.casefold()) or column
+
+
+def _natural_order(column: str) -> tuple[int, str]:
+    return len(_key(column)), _key(column)
