@@ -11,12 +11,10 @@ _PLACES = 6
 # With this many decimals, a number is a calculator's print of one that does not end.
 _ENDLESS_PLACES = 12
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-).split()
+_DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+_TEENS = [f"{stem}teen" for stem in ("thir", "four", "fif", "six", "seven", "eigh", "nine")]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-_UNITS = {word: value for value, word in enumerate(_SMALL)}
+_UNITS = {word: value for value, word in enumerate([*_DIGITS, "ten", "eleven", "twelve", *_TEENS])}
 _UNITS |= {word: 10 * value for value, word in enumerate(_TENS, 2)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES["trillion"] = 10**12
@@ -47,9 +45,10 @@ _WORDS = re.compile(
     rf"""(?P<minus>\b(?:minus|negative)\ )? \b
     (?P<words> (?: {_UNIT} | a(?=\ (?:{_SCALE}|half)) ) \b
         (?: [ -] (?:{_UNIT}|{_SCALE}) \b
-          | (?: (?<=hundred) | (?<=thousand) | (?<=illion) ) (?:,|\ and) \ (?:{_UNIT}) \b ){{0,15}} )
+          | (?: (?<=hundred) | (?<=thousand) | (?<=illion) ) (?:,|\ and) \ (?:{_UNIT}) \b
+        ){{0,15}} )
     (?: [ -] (?P<part>{"|".join(_PARTS)}) s? \b | (?P<half> \ and\ a\ half \b )
-      | \ point (?P<digits> (?:\ (?:{"|".join(_SMALL[:10])})\b){{1,9}} ) )?""",
+      | \ point (?P<digits> (?:\ (?:{"|".join(_DIGITS)})\b){{1,9}} ) )?""",
     re.X | re.I,
 )
 

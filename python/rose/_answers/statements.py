@@ -38,7 +38,8 @@ _REMARK = re.compile(
     re.I,
 )
 _LEAD_IN = re.compile(
-    r"(?:[\s:,\"'“‘>]|-\s|\.\.\.|(?:therefore|thus|simply)\b|[a-z ]{1,30}:(?= ?\n)|as follows){0,60}",
+    r"(?:[\s:,\"'“‘>]|-\s|\.\.\.|(?:therefore|thus|simply)\b"
+    r"|[a-z ]{1,30}:(?= ?\n)|as follows){0,60}",
     re.I,
 )
 _SENTENCE_END = re.compile(
@@ -64,7 +65,7 @@ _EMPHASIS = re.compile(r"\*\*+|__+|(?<![\w)])[*_](?=[\w(])|(?<=[\w).])[*_](?![\w
 _REFUSAL = re.compile(
     r"""
       \b (?: (?: I | we | one | you ) (?: 'm | 're | \ am | \ are | \ still )?
-             \ (?: cannot | can't | can\ not | could\ not | couldn't | won't | (?:un|not\ )able\ to )
+             \ (?: can\ ?not | can't | could\ not | couldn't | won't | (?:un|not\ )able\ to )
            | (?: cannot | can't | can\ not ) \ be
            | (?: (?:im|not\ |isn't\ )possible | no\ way | unable ) \ to )
       (?: \ \w{1,12}ly )? \ (?: determin | work(?:ed)?\ out | answer | calculat | solv | choos

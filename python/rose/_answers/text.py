@@ -32,7 +32,7 @@ def stated(clause: str, choices: Sequence[str] | None) -> str | None:
 def concluded(text: str, choices: Sequence[str] | None) -> str | None:
     sentences = ending(text)
     # A closing "However, ..." qualifies the answer before it.
-    for sentence in sorted(reversed(sentences[-2:]), key=lambda s: bool(_CAVEAT.match(s))):
+    for sentence in sorted(sentences[::-1][:2], key=lambda s: bool(_CAVEAT.match(s))):
         if date := _date(plain(sentence)):
             return date
     if not sentences:

@@ -1,4 +1,4 @@
-"""What a run has paid for, kept beside its output. The pool and the output can be rebuilt from it."""
+"""What a run has paid for, kept beside its output. The pool and the output follow from it."""
 
 from __future__ import annotations
 
