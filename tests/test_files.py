@@ -1,0 +1,116 @@
+"""Files as people and spreadsheets save them."""
+
+import json
+
+import pytest
+
+from rose import RoseError
+from rose._runs.inputs import Layout, read_rows
+
+FIRST, SECOND = 'Zoë has 1,200 "red" pens; how many?', "Which is cold?"
+EXPECTED = [(FIRST, None, "1", {"topic": "sums"}), (SECOND, ("ice", "tea"), "2", {"topic": "food"})]
+OBJECTS = [
+    {"id": "1", "question": FIRST, "topic": "sums"},
+    {"id": "2", "question": SECOND, "choices": ["ice", "tea"], "topic": "food"},
+]
+
+
+def table(delimiter, header=("id", "question", "choices", "topic")):
+    quoted = '"' + FIRST.replace('"', '""') + '"'
+    rows = [header, ("1", quoted, "", "sums"), ("2", SECOND, "ice|tea", "food")]
+    return "".join(delimiter.join(row) + "\n" for row in rows)
+
+
+CLEAN = {
+    "q.jsonl": "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in OBJECTS),
+    "q.json": json.dumps(OBJECTS, indent=1),
+    "wrapped.json": json.dumps({"name": "set", "tags": ["a"], "examples": OBJECTS}),
+    "q.csv": table(","),
+    "semicolons.csv": table(";"),
+    "q.tsv": table("\t"),
+    "CASE.CSV": table(",", (" ID", "Question ", "CHOICES", "topic")),
+    "title.csv": "Questions,,,\nExported on Monday,,,\n,,,\n" + table(","),
+    "hint.csv": "sep=;\n" + table(";"),
+    "blank rows.csv": table(",").replace("\n", "\n,,,\n"),
+    "blank column.csv": table(",").replace("\n", ",\n"),
+}
+SAVES = {
+    "plain": str.encode,
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "blank lines": lambda text: text.replace("\n", "\n\n").encode(),
+    "no last break": lambda text: text.rstrip("\n").encode(),
+}
+
+
+def read(data, name, **layout):
+    rows = read_rows(data if isinstance(data, bytes) else data.encode(), name, Layout(**layout))
+    return [(row.question.text, row.question.choices, row.id, row.others) for row in rows]
+
+
+@pytest.mark.parametrize("save", SAVES)
+@pytest.mark.parametrize("name", CLEAN)
+def test_every_save_gives_the_clean_result_by_name_or_by_content(name, save):
+    data = SAVES[save](CLEAN[name])
+    assert read(data, name) == read(data, "standard input") == EXPECTED
+
+
+@pytest.mark.parametrize("save", SAVES)
+def test_text_is_one_question_a_line(save):
+    questions = [FIRST, "A problem, question, or what?", "[1] Is {x} odd?"]
+    data = SAVES[save]("\n".join(questions) + "\n")
+    assert [row[0] for row in read(data, "q.txt")] == questions
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"options": ["A)ice", "B)tea"]},
+        {"choices": {"label": ["A", "B"], "text": ["ice", "tea"]}},
+        {"choices": "['ice' 'tea']"},
+        {"choices": "(A) ice (B) tea"},
+        {"Option A": "ice", "Option B": "tea", "Option C": ""},
+        {"question": {"stem": SECOND, "choices": [{"text": "ice"}, {"text": "tea"}]}},
+    ],
+)
+def test_the_spellings_of_choices(choices):
+    record = json.dumps({"question": SECOND, **choices})
+    assert read(record, "q.jsonl") == [(SECOND, ("ice", "tea"), None, {})]
+
+
+def test_flags_name_the_columns_and_the_encoding():
+    data = "Nr;Text;Frage;x;y\n7;Zoë hat 2.;Wie viele?;1;2\n".encode("cp1252")
+    columns = {"question_columns": ["text", "Frage"], "choices_columns": ["x", "y"]}
+    rows = read(data, "q.csv", encoding="cp1252", id_column="nr", **columns)
+    assert rows == [("Zoë hat 2. Wie viele?", ("1", "2"), "7", {})]
+
+
+def test_a_passage_that_the_model_would_not_see_is_warned_of():
+    with pytest.warns(UserWarning, match="'Body'"):
+        read('{"Body": "Al has 2.", "Question": "How many?"}', "q.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("q.txt", b"One?\nZo\xeb?\n", "line 2.*--encoding"),
+        ("q.txt", "One?\n" + "x" * 20_001, "line 2.*too long"),
+        ("q.txt", "\n\n", "no questions"),
+        ("q.xlsx", b"PK\3\4", "save the sheet as CSV"),
+        ("q.jsonl", '{"question": "a"}\n{"question": "b"\n{"question": "c"}', "line 2.*JSON"),
+        ("q.jsonl", '{"question": "a"}\n{"frage": "b"}', "line 2.*--question-column"),
+        ("q.jsonl", '{"question": "a"}\n{"question": null}', "line 2.*empty"),
+        ("q.jsonl", '{"question": "a", "answer_type": "essay"}', "line 1.*answer_type"),
+        ("q.json", "[" * 100_000, "line 1.*too deep"),
+        ("q.csv", "a,b\n1,2\n", "line 1.*--question-column"),
+        ("q.csv", "id,question\n1,Is 1,200 even?\n", "line 2.*quotes"),
+        ("q.csv", 'id,question\n1,"Open?\n2,Next?\n', "line 2.*unclosed"),
+        ("q.csv", "prompt,problem\na,b\n", "line 2.*--question-column"),
+        ("q.csv", 'question,choices\na,"1,200, 3"\n', "line 2.*choices"),
+    ],
+)
+def test_what_is_ambiguous_gets_the_file_the_line_and_the_cause(name, content, message):
+    with pytest.raises(RoseError, match=f"^{name}: .*{message}"):
+        read(content, name)
