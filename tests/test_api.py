@@ -29,7 +29,13 @@ def test_one_neutral_request_where_n_is_honoured(server):
     result = served(server).ask("2 + 3?")
     (body,) = server.bodies
     assert body["messages"] == [{"role": "user", "content": result.prompt}]
-    assert [body[name] for name in ("n", "temperature", "top_p", "top_k", "min_p")] == [6, 1, 1, 0, 0]
+    assert [body[name] for name in ("n", "temperature", "top_p", "top_k", "min_p")] == [
+        6,
+        1,
+        1,
+        0,
+        0,
+    ]
     assert (result.votes, result.usage.total_tokens) == ({"5": 6}, 160)
 
 

@@ -10,7 +10,9 @@ from rose import reference
 
 both = pytest.mark.parametrize("core", [rose, reference], ids=["rust", "reference"])
 cosines = st.lists(
-    st.floats(-1, 1) | st.sampled_from([0, 0.25, 0.5, 1]) | st.integers(0, 9).map(lambda n: n / 2**25),
+    st.floats(-1, 1)
+    | st.sampled_from([0, 0.25, 0.5, 1])
+    | st.integers(0, 9).map(lambda n: n / 2**25),
     max_size=60,
 )
 

@@ -13,7 +13,12 @@ def ask_once(model, paths, question="How many?", **arguments):
 
 
 def test_the_vote():
-    paths = ["a\nThe answer is 1,200.", "a\n\nb\nc\nThe answer is $1200.00", "The answer is 7.", "Hm"]
+    paths = [
+        "a\nThe answer is 1,200.",
+        "a\n\nb\nc\nThe answer is $1200.00",
+        "The answer is 7.",
+        "Hm",
+    ]
     result, (stored,) = ask_once(saying(*paths), 4)
     assert (result.answer, result.votes) == ("1200", {"1200": 2, "7": 1})
     assert (result.confidence, result.unreadable, result.complexity) == (0.5, 1, 3)

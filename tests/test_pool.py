@@ -38,7 +38,10 @@ def test_a_reopened_pool_goes_on_as_if_never_closed_and_embeds_nothing_again(pat
 
 
 def test_an_experience_is_committed_before_its_answer_is_returned(path):
-    with Rose(add_up, embedder=embed, pool=path) as one, Rose(add_up, embedder=embed, pool=path, k=20) as two:
+    with (
+        Rose(add_up, embedder=embed, pool=path) as one,
+        Rose(add_up, embedder=embed, pool=path, k=20) as two,
+    ):
         one.ask("What is 7 + \0 7?")
         assert "What is 7 + \0 7?" in {shown.question for shown in two.ask("1?").demonstrations}
 
@@ -62,10 +65,16 @@ def test_one_path_ranks_below_a_full_vote_with_one_dissenter(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda p: execute(p, "UPDATE embedder SET name = 'other'"), "made with the embedder other"),
+        (
+            lambda p: execute(p, "UPDATE embedder SET name = 'other'"),
+            "made with the embedder other",
+        ),
         (lambda p: execute(p, "PRAGMA user_version = 99"), "version 99.*upgrade"),
         (lambda p: execute(p, "PRAGMA application_id = 0"), "not a rose pool"),
-        (lambda p: execute(p, "UPDATE vectors SET embedding = x'00' WHERE position = 3"), "damaged"),
+        (
+            lambda p: execute(p, "UPDATE vectors SET embedding = x'00' WHERE position = 3"),
+            "damaged",
+        ),
         (lambda p: p.write_text("my notes\n" * 50), "not a database"),
         (lambda p: p.write_bytes(p.read_bytes()[:20_000]), "malformed"),
     ],

@@ -28,7 +28,9 @@ def assert_all_agree(vectors, uncertainty, complexity, queries, k, lam=1.2, mask
 
 def merits(rng, count):
     levels = rng.choice([1, 3, 50])
-    return (rng.integers(levels, size=count) + rng.integers(2)) / 10, rng.integers(levels, size=count)
+    return (rng.integers(levels, size=count) + rng.integers(2)) / 10, rng.integers(
+        levels, size=count
+    )
 
 
 @given(st.data(), st.integers(1, 5), st.integers(1, 10), lams)

@@ -1,0 +1,1 @@
+"""Times rose beside its peers. `scripts/bench` runs these and rewrites the tables in `docs/`."""

@@ -1,0 +1,39 @@
+"""Questions a second with several in flight, against a server with a fixed latency."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any
+
+from benches.page import hardware, publish, table
+from rose import OpenAIEmbedder, OpenAIModel, Rose
+from support.mock_server import MockServer, honest
+
+_QUESTIONS = 96
+_LATENCY = 0.25
+
+
+def run(_: Path) -> None:
+    def slow(body: dict[str, Any]) -> Any:
+        time.sleep(_LATENCY)
+        return honest(body)
+
+    with MockServer() as server:
+        server.chat = slow
+        rates = {jobs: _rate(server.url, jobs) for jobs in (1, 8, 16)}
+    rows = [[jobs, f"{rate:.1f}", f"{rate / rates[1]:.1f}×"] for jobs, rate in rates.items()]
+    publish(
+        "performance.md",
+        "jobs",
+        table(["jobs", "questions a second", "against serial"], rows),
+        f"{_QUESTIONS} questions of 20 paths; a mock on loopback takes {_LATENCY} s to answer. "
+        + hardware("openai"),
+    )
+
+
+def _rate(url: str, jobs: int) -> float:
+    with Rose(OpenAIModel("mock", url), embedder=OpenAIEmbedder("mock", url)) as reasoner:
+        start = time.perf_counter()
+        results = list(reasoner.stream((f"{n} + 1?" for n in range(_QUESTIONS)), jobs=jobs))
+        return len(results) / (time.perf_counter() - start)

@@ -1,0 +1,39 @@
+"""The core beside its plain Python twin: `pytest benches`."""
+
+import numpy as np
+import pytest
+
+import rose
+from benches.pools import DIM, build_case
+from rose import reference
+
+pytestmark = pytest.mark.parametrize("core", [rose, reference], ids=["rust", "reference"])
+CASE = build_case(1000)
+
+
+def filled(core):
+    index = core.Index(DIM)
+    index.add(CASE.vectors, CASE.uncertainty, CASE.complexity)
+    return index
+
+
+@pytest.mark.benchmark(group="add 1,000 rows")
+def test_add(benchmark, core):
+    assert len(benchmark(filled, core)) == 1000
+
+
+@pytest.mark.benchmark(group="select from 1,000 rows")
+def test_select(benchmark, core):
+    rows = benchmark(filled(core).select, CASE.queries[1])
+    assert rows.tolist() == filled(reference).select(CASE.queries[1]).tolist()
+
+
+@pytest.mark.benchmark(group="partition 1,000 similarities")
+def test_partition(benchmark, core):
+    buckets = benchmark(core.partition, CASE.vectors @ CASE.queries[0], 8)
+    assert sorted(np.concatenate(buckets)) == list(range(1000))
+
+
+@pytest.mark.benchmark(group="entropy")
+def test_entropy(benchmark, core):
+    assert benchmark(core.entropy, [5, 5, 5, 5]) == pytest.approx(np.log(4))
