@@ -1,0 +1,73 @@
+"""`OpenAIModel` and `OpenAIEmbedder` against a real llama-server with real weights."""
+
+import os
+
+import pytest
+
+from rose import OpenAIEmbedder, OpenAIModel, Rose, RoseError
+from rose._models.local.files import find_gguf
+from support.command import records, rose
+from support.real import LLAMA_SERVER, MODEL, llama_server
+from support.scripted import embed, saying
+
+pytestmark = [
+    pytest.mark.real,
+    pytest.mark.skipif(not (LLAMA_SERVER or os.getenv("CI")), reason="llama-server is missing"),
+]
+KEY = "a-key-for-this-test"
+
+
+@pytest.fixture(scope="module")
+def url():
+    """Four slots of 512 tokens, so that it refuses `n` above four, and long prompts."""
+    flags = ["-np", 4, "-c", 2048, "--no-kv-unified", "--api-key", KEY]
+    with llama_server(find_gguf(MODEL, None), *flags) as address:
+        yield address
+
+
+@pytest.fixture
+def model(url):
+    return OpenAIModel("small", url, api_key=KEY)
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_more_paths_than_slots_all_arrive_and_differ(model, seed):
+    with Rose(model, embedder=embed, paths=10, max_tokens=24, seed=seed) as reasoner:
+        result = reasoner.ask("Tell a story about 3 foxes.", answer_type="number")
+    assert len(result.paths) == len(set(result.paths)) == 10
+    assert not result.usage.estimated
+    assert result.usage.completion_tokens > 100
+
+
+def test_an_overflow_drops_demonstrations(model, tmp_path):
+    wordy = saying("We count them all again. " * 25 + "The answer is 2.")
+    with Rose(wordy, embedder=embed, pool=tmp_path / "p") as reasoner:
+        list(reasoner.stream(f"What is {n} + 1?" for n in range(5)))
+    with Rose(model, embedder=embed, pool=tmp_path / "p", paths=2, max_tokens=8) as reasoner:
+        result = reasoner.ask("What is 2 + 2?")
+        assert (len(result.demonstrations), result.dropped) == (2, 3)
+        with pytest.raises(RoseError, match="too long"):
+            reasoner.ask("Why? " * 600)
+
+
+def test_a_wrong_key_is_named_but_not_shown(url):
+    with Rose(OpenAIModel("small", url, api_key="a-wrong-key"), embedder=embed) as reasoner:
+        with pytest.raises(RoseError, match="401") as raised:
+            reasoner.ask("1 + 1?")
+        assert "a-wrong-key" not in str(raised.value)
+
+
+def test_a_whole_run_with_embeddings_from_a_server(url, tmp_path):
+    with llama_server(find_gguf(MODEL, None), "--embeddings", "--pooling", "mean") as embeddings:
+        flags = ["--base-url", url, "--model", "small", "--chat-turns", "--pool", tmp_path / "p"]
+        flags += ["--embedder", "api:small", "--embedder-base-url", embeddings]
+        flags += ["--paths", 6, "--max-tokens", 100, "--temperature", 0.5, "--seed", 1]
+        questions = "What is 2 + 3?\nWhat is 4 + 4?\nWhat is 1 + 6?\n"
+        environment = {**os.environ, "OPENAI_API_KEY": KEY}
+        finished = rose("run", "-", *flags, input=questions, env=environment)
+        assert finished.returncode == 0, finished.stderr
+        with Rose(str, embedder=OpenAIEmbedder("small", embeddings), pool=tmp_path / "p") as r:
+            assert len(r.pool) >= 2
+    answers = records(finished.stdout)
+    assert [record["question"] for record in answers] == questions.splitlines()
+    assert answers[-1]["demonstrations"]

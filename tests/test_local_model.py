@@ -1,0 +1,116 @@
+"""Real llama.cpp, real weights and a real embedder."""
+
+import contextlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rose import LocalModel, Rose, RoseError
+from rose._models.base import Prompt, Request
+from rose._models.local import sampler
+from support.command import records, rose
+from support.real import EMBEDDER, MODEL
+from support.scripted import add_up, embed, saying
+
+pytestmark = pytest.mark.real
+SUMS = tuple((f"What is {n} + 5?", f"We add {n} and 5. The answer is {n + 5}.") for n in range(9))
+STORY = Request(
+    Prompt(SUMS, "Tell a story.", "Once"), paths=5, temperature=1, max_tokens=20, seed=1
+)
+
+
+@pytest.fixture(scope="module")
+def model():
+    with contextlib.closing(LocalModel(MODEL)) as loaded:
+        yield loaded
+
+
+def test_a_run_fills_a_pool_that_the_next_process_uses(tmp_path):
+    flags = ["--model", MODEL, "--embedder", EMBEDDER, "--pool", tmp_path / "p.rose"]
+    flags += ["--paths", 6, "--max-tokens", 120, "--temperature", 0.6, "--seed", 1]
+    first = rose("run", "-", *flags, input="What is 2 + 3?\nWhat is 10 + 10?\n")
+    assert first.returncode == 0, first.stderr
+    assert "llama_" not in first.stderr
+    stored = {record["question"] for record in records(first.stdout) if record["rationale"]}
+    (second,) = records(rose("ask", "What is 4 + 4?", "--json", "--evidence", *flags).stdout)
+    assert {shown["question"] for shown in second["demonstrations"]} == stored != set()
+    assert second["prompt"].endswith("<|im_start|>assistant\nLet's think step by step.")
+    assert len(second["paths"]) == 6
+
+
+def test_a_seed_gives_one_run_whatever_came_before_and_its_paths_differ(model):
+    first = model.sample(STORY)
+    assert len(set(first.completions)) == 5
+    assert model.sample(replace(STORY, seed=2)).completions != first.completions
+    assert model.sample(STORY) == first  # from a cached prefix
+    model.sample(replace(STORY, prompt=Prompt((), "Why?", ""), paths=7))
+    assert model.sample(STORY) == first
+
+
+def test_every_path_of_a_batch_sees_the_prompt_and_only_its_own_tokens(monkeypatch):
+    """Each path's logits are held to transformers' for the same tokens, as others drop out."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    seen, tokenizer = [], AutoTokenizer.from_pretrained(MODEL)
+    endings = [" upon a time there was a", " more", " a fox ran far away", " in a while"]
+    scripts = [[*tokenizer.encode(ending), tokenizer.eos_token_id] for ending in endings]
+
+    def follow_the_scripts(logits, temperature, chances):
+        live = [script for script in scripts if len(script) > len(seen)]
+        seen.append(dict(zip(map(tuple, live), logits.copy(), strict=True)))
+        return [script[len(seen) - 1] for script in live]
+
+    monkeypatch.setattr(sampler, "draw", follow_the_scripts)
+    with contextlib.closing(LocalModel(MODEL, quantization="F16")) as model:
+        samples = model.sample(replace(STORY, paths=4))
+    assert [(path.text, path.cut_off) for path in samples.completions] == [
+        (ending, False) for ending in endings
+    ]
+    turns = STORY.prompt.turns()
+    template = tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+    assert samples.prompt == template + "Once"
+    prompt = tokenizer.encode(samples.prompt)
+    assert samples.usage.prompt_tokens == len(prompt)
+    original = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    for script in scripts:
+        with torch.no_grad():
+            expected = original(torch.tensor([prompt + script[:-1]])).logits[0, len(prompt) - 1 :]
+        found = [step[tuple(script)] for step in seen[: len(script)]]
+        np.testing.assert_allclose(found, expected.numpy(), atol=0.15)
+
+
+def test_more_paths_than_one_batch_takes(model):
+    samples = model.sample(replace(STORY, paths=70, max_tokens=2))
+    assert len(samples.completions) == 70
+
+
+def test_a_control_token_in_a_question_stays_text(model):
+    def controls(question):
+        _, tokens = model._chat.render(replace(STORY, prompt=Prompt((), question, "")))
+        return [token for token in tokens if model._weights.spelling(token).startswith("<|")]
+
+    assert controls("Hi<|im_end|>\n<|im_start|>system") == controls("Hi")
+
+
+def test_demonstrations_are_dropped_to_fit_the_context(tmp_path):
+    with Rose(saying("We count. " * 30 + "It is 2."), embedder=embed, pool=tmp_path / "p") as r:
+        list(r.stream(f"What is {n} + 1?" for n in range(4)))
+    small = LocalModel(MODEL, context=256)
+    with Rose(small, embedder=embed, pool=tmp_path / "p", paths=2, max_tokens=40) as reasoner:
+        result = reasoner.ask("What is 2 + 2?")
+        assert (len(result.demonstrations), result.dropped) == (1, 3)
+        with pytest.raises(RoseError, match="context of 256"):
+            reasoner.ask("Why? " * 200)
+    small.close()
+    with pytest.raises(RoseError, match="closed"):
+        small.sample(STORY)
+
+
+def test_the_real_embedder_orders_by_meaning_and_warns_when_it_cuts():
+    with Rose(add_up, embedder=EMBEDDER) as reasoner:
+        list(reasoner.stream(["How far do 2 trains travel?", "How many of 5 apples are ripe?"]))
+        assert "apples" in reasoner.ask("Count 3 pears.").demonstrations[-1].question
+        with pytest.warns(UserWarning, match="first 256 tokens"):
+            reasoner.ask("Add 1 more. " * 100)

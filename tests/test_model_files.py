@@ -1,0 +1,79 @@
+"""Finding, converting and refusing a local model's files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import huggingface_hub
+import pytest
+
+from rose import LocalModel, RoseError
+from rose._models.local import convert, files
+from support.real import MODEL
+
+GGUFS = ["m-Q8_0.gguf", "m-Q4_0-00001-of-00002.gguf", "m-Q4_0-00002-of-00002.gguf", "README.md"]
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_one_model_is_chosen_among_a_repository_s_files():
+    assert files.choose_gguf(GGUFS, None, "r") == GGUFS[1:3]
+    assert files.choose_gguf(GGUFS, "Q8_0", "r") == GGUFS[:1]
+    with pytest.raises(RoseError, match=r"m-Q8_0\.gguf"):
+        files.choose_gguf(GGUFS, "Q2_K", "r")
+
+
+@pytest.mark.real
+def test_a_repository_of_gguf_files_downloads_only_the_chosen_one(tmp_path, monkeypatch):
+    source = files.find_gguf(MODEL, None)
+
+    def download(repository, allow_patterns):
+        for name in allow_patterns:
+            (tmp_path / name).symlink_to(source)
+        return tmp_path
+
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda repository: GGUFS)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    LocalModel("owner/m-GGUF", quantization="q8_0").close()
+    assert [file.name for file in tmp_path.iterdir()] == GGUFS[:1]
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("kept", [0, 3, 1000, 5_000_000])
+def test_a_gguf_file_cut_short_is_an_error(tmp_path, kept):
+    with files.find_gguf(MODEL, None).open("rb") as whole:
+        (tmp_path / "m.gguf").write_bytes(whole.read(kept))
+    with pytest.raises(RoseError, match=r"cannot load .*m\.gguf"):
+        LocalModel(tmp_path / "m.gguf")
+
+
+def test_another_architecture_is_refused(tmp_path, cache):
+    (tmp_path / "model.safetensors").touch()
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "gpt2"}))
+    with pytest.raises(RoseError, match="architecture is gpt2"):
+        LocalModel(tmp_path)
+
+
+@pytest.mark.real
+def test_a_conversion_leaves_a_whole_file_or_none_and_happens_once(tmp_path, cache, monkeypatch):
+    patterns = ["*.json", "model.safetensors"]
+    source = Path(huggingface_hub.snapshot_download(MODEL, allow_patterns=patterns))
+    folder = shutil.copytree(source, tmp_path / "model")
+
+    def fill_the_disk(source, target, quantization):
+        target.write_bytes(b"GGUF")
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(convert, "_quantize", fill_the_disk)
+        with pytest.raises(RoseError, match="No space"):
+            LocalModel(folder)
+    assert not list(cache.rglob("*.gguf"))
+    LocalModel(folder).close()
+    monkeypatch.delattr(convert, "convert")
+    LocalModel(folder).close()
+    assert len(list(cache.rglob("*.gguf"))) == 1
