@@ -20,11 +20,12 @@ def whole_number(name: str, value: Any, *, least: int = 1, most: int | None = No
         isinstance(value, bool) or not isinstance(value, numbers.Integral)
     ):
         raise ValueError(f"{name} must be a whole number, not {value!r}")
-    if value < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
-    if most is not None and value > most:
-        raise ValueError(f"{name} must be at most {most:,}, not {value:,}")
-    return int(value)
+    number = int(value)
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, not {number}")
+    if most is not None and number > most:
+        raise ValueError(f"{name} must be at most {most:,}, not {number:,}")
+    return number
 
 
 def real_number(name: str, value: Any, *, least: float) -> float:

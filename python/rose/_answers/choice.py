@@ -51,7 +51,7 @@ def stated(clause: str, choices: Sequence[str] | None) -> str | None:
 
 
 def concluded(text: str, choices: Sequence[str] | None) -> str | None:
-    listed = {a or b.upper() for a, b in _OPENING_LETTER.findall(plain(text[:4000]))}
+    listed: set[str] = {a or b.upper() for a, b in _OPENING_LETTER.findall(plain(text[:4000]))}
     if len(listed) == 1 and _OPENING_LETTER.match(opening(text)) and listed <= _valid(choices):
         return listed.pop()
     sentences = [plain(sentence) for sentence in ending(text)]

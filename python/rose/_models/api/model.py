@@ -100,7 +100,7 @@ class OpenAIModel(Model):
     def _top_up(self, haul: _Haul, request: Request, messages: list[dict[str, str]]) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
         had, width = len(haul.completions), self._dialect.most_choices
-        wanted = {"model": self.name, "messages": messages}
+        wanted: Json = {"model": self.name, "messages": messages}
         wanted |= {"temperature": request.temperature, "max_tokens": request.max_tokens}
         sent: list[Future[tuple[list[Completion], Usage]]] = []
         try:

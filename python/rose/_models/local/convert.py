@@ -164,7 +164,7 @@ def _quantize(source: Path, target: Path, quantization: str) -> None:
     paths = os.fsencode(source), os.fsencode(target)
     progress = tqdm(desc=f"Quantising to {quantization}", unit="B", unit_scale=True)
     with progress, ThreadPoolExecutor(1) as worker:
-        job = worker.submit(llama_cpp.llama_model_quantize, *paths, ctypes.pointer(params))
+        job = worker.submit(lambda: llama_cpp.llama_model_quantize(*paths, ctypes.pointer(params)))
         while wait([job], timeout=0.5).not_done:
             progress.update((target.stat().st_size if target.exists() else 0) - progress.n)
     if job.result() != 0:
