@@ -9,6 +9,7 @@ from pathlib import Path
 
 import filelock
 import huggingface_hub as hub
+from huggingface_hub import constants as hub_constants
 
 from rose._errors import ModelError
 
@@ -115,7 +116,8 @@ def _unreachable(repository: str, error: Exception) -> ModelError:
 
 
 def _cached(key: str, quantization: str | None) -> Path:
-    folder = hub.cached_assets_path("rose", namespace="gguf", subfolder=f"v{_CONVERTER_VERSION}")
+    assets = hub_constants.HF_ASSETS_CACHE
+    folder = hub.cached_assets_path("rose", "gguf", f"v{_CONVERTER_VERSION}", assets_dir=assets)
     return folder / f"{key.replace('/', '--')}.{quantization or 'default'}.gguf"
 
 
