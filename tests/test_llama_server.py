@@ -1,6 +1,7 @@
 """`OpenAIModel` and `OpenAIEmbedder` against a real llama-server with real weights."""
 
 import os
+import time
 
 import pytest
 
@@ -48,6 +49,8 @@ def test_an_overflow_drops_demonstrations(model, tmp_path):
         assert (len(result.demonstrations), result.dropped) == (2, 3)
         with pytest.raises(RoseError, match="too long"):
             reasoner.ask("Why? " * 600)
+        time.sleep(3)  # an overflow with `n` above 1 brings an idle server down within this time
+        assert reasoner.ask("What is 3 + 3?").paths
 
 
 def test_a_wrong_key_is_named_but_not_shown(url):

@@ -30,6 +30,7 @@ class Client:
         if url.scheme not in ("http", "https") or not url.hostname or url.query:
             raise ValueError("base_url must look like http://localhost:8080/v1")
         self.is_openai = url.hostname == "api.openai.com"
+        self._is_llama_server: bool | None = False if self.is_openai else None
         self._server = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
         key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
         if not re.fullmatch(r"[ -~]*", key):
@@ -76,6 +77,22 @@ class Client:
             failure = self.nonsense(error)
         # Raised out here, so that it is not chained to an error that holds the request's headers.
         raise failure
+
+    def is_llama_server(self) -> bool:
+        """Asked until the server gives some answer, since it may not be up yet."""
+        import openai
+
+        if self._is_llama_server is None:
+            try:
+                client = self._client.with_options(max_retries=0, timeout=10)
+                self._is_llama_server = any(m.owned_by == "llamacpp" for m in client.models.list())
+            except openai.APIStatusError as error:
+                self._is_llama_server = None if error.status_code == 503 else False
+            except openai.APIConnectionError:
+                pass
+            except (openai.OpenAIError, AttributeError, RuntimeError, TypeError, ValueError):
+                self._is_llama_server = False
+        return bool(self._is_llama_server)
 
     def nonsense(self, reply: object) -> ModelError:
         return ModelError(f"{self._server} gave an unexpected reply: {self._safe(reply)}")

@@ -8,6 +8,7 @@ import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from rose._background import in_background
 from rose._checks import whole_number
@@ -70,6 +71,7 @@ class OpenAIModel(Model):
         with self._lock:
             haul = self._unfinished.pop(request, None) or _Haul(first_seed)
         try:
+            self._try_prompt(request, messages)
             while len(haul.completions) < request.paths:
                 self._top_up(haul, request, messages)
         except BaseException:
@@ -96,6 +98,21 @@ class OpenAIModel(Model):
             messages.append({"role": "assistant", "content": request.follow_up.path})
             messages.append({"role": "user", "content": request.follow_up.cue})
         return messages
+
+    def _try_prompt(self, request: Request, messages: list[dict[str, str]]) -> None:
+        """llama-server aborts if a prompt overflows with `n` above 1, so ask for one token first.
+
+        It caches the prompt, which is therefore still read only once.
+        """
+
+        def ask_for_one_token() -> None:
+            if self._client.is_llama_server():
+                self._negotiate({"model": self.name, "messages": messages, "n": 1, "max_tokens": 1})
+
+        if request.paths > 1:
+            trial = in_background(ask_for_one_token)
+            _wait_until([trial], 0, request)
+            trial.result()
 
     def _top_up(self, haul: _Haul, request: Request, messages: list[dict[str, str]]) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
@@ -170,9 +187,7 @@ class OpenAIModel(Model):
                 del self._unfinished[next(iter(self._unfinished))]
 
 
-def _wait_until(
-    futures: list[Future[tuple[list[Completion], Usage]]], most_running: int, request: Request
-) -> None:
+def _wait_until(futures: list[Future[Any]], most_running: int, request: Request) -> None:
     request.raise_if_abandoned()
     while len(running := [future for future in futures if not future.done()]) > most_running:
         wait(running, _POLL_SECONDS, FIRST_COMPLETED)
