@@ -1,12 +1,15 @@
 """Nothing is lost or paid for twice, however a run is stopped."""
 
+import contextlib
 import itertools
 import random
 import resource
 import signal
+import sqlite3
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -176,3 +179,15 @@ def test_two_runs_cannot_share_an_output(job):
         released.set()
     assert "another rose run" in error_of(second)
     job.finish()
+
+
+def test_a_run_of_format_1_resumes(tmp_path, server):
+    with contextlib.closing(sqlite3.connect(tmp_path / "out.progress")) as progress:
+        progress.executescript((Path(__file__).parent / "formats" / "progress-1.sql").read_text())
+    (tmp_path / "out").touch()
+    flags = ["--output", tmp_path / "out", *served_by(server), "--paths", 3, "--seed", 1]
+    finished = rose("run", "-", *flags, input="What is 1 + 2?\nWhat is 2 + 2?\n")
+    assert finished.returncode == 0, finished.stderr
+    first, second = records((tmp_path / "out").read_text())
+    assert (first["answer"], second["answer"], len(server.bodies)) == ("3", "4", 1)
+    assert [shown["question"] for shown in second["demonstrations"]] == ["What is 1 + 2?"]
