@@ -40,7 +40,9 @@ def decode(data: bytes, name: str, encoding: str | None) -> str:
     except LookupError:
         raise InputError(f"there is no encoding {encoding!r}") from None
     if "\0" in text:
-        raise InputError(f"line {line_at(text, text.index(chr(0)))}: text holds no NUL character")
+        raise InputError(
+            f"line {line_at(text, text.index(chr(0)))}: it holds a NUL character, so it is not text"
+        )
     return text.lstrip("\ufeff")
 
 
