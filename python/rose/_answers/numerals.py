@@ -62,6 +62,9 @@ class Numeral(NamedTuple):
 def in_digits(text: str) -> list[Numeral]:
     numerals = []
     for found in _NUMERAL.finditer(text):
+        if found[0].isdecimal():  # most are, and fractions are slow
+            numerals.append(Numeral(str(int(found[0])), *found.span()))
+            continue
         try:
             value = _value(found)
         except ZeroDivisionError:
