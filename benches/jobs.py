@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import time
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,17 @@ def run(_: Path) -> None:
         time.sleep(_LATENCY)
         return honest(body)
 
-    with MockServer() as server:
-        server.chat = slow
+    server = MockServer()
+    server.chat = slow
+    # A real server does not compete with its client for the GIL.
+    process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
+    process.start()
+    try:
+        _rate(server.url, jobs=16)  # the client imports much on its first requests
         rates = {jobs: _rate(server.url, jobs) for jobs in (1, 8, 16)}
+    finally:
+        process.kill()
+        server.server_close()
     rows = [[jobs, f"{rate:.1f}", f"{rate / rates[1]:.1f}×"] for jobs, rate in rates.items()]
     publish(
         "performance.md",

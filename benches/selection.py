@@ -32,6 +32,8 @@ class Measurement:
     medians: dict[str, float]
     """Seconds a query, for each contender."""
     p99: float
+    batch_gain: float
+    """Of means, since a batch holds slow queries as well as quick ones."""
     rescored: float
 
 
@@ -81,6 +83,7 @@ def measure(kind: str, case: Case) -> Measurement:
         len(index),
         {name: float(np.median(seconds)) for name, seconds in times.items()},
         float(np.percentile(times["rose"], 99)),
+        float(np.mean(times["rose"]) / np.mean(times["batch"])),
         rescored / len(case.queries) / len(index),
     )
 
@@ -116,7 +119,7 @@ def _row(one: Measurement, bandwidth: float) -> list[str]:
         f"{one.p99 * 1e3:.3g}",
         *(f"{one.medians[peer] / ours:.1f}×" for peer in PEERS),
         f"{twin / ours:,.0f}×" if twin else "",
-        f"{ours / one.medians['batch']:.1f}×",
+        f"{one.batch_gain:.1f}×",
         f"{100 * one.rescored:.2g}%",
         f"{one.rows * DIM / ours / bandwidth:.0%}" if one.rows >= 100_000 else "in cache",
     ]
