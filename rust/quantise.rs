@@ -40,6 +40,9 @@ pub struct Query {
     /// `words` as 256 × high + low, for instructions that multiply bytes.
     #[cfg(target_arch = "x86_64")]
     pub bytes: [Vec<[i8; GROUP]>; 2],
+    /// The even and the odd dimensions of `words`, for instructions that multiply pairs.
+    #[cfg(target_arch = "x86_64")]
+    pub pairs: Vec<[i32; 2]>,
     /// What the rows' bias adds to each product, modulo 2³².
     pub bias: i32,
     pub scale: f32,
@@ -63,6 +66,12 @@ impl Query {
                 plane(&words, |word| ((word + 128) >> 8) as i8),
                 plane(&words, |word| word as i8),
             ],
+            #[cfg(target_arch = "x86_64")]
+            pairs: Vec::from_iter(
+                words
+                    .iter()
+                    .map(|&[a, b, c, d]| bytemuck::cast([a, c, b, d])),
+            ),
             words,
             bias: total.wrapping_mul(BIAS),
             scale,

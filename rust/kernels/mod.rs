@@ -52,6 +52,15 @@ impl Kernel {
     }
 }
 
+/// Starts to load a row that will soon be scored.
+pub fn prefetch(_row: &[f32]) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has SSE.
+    unsafe {
+        x86::prefetch(_row.as_ptr().cast(), size_of_val(_row))
+    }
+}
+
 fn portable_products(tile: &[Group], query: &Query) -> [i32; TILE] {
     let mut sums = [0i32; TILE];
     for (group, words) in tile.iter().zip(&query.words) {

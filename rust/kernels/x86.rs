@@ -4,7 +4,7 @@ use bytemuck::cast;
 
 use super::{Group, Kernel, TILE};
 use crate::exact;
-use crate::quantise::{GROUP, Query};
+use crate::quantise::Query;
 
 const PREFETCH_BYTES: usize = 2048;
 
@@ -53,9 +53,8 @@ fn vnni(tile: &[Group], query: &Query) -> [i32; TILE] {
 #[target_feature(enable = "avx512bw")]
 fn avx512bw(tile: &[Group], query: &Query) -> [i32; TILE] {
     let mut sums = [_mm512_setzero_si512(); 4];
-    for (group, &words) in tile.iter().zip(&query.words) {
+    for (group, &[even, odd]) in tile.iter().zip(&query.pairs) {
         prefetch_beyond(group);
-        let (even, odd) = even_and_odd(words);
         let (even, odd) = (_mm512_set1_epi32(even), _mm512_set1_epi32(odd));
         for (sum, codes) in sums.iter_mut().zip(cast::<_, [__m512i; 4]>(*group)) {
             let evens = _mm512_madd_epi16(_mm512_and_si512(codes, _mm512_set1_epi16(0xff)), even);
@@ -69,9 +68,8 @@ fn avx512bw(tile: &[Group], query: &Query) -> [i32; TILE] {
 #[target_feature(enable = "avx2")]
 fn avx2(tile: &[Group], query: &Query) -> [i32; TILE] {
     let mut sums = [_mm256_setzero_si256(); 8];
-    for (group, &words) in tile.iter().zip(&query.words) {
+    for (group, &[even, odd]) in tile.iter().zip(&query.pairs) {
         prefetch_beyond(group);
-        let (even, odd) = even_and_odd(words);
         let (even, odd) = (_mm256_set1_epi32(even), _mm256_set1_epi32(odd));
         for (sum, codes) in sums.iter_mut().zip(cast::<_, [__m256i; 8]>(*group)) {
             let evens = _mm256_madd_epi16(_mm256_and_si256(codes, _mm256_set1_epi16(0xff)), even);
@@ -82,16 +80,19 @@ fn avx2(tile: &[Group], query: &Query) -> [i32; TILE] {
     cast(sums)
 }
 
-fn even_and_odd([a, b, c, d]: [i16; GROUP]) -> (i32, i32) {
-    (cast([a, c]), cast([b, d]))
-}
-
-/// The hardware's own prefetcher stops at the end of every page. Any address may be prefetched.
+/// The hardware's own prefetcher stops at the end of every page.
 #[inline]
 #[target_feature(enable = "sse")]
 fn prefetch_beyond(group: &Group) {
     let ahead = group.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES);
-    for line in 0..size_of::<Group>() / 64 {
-        _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(64 * line));
+    prefetch(ahead, size_of::<Group>());
+}
+
+/// Any address may be prefetched.
+#[inline]
+#[target_feature(enable = "sse")]
+pub fn prefetch(start: *const i8, bytes: usize) {
+    for line in 0..bytes / 64 {
+        _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line));
     }
 }

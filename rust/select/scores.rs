@@ -5,9 +5,12 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::bucket::Steps;
-use crate::kernels::TILE;
+use crate::kernels::{TILE, prefetch};
 use crate::quantise::{Query, STEP};
 use crate::scan::{ABSENT, Estimates, Pool};
+use crate::threads;
+
+const ROWS_PER_JOB: usize = 128;
 
 /// A row's similarity in steps: surely between `low` and `high`, and probably near `estimate`.
 #[derive(Clone, Copy)]
@@ -65,6 +68,29 @@ impl<'a> Scores<'a> {
         *self.exact.entry(row).or_insert_with(score)
     }
 
+    /// Many rows at once, so that memory is read ahead and by every core.
+    pub fn exact_all(&mut self, rows: &[usize]) -> Vec<i32> {
+        let (storage, kernel) = (self.pool.storage, self.pool.kernel);
+        let mut scores = vec![0; rows.len()];
+        let mut jobs = Vec::from_iter(
+            rows.chunks(ROWS_PER_JOB)
+                .zip(scores.chunks_mut(ROWS_PER_JOB)),
+        );
+        let bytes = rows.len() * size_of_val(self.query.unit.as_slice());
+        threads::for_each(&mut jobs, bytes, |(rows, scores)| {
+            for (at, score) in scores.iter_mut().enumerate() {
+                if let Some(&next) = rows.get(at + 1) {
+                    prefetch(storage.unit(next));
+                }
+                let anew = || kernel.similarity(storage.unit(rows[at]), &self.query.unit);
+                *score = self.exact.get(&rows[at]).copied().unwrap_or_else(anew);
+            }
+        });
+        self.exact
+            .extend(rows.iter().copied().zip(scores.iter().copied()));
+        scores
+    }
+
     /// Moves the estimates of the rows scored so far onto their scores, for a better next guess.
     pub fn sharpen(&mut self) {
         for (&row, &score) in &self.exact {
@@ -112,6 +138,13 @@ impl<'a> Scores<'a> {
         }
         let first = tile * TILE;
         Rows { first, bits }
+    }
+
+    /// Every row that may be in `steps`.
+    pub fn candidates(&self, steps: Steps) -> Vec<usize> {
+        let tiles = self.tiles().filter(|&t| self.tile_may_be_in(t, steps));
+        let rows = |tile| self.rows(tile, |row| row.may_be_in(steps));
+        tiles.flat_map(rows).collect()
     }
 
     /// How many rows pass `test`, which must fail for all that cannot be in `steps`.

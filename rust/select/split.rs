@@ -109,12 +109,8 @@ fn least(scores: &mut Scores, sign: i16, bucket: Bucket, budget: usize) -> Decid
     } else if budget < usize::MAX && scores.count(steps, |row| row.may_be_in(steps)) > budget {
         found.least = start.least;
     } else {
-        for tile in scores.tiles() {
-            if scores.tile_may_be_in(tile, steps) {
-                for row in scores.rows(tile, |row| row.may_be_in(steps)) {
-                    note(&mut found, scores.exact(row));
-                }
-            }
+        for score in scores.exact_all(&scores.candidates(steps)) {
+            note(&mut found, score);
         }
     }
     (found.most < end).then_some(found).ok_or(Undecided)
@@ -155,12 +151,17 @@ fn prove_fuller(scores: &mut Scores, leader: &Tally, rival: &Tally) -> Decided<(
     };
     for wanted in [2, 1, 0] {
         let test = |row| (may_join(row) | may_leave(row)) & (promise(row) == wanted);
-        for tile in scores.tiles() {
-            if deficit == 0 {
-                return Ok(());
+        let mut tiles = scores.tiles();
+        while deficit > 0 && !tiles.is_empty() {
+            // A row gains at most 2, so no fewer than these will do.
+            let mut rows = Vec::new();
+            while 2 * rows.len() < deficit
+                && let Some(tile) = tiles.next()
+            {
+                rows.extend(scores.rows(tile, test));
             }
-            for row in scores.rows(tile, test) {
-                let (interval, score) = (scores.interval(tile, row % TILE), scores.exact(row));
+            for (row, score) in rows.iter().zip(scores.exact_all(&rows)) {
+                let interval = scores.interval(row / TILE, row % TILE);
                 let gain = usize::from(may_join(interval) && ours.contains(&score))
                     + usize::from(may_leave(interval) && !theirs.contains(&score));
                 deficit = deficit.saturating_sub(gain);
