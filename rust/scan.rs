@@ -8,7 +8,7 @@ use crate::threads;
 
 /// Stands for a row that is masked out or past the end. It is its own wrapping negation.
 pub const ABSENT: i16 = i16::MIN;
-const TILES_PER_JOB: usize = 32;
+const TILES_PER_JOB: usize = 16;
 
 /// One tile's estimates for one query, in steps.
 #[derive(Clone)]

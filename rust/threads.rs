@@ -1,26 +1,44 @@
 //! Worker threads and locks that survive `fork`.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Reading less than this takes about as long as waking the workers.
-const BYTES_WORTH_THREADS: usize = 12 << 20;
+/// Reading this much takes about as long as waking a worker.
+const BYTES_PER_THREAD: usize = 2 << 20;
 const PAUSE: Duration = Duration::from_micros(100);
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 
+thread_local! {
+    /// The other cores are busy with this job's siblings, so waiting for their help would stall.
+    static IN_A_JOB: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Runs `work` on every job, in parallel if they read `bytes` between them and that is a lot.
 pub fn for_each<T: Send>(jobs: &mut [T], bytes: usize, work: impl Fn(&mut T) + Sync) {
-    let parallel = jobs.len() > 1 && bytes >= BYTES_WORTH_THREADS;
-    match parallel.then(workers).flatten() {
-        Some(pool) => pool.install(|| jobs.par_iter_mut().with_max_len(1).for_each(&work)),
-        None => jobs.iter_mut().for_each(work),
-    }
+    let worth = jobs.len().min(bytes / BYTES_PER_THREAD);
+    let Some(pool) = (worth > 1 && !IN_A_JOB.get()).then(workers).flatten() else {
+        return jobs.iter_mut().for_each(work);
+    };
+    let queue = Mutex::new(jobs.iter_mut());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let drain = || {
+        IN_A_JOB.set(true);
+        std::iter::from_fn(next).for_each(&work);
+        IN_A_JOB.set(false);
+    };
+    // The caller is one of the threads, so the work begins while the others wake.
+    pool.in_place_scope(|scope| {
+        for _ in 1..worth.min(pool.current_num_threads()) {
+            scope.spawn(|_| drain());
+        }
+        drain();
+    });
 }
 
 /// A child has none of its parent's threads, so it leaks that pool and builds its own.
