@@ -8,7 +8,7 @@ import pytest
 from rose import OpenAIEmbedder, OpenAIModel, Rose, RoseError
 from rose._models.local.files import find_gguf
 from support.command import records, rose
-from support.real import LLAMA_SERVER, MODEL, llama_server
+from support.real import LLAMA_SERVER, llama_server, small_model
 from support.scripted import embed, saying
 
 pytestmark = [
@@ -22,7 +22,7 @@ KEY = "a-key-for-this-test"
 def url():
     """Four slots of 512 tokens, so that it refuses `n` above four, and long prompts."""
     flags = ["-np", 4, "-c", 2048, "--no-kv-unified", "--api-key", KEY]
-    with llama_server(find_gguf(MODEL, None), *flags) as address:
+    with llama_server(find_gguf(small_model(), None), *flags) as address:
         yield address
 
 
@@ -61,7 +61,9 @@ def test_a_wrong_key_is_named_but_not_shown(url):
 
 
 def test_a_whole_run_with_embeddings_from_a_server(url, tmp_path):
-    with llama_server(find_gguf(MODEL, None), "--embeddings", "--pooling", "mean") as embeddings:
+    with llama_server(
+        find_gguf(small_model(), None), "--embeddings", "--pooling", "mean"
+    ) as embeddings:
         flags = ["--base-url", url, "--model", "small", "--chat-turns", "--pool", tmp_path / "p"]
         flags += ["--embedder", "api:small", "--embedder-base-url", embeddings]
         flags += ["--paths", 6, "--max-tokens", 100, "--temperature", 0.5, "--seed", 1]

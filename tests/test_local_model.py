@@ -10,7 +10,7 @@ from rose import LocalModel, Rose, RoseError
 from rose._models.base import Prompt, Request
 from rose._models.local import sampler
 from support.command import records, rose
-from support.real import EMBEDDER, MODEL
+from support.real import EMBEDDER, small_model
 from support.scripted import add_up, embed, saying
 
 pytestmark = pytest.mark.real
@@ -22,12 +22,12 @@ STORY = Request(
 
 @pytest.fixture(scope="module")
 def model():
-    with contextlib.closing(LocalModel(MODEL)) as loaded:
+    with contextlib.closing(LocalModel(small_model())) as loaded:
         yield loaded
 
 
 def test_a_run_fills_a_pool_that_the_next_process_uses(tmp_path):
-    flags = ["--model", MODEL, "--embedder", EMBEDDER, "--pool", tmp_path / "p.rose"]
+    flags = ["--model", small_model(), "--embedder", EMBEDDER, "--pool", tmp_path / "p.rose"]
     flags += ["--paths", 6, "--max-tokens", 120, "--temperature", 0.6, "--seed", 1]
     first = rose("run", "-", *flags, input="What is 2 + 3?\nWhat is 10 + 10?\n")
     assert first.returncode == 0, first.stderr
@@ -53,7 +53,7 @@ def test_every_path_of_a_batch_sees_the_prompt_and_only_its_own_tokens(monkeypat
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    seen, tokenizer = [], AutoTokenizer.from_pretrained(MODEL)
+    seen, tokenizer = [], AutoTokenizer.from_pretrained(small_model())
     endings = [" upon a time there was a", " more", " a fox ran far away", " in a while"]
     scripts = [[*tokenizer.encode(ending), tokenizer.eos_token_id] for ending in endings]
 
@@ -63,7 +63,7 @@ def test_every_path_of_a_batch_sees_the_prompt_and_only_its_own_tokens(monkeypat
         return [script[len(seen) - 1] for script in live]
 
     monkeypatch.setattr(sampler, "draw", follow_the_scripts)
-    with contextlib.closing(LocalModel(MODEL, quantization="F16")) as model:
+    with contextlib.closing(LocalModel(small_model(), quantization="F16")) as model:
         samples = model.sample(replace(STORY, paths=4))
     assert [(path.text, path.cut_off) for path in samples.completions] == [
         (ending, False) for ending in endings
@@ -73,7 +73,7 @@ def test_every_path_of_a_batch_sees_the_prompt_and_only_its_own_tokens(monkeypat
     assert samples.prompt == template + "Once"
     prompt = tokenizer.encode(samples.prompt)
     assert samples.usage.prompt_tokens == len(prompt)
-    original = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    original = AutoModelForCausalLM.from_pretrained(small_model(), dtype=torch.float32)
     for script in scripts:
         with torch.no_grad():
             expected = original(torch.tensor([prompt + script[:-1]])).logits[0, len(prompt) - 1 :]
@@ -97,7 +97,7 @@ def test_a_control_token_in_a_question_stays_text(model):
 def test_demonstrations_are_dropped_to_fit_the_context(tmp_path):
     with Rose(saying("We count. " * 30 + "It is 2."), embedder=embed, pool=tmp_path / "p") as r:
         list(r.stream(f"What is {n} + 1?" for n in range(4)))
-    small = LocalModel(MODEL, context=256)
+    small = LocalModel(small_model(), context=256)
     with Rose(small, embedder=embed, pool=tmp_path / "p", paths=2, max_tokens=40) as reasoner:
         result = reasoner.ask("What is 2 + 2?")
         assert (len(result.demonstrations), result.dropped) == (1, 3)

@@ -9,7 +9,7 @@ import pytest
 
 from rose import LocalModel, RoseError
 from rose._models.local import convert, files
-from support.real import MODEL
+from support.real import small_model
 
 GGUFS = ["m-Q8_0.gguf", "m-Q4_0-00001-of-00002.gguf", "m-Q4_0-00002-of-00002.gguf", "README.md"]
 
@@ -29,7 +29,7 @@ def test_one_model_is_chosen_among_a_repository_s_files():
 
 @pytest.mark.real
 def test_a_repository_of_gguf_files_downloads_only_the_chosen_one(tmp_path, monkeypatch):
-    source = files.find_gguf(MODEL, None)
+    source = files.find_gguf(small_model(), None)
 
     def download(repository, allow_patterns):
         for name in allow_patterns:
@@ -45,7 +45,7 @@ def test_a_repository_of_gguf_files_downloads_only_the_chosen_one(tmp_path, monk
 @pytest.mark.real
 @pytest.mark.parametrize("kept", [0, 3, 1000, 5_000_000])
 def test_a_gguf_file_cut_short_is_an_error(tmp_path, kept):
-    with files.find_gguf(MODEL, None).open("rb") as whole:
+    with files.find_gguf(small_model(), None).open("rb") as whole:
         (tmp_path / "m.gguf").write_bytes(whole.read(kept))
     with pytest.raises(RoseError, match=r"cannot load .*m\.gguf"):
         LocalModel(tmp_path / "m.gguf")
@@ -61,7 +61,7 @@ def test_another_architecture_is_refused(tmp_path, cache):
 @pytest.mark.real
 def test_a_conversion_leaves_a_whole_file_or_none_and_happens_once(tmp_path, cache, monkeypatch):
     patterns = ["*.json", "model.safetensors"]
-    source = Path(huggingface_hub.snapshot_download(MODEL, allow_patterns=patterns))
+    source = Path(huggingface_hub.snapshot_download(small_model(), allow_patterns=patterns))
     folder = shutil.copytree(source, tmp_path / "model")
 
     def fill_the_disk(source, target, quantization):

@@ -1,19 +1,35 @@
 """The smallest real models, and a real llama-server to put them behind."""
 
 import contextlib
+import functools
 import os
 import shutil
 import socket
 import subprocess
 import time
 import urllib.request
+import warnings
 from pathlib import Path
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+from rose import RoseError
+from rose._models.local.files import find_gguf
+
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _TOOLS = Path(__file__).parents[2] / ".tools" / "llama.cpp" / "bin"
 LLAMA_SERVER = shutil.which("llama-server", path=f"{_TOOLS}{os.pathsep}{os.environ['PATH']}")
+
+
+@functools.cache
+def small_model():
+    """The 135M model, or the next size up where a mirror of the Hub lacks it."""
+    smallest, larger = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M"))
+    try:
+        find_gguf(smallest, None)
+    except RoseError as error:
+        warnings.warn(f"testing with {larger}: {error}", stacklevel=1)
+        return larger
+    return smallest
 
 
 @contextlib.contextmanager
