@@ -8,7 +8,7 @@ from rose._models.base import Prompt, Request
 from rose._models.local.chat import ChatFormat
 from rose._reasoning.prompts import TRIGGER
 
-PATHS, MAX_TOKENS = 20, 256
+PATHS, MAX_TOKENS = 20, 128
 
 _PLACES = ("shop", "library", "farm", "school", "bakery", "museum", "workshop", "market stall")
 _THINGS = ("jars", "books", "boxes", "chairs", "baskets", "posters", "lamps", "plates")

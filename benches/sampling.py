@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import time
 from contextlib import closing
@@ -23,21 +24,15 @@ from rose._models.local.weights import Weights
 from support.real import LLAMA_SERVER, llama_server
 
 _LENGTHS = (800, 1800)
-_QUESTIONS = 2
 _NEUTRAL = {"top_k": 0, "min_p": 0.0, "repeat_penalty": 1.0}
 
 
 @dataclass(frozen=True)
 class Tally:
-    tokens: int = 0
-    seconds: float = 0
+    tokens: int
+    seconds: float
     decoding: float = 0
     prefilling: float = 0
-
-    def __add__(self, other: Tally) -> Tally:
-        return Tally(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
 
     @property
     def rate(self) -> float:
@@ -47,25 +42,24 @@ class Tally:
 def run(_: Path) -> None:
     gguf = find_gguf(DEFAULT_MODEL, None)
     chat = ChatFormat(Weights(gguf))
+    programs = {"native server": os.getenv("NATIVE_LLAMA_SERVER"), "packaged server": LLAMA_SERVER}
+    servers = {name: program for name, program in programs.items() if program}
     rows = []
     for length in _LENGTHS:
-        ours = calls = server = Tally()
-        # Contenders take turns, so that a slow spell of the machine falls on them all.
-        for seed in range(_QUESTIONS):
-            request = request_of(length, seed, chat)
-            prompt = chat.render(request)[1]
-            ours += time_rose(gguf, request)
-            server += time_server(gguf, prompt, seed)
-            calls += time_calls(gguf, prompt, seed)
-            print(f"{len(prompt)} tokens:", ours, server, calls, sep="\n  ", flush=True)
-        rows.append(_row(length, ours, calls, server))
-    header = ["prompt", "tokens a path", "rose, tokens/s", "20 calls of `Llama`", "llama-server"]
-    build = subprocess.getoutput(f"'{LLAMA_SERVER}' --version").split("version: ")[1].split("\n")[0]
+        request = request_of(length, 0, chat)
+        prompt = chat.render(request)[1]
+        calls = time_calls(gguf, prompt)
+        ours = time_rose(gguf, request)
+        peers = [calls, *(time_server(program, gguf, prompt) for program in servers.values())]
+        print(f"{len(prompt)} tokens:", ours, *peers, sep="\n  ", flush=True)
+        rows.append(_row(length, ours, peers))
+    header = ["prompt", "tokens a path", "rose, tokens/s", "20 calls of `Llama`", *servers]
+    builds = [f"The {name} is {_version(program)}." for name, program in servers.items()]
     publish(
         "performance.md",
         "sampling",
         table([*header, "reading the prompt", "outside `llama_decode`"], rows),
-        f"{_QUESTIONS} questions a row. {hardware('llama-cpp-python')} llama-server is {build}.",
+        " ".join(["One question a row.", hardware("llama-cpp-python"), *builds]),
     )
 
 
@@ -87,7 +81,7 @@ def time_rose(gguf: Path, request: Request) -> Tally:
             return Tally(tokens, time.perf_counter() - start, sum(steps + prefills), sum(prefills))
 
 
-def time_calls(gguf: Path, prompt: list[int], seed: int) -> Tally:
+def time_calls(gguf: Path, prompt: list[int]) -> Tally:
     """`Llama` keeps the last call's cache, so it reads the prompt only once."""
     threads = _default_threads()
     settings = {"n_threads": threads, "n_threads_batch": threads, "n_gpu_layers": -1}
@@ -96,43 +90,47 @@ def time_calls(gguf: Path, prompt: list[int], seed: int) -> Tally:
         model.create_completion("Hello", max_tokens=2)
         start, tokens = time.perf_counter(), 0
         for path in range(PATHS):
-            reply = model.create_completion(
-                prompt, seed=seed * PATHS + path, **_sampling(), **_NEUTRAL
-            )
+            reply = model.create_completion(prompt, seed=path, **_sampling(), **_NEUTRAL)
             # It does not count the token that ends a path, as the other two do.
             ended = reply["choices"][0]["finish_reason"] == "stop"
             tokens += reply["usage"]["completion_tokens"] + ended
         return Tally(tokens, time.perf_counter() - start)
 
 
-def time_server(gguf: Path, prompt: list[int], seed: int, attention: str = "off") -> Tally:
+def time_server(program: str, gguf: Path, prompt: list[int]) -> Tally:
     cells = len(prompt) + PATHS * MAX_TOKENS
-    flags = ["-np", PATHS, "-c", cells, "--kv-unified", "-fa", attention, "-t", _default_threads()]
-    with llama_server(gguf, *flags) as url, openai.OpenAI(base_url=url, api_key="none") as client:
-        client.completions.create(model="any", prompt="Hello", max_tokens=2)
+    # On a CPU, flash attention slows a step of 20 paths in the server as it does in rose.
+    flags = ["-np", PATHS, "-c", cells, "--kv-unified", "-fa", "off", "-t", _default_threads()]
+    with (
+        llama_server(gguf, *flags, program=program) as url,
+        openai.OpenAI(base_url=url, api_key="none", timeout=3600) as client,
+    ):
+        route = url.removesuffix("/v1") + "/completion"  # gives each path's own count of tokens
+        client.post(route, body={"prompt": "Hello", "max_tokens": 2}, cast_to=object)
+        body = {"prompt": prompt, "n_cmpl": PATHS, "seed": 0, **_sampling(), **_NEUTRAL}
         start = time.perf_counter()
-        # The native route gives each path's own count of tokens.
-        paths = client.with_options(timeout=3600).post(
-            url.removesuffix("/v1") + "/completion",
-            body={"prompt": prompt, "n_cmpl": PATHS, "seed": seed, **_sampling(), **_NEUTRAL},
-            cast_to=object,
-        )
+        paths = client.post(route, body=body, cast_to=object)
         seconds = time.perf_counter() - start
-    if len({path["content"] for path in paths}) < 2 or len(paths) != PATHS:
-        raise AssertionError("llama-server did not sample the paths independently")
+    if len({path["generation_settings"]["seed"] for path in paths}) != PATHS:
+        raise AssertionError("llama-server did not give each path its own seed")
     return Tally(sum(path["tokens_predicted"] for path in paths), seconds)
+
+
+def _version(program: str) -> str:
+    report = subprocess.run([program, "--version"], capture_output=True, text=True, check=True)
+    return (report.stdout + report.stderr).split("version: ")[1].splitlines()[0]
 
 
 def _sampling() -> dict[str, object]:
     return {"temperature": 1.0, "top_p": 1.0, "max_tokens": MAX_TOKENS, "stop": [NEXT_QUESTION]}
 
 
-def _row(length: int, ours: Tally, calls: Tally, server: Tally) -> list[str]:
+def _row(length: int, ours: Tally, peers: list[Tally]) -> list[str]:
     return [
         f"{length:,}",
-        f"{ours.tokens / PATHS / _QUESTIONS:.0f}",
+        f"{ours.tokens / PATHS:.0f}",
         f"{ours.rate:.1f}",
-        *(f"{ours.rate / peer.rate:.2f}×" for peer in (calls, server)),
+        *(f"{ours.rate / peer.rate:.2f}×" for peer in peers),
         f"{ours.prefilling / ours.seconds:.0%}",
         f"{1 - ours.decoding / ours.seconds:.1%}",
     ]

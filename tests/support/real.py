@@ -33,11 +33,11 @@ def small_model():
 
 
 @contextlib.contextmanager
-def llama_server(gguf, *flags):
+def llama_server(gguf, *flags, program=LLAMA_SERVER):
     """Yields its base URL."""
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
-    command = [LLAMA_SERVER, "-m", gguf, "--host", "127.0.0.1", "--port", port, *flags]
+    command = [program, "-m", gguf, "--host", "127.0.0.1", "--port", port, *flags]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(list(map(str, command)), **quiet) as process:
         try:
