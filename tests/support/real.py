@@ -12,7 +12,7 @@ import warnings
 from pathlib import Path
 
 from rose import RoseError
-from rose._models.local.files import find_gguf
+from rose._models.local.files import _download
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -25,7 +25,7 @@ def small_model():
     """The 135M model, or the next size up where a mirror of the Hub lacks it."""
     smallest, larger = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M"))
     try:
-        find_gguf(smallest, None)
+        _download(smallest, ["config.json"])
     except RoseError as error:
         warnings.warn(f"testing with {larger}: {error}", stacklevel=1)
         return larger
