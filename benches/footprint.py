@@ -63,13 +63,16 @@ def _peak_while_growing(size: int, step: int) -> float:
 
 def _store(path: str) -> None:
     case, store = build_case(_STORED), SqliteStore(path)
-    with store.writing():
+
+    def fill() -> None:
         store.set_embedder("function:<lambda>", DIM)
         for row, vector in enumerate(case.vectors):
             texts = (f"Question {row} " * 15, None, "number", "A step.\n" * 100, "1", {"1": 20})
             rank, complexity = case.uncertainty[row], case.complexity[row]
             experience = Experience(str(row), *texts, rank, complexity, "none", ())
             store.insert(Entry(experience, rank, vector))
+
+    store.write(fill)
     store.close()
 
 

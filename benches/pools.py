@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 import rose
 from benches.page import ROOT
+from rose._files.inputs import Layout, read_rows
 from rose._models.embedders import DEFAULT_EMBEDDER
-from rose._runs.inputs import Layout, read_rows
 
 DIM = 768
 QUERIES = 512

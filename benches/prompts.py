@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import random
 
-from rose._models.base import Prompt, Request
+from rose._models.base import TRIGGER, Prompt, Request
 from rose._models.local.chat import ChatFormat
-from rose._reasoning.prompts import TRIGGER
 
 PATHS, MAX_TOKENS = 20, 128
 

@@ -96,12 +96,12 @@ def test_parallel_jobs_killed_at_random(job):
     assert len(job.server.bodies) <= len(QUESTIONS) + 8 * 4
 
 
-@pytest.mark.parametrize("step", ["_pool.pool.Pool.add", "_runs.journal.Journal.record"])
+@pytest.mark.parametrize("step", ["_pool.indexed.IndexedPool.add", "_runs.journal.Journal.record"])
 def test_a_kill_right_after_a_commit_pays_for_nothing_twice(job, step):
     module, owner, method = step.rsplit(".", 2)
     die = (
         f"import os, sys; from rose.{module} import {owner} as C; from rose._cli.main import main;"
-        f"real = C.{method}; C.{method} = lambda *a: (real(*a), os.kill(os.getpid(), 9)); main()"
+        f"real = C.{method}; C.{method} = lambda *a, **k: (real(*a, **k), os.kill(os.getpid(), 9)); main()"
     )
     assert subprocess.run([ROSE[0], "-c", die, *job.arguments]).returncode == -signal.SIGKILL
     job.finish()

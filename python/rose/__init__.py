@@ -12,6 +12,7 @@ _HOMES = {
     "LocalModel": "rose._models.local.model",
     "OpenAIEmbedder": "rose._models.api.embedder",
     "OpenAIModel": "rose._models.api.model",
+    "Pool": "rose._pool.pool",
     "Result": "rose._reasoning.result",
     "Rose": "rose._reasoning.rose",
     "RoseError": "rose._errors",
@@ -26,6 +27,7 @@ __all__ = [
     "LocalModel",
     "OpenAIEmbedder",
     "OpenAIModel",
+    "Pool",
     "Result",
     "Rose",
     "RoseError",
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from rose._models.api.model import OpenAIModel
     from rose._models.local.model import LocalModel
     from rose._pool.experience import Experience
+    from rose._pool.pool import Pool
     from rose._reasoning.result import Result
     from rose._reasoning.rose import Rose
 

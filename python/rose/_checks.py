@@ -28,10 +28,12 @@ def whole_number(name: str, value: Any, *, least: int = 1, most: int | None = No
     return number
 
 
-def real_number(name: str, value: Any, *, least: float) -> float:
+def real_number(name: str, value: Any, *, least: float, most: float = math.inf) -> float:
     is_real = type(value) is float or isinstance(value, numbers.Real)
     if not (is_real and least <= value < math.inf and value <= sys.maxsize):
         raise ValueError(f"{name} must be a finite number of at least {least}, not {value!r}")
+    if value > most:
+        raise ValueError(f"{name} must be between {least} and {most}, not {value!r}")
     return float(value)
 
 

@@ -21,6 +21,10 @@ class PoolError(RoseError):
     """A pool could not be opened, read or written."""
 
 
+class NotFoundError(PoolError, LookupError):
+    """A pool has no such experience."""
+
+
 class InputError(RoseError, ValueError):
     """A file of questions, or the saved state of a run, cannot be used as it is."""
 
@@ -33,11 +37,12 @@ class MissingExtraError(RoseError, ImportError):
     """An optional dependency is not installed."""
 
 
-def require_local_extra(purpose: str, *modules: str, alternative: str) -> None:
+def require_extra(extra: str, purpose: str, *modules: str, alternative: str = "") -> None:
     """Name the install command when one of `modules` is missing, without importing any."""
     for module in modules:
         if importlib.util.find_spec(module) is None:
             raise MissingExtraError(
-                f"{purpose} needs rose's `local` extra ({module} is not installed): "
-                f'run `pip install ".[local]"` in the rose checkout, or {alternative}'
+                f"{purpose} needs rose's `{extra}` extra ({module} is not installed): "
+                f'run `pip install ".[{extra}]"` in the rose checkout'
+                + (f", or {alternative}" if alternative else "")
             )

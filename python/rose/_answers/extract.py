@@ -58,6 +58,17 @@ def extract_answer(
     return reader.concluded(rest, choices) or answer
 
 
+def read_given(answer: str, answer_type: AnswerType, choices: Sequence[str] | None) -> str | None:
+    """The canonical form of a bare answer, as a person writes it."""
+    answer = answer.strip()
+    if answer_type == "text":
+        is_date = text.DATE.fullmatch(answer)
+        return text.stated(answer, None) if is_date else text.canonical(answer)
+    if answer_type == "number" and len(numerals.in_digits(answer)) > 1:
+        return None
+    return extract_answer(f"The answer is {answer}.", answer_type, choices)
+
+
 def states_answer(text: str, answer_type: AnswerType, choices: Sequence[str] | None) -> bool:
     return _last_stated(text, _READERS[answer_type], choices)[0] is not None
 

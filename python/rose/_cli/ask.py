@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import sys
 
-from rose._cli.options import add_shared_arguments, open_rose
-from rose._cli.terminal import describe, printable
-from rose._reasoning.question import checked_question
+from rose._cli.opening import open_rose
+from rose._cli.options import add_rose_arguments
+from rose._cli.terminal import describe, printable, show
+from rose._files.inputs import Row
+from rose._question import checked_question
 from rose._reasoning.result import Result
-from rose._runs.inputs import Row
 from rose._runs.output import output_line
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--choices", nargs="+", metavar="TEXT", help="the options, which become A, B, C...")
     add("--json", action="store_true", help="print the object that rose run writes")
     add("--evidence", action="store_true", help="add the exact prompt and every path")
-    add_shared_arguments(parser)
+    add_rose_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -32,8 +32,7 @@ def execute(arguments: argparse.Namespace) -> None:
         text = output_line(Row("", question, None, {}), result, arguments.evidence)
     else:
         text = printable("\n\n".join(_sections(result, arguments.evidence))) + "\n"
-    sys.stdout.buffer.write(text.encode(errors="replace"))
-    sys.stdout.flush()
+    show(text)
 
 
 def _sections(result: Result, evidence: bool) -> list[str]:
@@ -49,7 +48,9 @@ def _sections(result: Result, evidence: bool) -> list[str]:
     votes = [f"{count} for {answer}" for answer, count in result.votes.items()]
     votes += [f"{result.unreadable} unreadable"] if result.unreadable else []
     sections.append(
-        f"Answer: {result.answer or '(none could be read)'}\n"
+        f"Answer: {result.answer or '(none could be read)'}"
+        f"{' (abstained: only a guess)' * result.abstained}"
+        f"{' (rejected by --verify)' * result.rejected}\n"
         f"Confidence: {result.confidence:.2f} ({', '.join(votes)})\n"
         f"Cost: {describe(result.usage)}"
     )

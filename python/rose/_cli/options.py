@@ -1,44 +1,63 @@
-"""The flags that every command shares, and the `Rose` that they describe."""
+"""The flags that the commands share."""
 
 from __future__ import annotations
 
 import argparse
-import contextlib
-import os
-from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import fields
 from typing import Any
 
 from rose._answers.extract import ANSWER_TYPES
-from rose._cli.terminal import say
-from rose._models.api.embedder import OpenAIEmbedder
-from rose._models.api.model import OpenAIModel
-from rose._models.base import Model
+from rose._files.inputs import Layout
+from rose._files.records import FORMATS
 from rose._models.embedders import DEFAULT_EMBEDDER
-from rose._models.local.model import DEFAULT_MODEL, LocalModel
-from rose._pool.sqlite import SqliteStore
-from rose._reasoning.rose import Rose, checked_settings
+from rose._models.local.model import DEFAULT_MODEL
+from rose._reasoning.methods import METHODS
+from rose._reasoning.settings import Settings
 
-_LOCAL_ONLY = ("quantization", "gpu_layers", "threads", "context")
-_SERVER_ONLY = ("chat_turns", "concurrency", "timeout", "max_retries")
+LOCAL_ONLY = ("quantization", "gpu_layers", "threads", "context")
+SERVER_ONLY = ("chat_turns", "concurrency", "timeout", "max_retries")
+REPEATABLE: dict[str, Any] = {"action": "append", "default": []}
+METHOD_NAMES = ", ".join(METHODS)
 
 
-def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the method").add_argument
+def add_rose_arguments(parser: argparse.ArgumentParser) -> None:
+    """All that describes one `Rose`."""
+    add = parser.add_argument_group("the pool").add_argument
+    add("--pool", metavar="FILE|URL", help="keeps the experiences (default: in memory)")
+    add("--no-learn", dest="learn", action="store_false", help="use the pool without changing it")
+    add("--verify", metavar="MODULE:FUNCTION", help="store only the answers that it accepts")
+    add_method_arguments(parser).add_argument(
+        "--method", choices=METHODS, metavar="NAME", help=f"{METHOD_NAMES} (default rose)"
+    )
+    add_model_arguments(parser)
+
+
+def add_method_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("the method")
+    add = group.add_argument
+    add("--k", type=int, help="most demonstrations in a prompt (default 8)")
+    add("--paths", type=int, help="chains of thought for a question (default 20)")
+    add("--temperature", type=float, help="(default 1.0)")
+    add("--lam", type=float, help="tolerance of uncertainty (default 1.2)")
+    add("--threshold", type=float, help="a fixed limit on uncertainty, in place of --lam")
+    add("--max-tokens", type=int, help="most tokens in one path (default 512)")
+    add("--seed", type=int, help="makes a serial run repeatable")
+    add("--answer-type", choices=ANSWER_TYPES, help="(default: worked out for each question)")
+    add("--examples", metavar="FILE", help="your own demonstrations, for the few-shot methods")
+    add("--stop-at", type=float, metavar="P", help="stop a vote that is this settled, such as 0.95")
+    add("--min-confidence", type=float, metavar="P", help="abstain, and store nothing, below this")
+    add("--max-size", type=int, metavar="N", help="most experiences in the pool")
+    add("--max-demonstration-tokens", type=int, metavar="N", help="cap on a prompt's examples")
+    return group
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the models").add_argument
     add("--model", help=f"a Hub name, .gguf file, or name on the server (default {DEFAULT_MODEL})")
     add(
         "--embedder",
-        default=DEFAULT_EMBEDDER,
-        help="a sentence-transformers name, or api:NAME for the server's (default %(default)s)",
+        help=f"a sentence-transformers name, or api:NAME for the server's ({DEFAULT_EMBEDDER})",
     )
-    add("--pool", metavar="FILE", help="keeps the experiences between runs (default: in memory)")
-    add("--k", type=int, default=8, help="most demonstrations in a prompt (default 8)")
-    add("--paths", type=int, default=20, help="chains of thought for a question (default 20)")
-    add("--temperature", type=float, default=1.0, help="(default 1.0)")
-    add("--lam", type=float, default=1.2, help="tolerance of uncertainty (default 1.2)")
-    add("--max-tokens", type=int, default=512, help="most tokens in one path (default 512)")
-    add("--seed", type=int, help="makes a serial run repeatable")
-    add("--answer-type", choices=ANSWER_TYPES, help="(default: worked out for each question)")
 
     add = parser.add_argument_group("a local model").add_argument
     add("--quantization", metavar="TYPE", help="such as Q8_0")
@@ -55,44 +74,37 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-retries", type=int, metavar="N", help="for one request (default 4)")
 
 
-def method_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the file, where rose cannot tell").add_argument
+    add("--format", choices=FORMATS)
+    add("--encoding", help="such as cp1252 (default: Unicode)")
+    add("--question-column", **REPEATABLE, metavar="NAME", help="repeat it to join several")
+    add("--choices-column", **REPEATABLE, metavar="NAME", help="repeat it for one column a choice")
+    add("--id-column", metavar="NAME")
+
+
+def layout_from(arguments: argparse.Namespace) -> Layout:
+    return Layout(
+        arguments.format,
+        arguments.encoding,
+        arguments.question_column,
+        arguments.choices_column,
+        arguments.id_column,
+        arguments.answer_type,
+    )
+
+
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     """Checked here too, so that a wrong flag is reported before a model is downloaded."""
-    names = ("k", "paths", "temperature", "lam", "seed", "max_tokens")
-    settings = checked_settings(*(getattr(arguments, name) for name in names))
+    settings = given(arguments, *(field.name for field in fields(Settings)))
+    Settings(**settings)
     if arguments.base_url and not arguments.model:
         raise ValueError("--base-url needs --model, the model's name on that server")
-    for name in _given(arguments, _LOCAL_ONLY if arguments.base_url else _SERVER_ONLY):
+    for name in given(arguments, *LOCAL_ONLY if arguments.base_url else SERVER_ONLY):
         kind = "a local model, not" if arguments.base_url else "a server, and needs"
         raise ValueError(f"--{name.replace('_', '-')} is for {kind} --base-url")
-    return asdict(settings)
+    return settings
 
 
-@contextlib.contextmanager
-def open_rose(arguments: argparse.Namespace) -> Iterator[Rose]:
-    settings = method_settings(arguments)
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    embedder = arguments.embedder
-    if embedder.startswith("api:"):
-        if not (url := arguments.embedder_base_url or arguments.base_url):
-            raise ValueError("--embedder api:NAME needs --base-url or --embedder-base-url")
-        limits = _given(arguments, ("timeout", "max_retries"))
-        embedder = OpenAIEmbedder(embedder.removeprefix("api:"), url, **limits)
-    if arguments.pool:  # a file that is no pool is refused before a model is downloaded
-        SqliteStore(arguments.pool).close()
-    with (
-        contextlib.closing(_model(arguments)) as model,
-        Rose(model, pool=arguments.pool, embedder=embedder, **settings) as reasoner,
-    ):
-        if reasoner.device:
-            say(f"{model.name} on {reasoner.device}; the pool holds {len(reasoner.pool)}")
-        yield reasoner
-
-
-def _model(arguments: argparse.Namespace) -> Model:
-    if arguments.base_url:
-        return OpenAIModel(arguments.model, arguments.base_url, **_given(arguments, _SERVER_ONLY))
-    return LocalModel(arguments.model or DEFAULT_MODEL, **_given(arguments, _LOCAL_ONLY))
-
-
-def _given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}

@@ -1,4 +1,4 @@
-"""Messages and progress, on standard error."""
+"""Results on standard output; messages and progress on standard error."""
 
 from __future__ import annotations
 
@@ -20,6 +20,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def show(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.flush()
+
+
 def say(message: str) -> None:
     tqdm.write(printable(message), file=sys.stderr)
 
@@ -36,7 +41,7 @@ class Progress:
 
     def __init__(self, total: int, earlier: int) -> None:
         self._total, self._earlier = total, earlier
-        self.done = self._unanswered = 0
+        self.done = self._unanswered = self._abstained = 0
         self._confidence, self._usage = 0.0, Usage()
         self._started = self._last_line = time.monotonic()
         self._bar = tqdm(total=total, initial=earlier, unit="question", disable=None, leave=False)
@@ -44,6 +49,7 @@ class Progress:
     def advance(self, record: dict[str, Any]) -> None:
         self.done += 1
         self._unanswered += record["answer"] is None
+        self._abstained += record.get("abstained", False)
         self._confidence += record["confidence"]
         self._usage += Usage(**record["usage"])
         if self.done <= self._earlier:
@@ -52,8 +58,8 @@ class Progress:
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             say(
-                f"[{self.done}/{self._total}] {_brief(record['question'])} -> "
-                f"{_brief(record['answer'] or 'no answer')} (confidence {record['confidence']:.2f},"
+                f"[{self.done}/{self._total}] {brief(record['question'])} -> "
+                f"{brief(record['answer'] or 'no answer')} (confidence {record['confidence']:.2f},"
                 f" demonstrations {len(record['demonstrations'])})"
             )
 
@@ -62,6 +68,7 @@ class Progress:
 
     def summary(self) -> str:
         notes = {"from an earlier run": self._earlier, "with no answer": self._unanswered}
+        notes["abstained"] = self._abstained
         detail = ", ".join(f"{count} {note}" for note, count in notes.items() if count)
         return (
             f"{self.done} of {self._total} questions{f' ({detail})' if detail else ''}, "
@@ -70,6 +77,6 @@ class Progress:
         )
 
 
-def _brief(text: str) -> str:
+def brief(text: str) -> str:
     text = " ".join(text.split())
     return text if len(text) <= 48 else f"{text[:45]}..."

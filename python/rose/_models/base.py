@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rose._errors import AbandonedError
 
+TRIGGER = "Let's think step by step."
 # A path that reaches this has run on into a question of its own invention.
 NEXT_QUESTION = "\nQ:"
 
@@ -33,8 +34,12 @@ class Usage:
         )
 
 
+def estimate_tokens(text: str) -> int:
+    return -(-len(text) // 4)
+
+
 def estimate_usage(prompt: str, completion: str) -> Usage:
-    return Usage(-(-len(prompt) // 4), -(-len(completion) // 4), estimated=True)
+    return Usage(estimate_tokens(prompt), estimate_tokens(completion), estimated=True)
 
 
 @dataclass(frozen=True)
@@ -44,23 +49,32 @@ class Prompt:
     examples: tuple[tuple[str, str], ...]
     question: str
     opening: str
+    system: str | None = None
 
     def text(self) -> str:
         pairs = (*self.examples, (self.question, self.opening))
-        return "\n\n".join(f"Q: {question}\nA: {reply}" for question, reply in pairs)
+        blocks = [f"Q: {question}\nA: {reply}" for question, reply in pairs]
+        return "\n\n".join(filter(None, [self.system, *blocks]))
+
+    def one_turn(self) -> list[dict[str, str]]:
+        """Chat messages that hold the whole text in one user turn."""
+        return [*self._preamble(), {"role": "user", "content": replace(self, system=None).text()}]
 
     def turns(self) -> list[dict[str, str]]:
         """Chat messages up to the question; the opening is left to the caller."""
-        turns = []
+        turns = self._preamble()
         for question, reply in self.examples:
             turns.append({"role": "user", "content": f"Q: {question}"})
             turns.append({"role": "assistant", "content": reply})
         return [*turns, {"role": "user", "content": f"Q: {self.question}"}]
 
+    def _preamble(self) -> list[dict[str, str]]:
+        return [{"role": "system", "content": self.system}] if self.system else []
+
 
 @dataclass(frozen=True)
 class FollowUp:
-    """A finished path with no readable answer, and the words that lead the model to state one."""
+    """What the model has written so far, and the words that lead it on."""
 
     path: str
     cue: str
@@ -74,6 +88,12 @@ class Request:
     max_tokens: int
     seed: int | None = None
     follow_up: FollowUp | None = None
+    stop: str | None = None
+    """Ends a path, as `NEXT_QUESTION` always does. A model may ignore it."""
+    drawn: int = 0
+    """How many paths the earlier waves of this vote drew from the same prompt."""
+    reserve: int = 0
+    """The most paths that a later wave may ask for."""
     abandoned: threading.Event = field(default_factory=threading.Event, compare=False)
 
     def raise_if_abandoned(self) -> None:
@@ -85,6 +105,13 @@ class Request:
         if self.follow_up is None:
             return self.prompt.opening
         return f"{self.prompt.opening} {self.follow_up.path}\n{self.follow_up.cue}"
+
+    def text(self) -> str:
+        """For a model that only continues a text."""
+        return replace(self.prompt, opening=self.opening()).text()
+
+    def stops(self) -> list[str]:
+        return [NEXT_QUESTION, self.stop] if self.stop else [NEXT_QUESTION]
 
 
 @dataclass(frozen=True)
@@ -108,6 +135,9 @@ class Model(ABC):
     @abstractmethod
     def sample(self, request: Request) -> Samples:
         """Draw `request.paths` independent completions, or raise `PromptTooLongError`."""
+
+    def count_tokens(self, text: str) -> int:
+        return estimate_tokens(text)
 
     def close(self) -> None:  # noqa: B027 (optional: not every model holds resources)
         """Release the model's memory or connections."""

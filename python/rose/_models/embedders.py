@@ -7,16 +7,19 @@ import threading
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rose import _checks
-from rose._errors import ModelError, require_local_extra
+from rose._errors import ModelError, require_extra
 from rose._models.function import name_of_function
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
+
+
+EmbedderSource: TypeAlias = "str | os.PathLike[str] | Embedder | Callable[[list[str]], ArrayLike]"
 
 
 class Embedder(ABC):
@@ -67,10 +70,12 @@ class SentenceEmbedder(Embedder):
             self.name = name if "/" in name else f"sentence-transformers/{name}"
         self._given = name
         self._model: Any = None
+        self._closed = False
         self._lock = threading.Lock()  # a Hugging Face tokenizer cannot be shared
 
     def load(self) -> None:
-        require_local_extra(
+        require_extra(
+            "local",
             f"The embedder {self.name}",
             "sentence_transformers",
             alternative="take embeddings from a server (--embedder api:NAME, rose.OpenAIEmbedder)",
@@ -85,12 +90,14 @@ class SentenceEmbedder(Embedder):
 
     def close(self) -> None:
         with self._lock:
-            self._model = None
+            self._model, self._closed = None, True
 
     def _encode(self, texts: list[str]) -> ArrayLike:
         with self._lock:
-            if self._model is None:
+            if self._closed:
                 raise ModelError(f"the embedder {self.name} is closed")
+            if self._model is None:
+                self.load()
             for text in texts:
                 self._warn_if_cut(text)
             return np.asarray(self._model.encode(texts, show_progress_bar=False))
@@ -103,3 +110,16 @@ class SentenceEmbedder(Embedder):
                 "demonstrations are chosen by those alone",
                 stacklevel=2,
             )
+
+
+def embedder_from(source: EmbedderSource) -> Embedder:
+    if isinstance(source, Embedder):
+        return source
+    if isinstance(source, (str, os.PathLike)):
+        if not (name := os.fspath(source)) or name.startswith("api:"):
+            raise ValueError(f"{name!r} is no local embedder; for a server use rose.OpenAIEmbedder")
+        return SentenceEmbedder(name)
+    if not callable(source):
+        kind = type(source).__name__
+        raise ValueError(f"embedder must be a name, an embedder or a function, not {kind}")
+    return FunctionEmbedder(source)

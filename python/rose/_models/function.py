@@ -20,7 +20,7 @@ class FunctionModel(Model):
         self._function = function
 
     def sample(self, request: Request) -> Samples:
-        prompt = request.prompt.text()
+        prompt = request.text()
         completions, usage = [], Usage()
         for _ in range(request.paths):
             request.raise_if_abandoned()

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from rose._answers.extract import AnswerType
 
+# Below every entropy, so no vote ever displaces a verified experience.
+VERIFIED_RANK = -1.0
+
 
 @dataclass(frozen=True)
 class Experience:
@@ -28,6 +31,8 @@ class Experience:
     model: str
     shown: tuple[str, ...]
     """The ids of the demonstrations that the model saw when it gave this answer."""
+    verified: bool = False
+    """Whether a user supplied or corrected the answer."""
 
 
 @dataclass(frozen=True)
@@ -43,3 +48,7 @@ class Entry:
 def experience_from_json(fields: dict[str, Any]) -> Experience:
     choices = fields["choices"] and tuple(fields["choices"])
     return Experience(**{**fields, "choices": choices, "shown": tuple(fields["shown"])})
+
+
+def count_steps(rationale: str) -> int:
+    return sum(bool(line.strip()) for line in rationale.splitlines())

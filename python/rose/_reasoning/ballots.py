@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from rose._answers.extract import AnswerType, Extractor, likeliest_type, states_answer
 from rose._answers.statements import refuses, visible
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.base import Completion, FollowUp, Model, Request, Usage
+from rose._question import Question
 from rose._reasoning.prompts import answer_cue
-from rose._reasoning.question import Question
 from rose._reasoning.vote import Ballot
 
 _FOLLOW_UP_TOKENS = 32
@@ -27,10 +28,10 @@ class Reader:
     request: Request
     usage: Usage = field(default_factory=Usage)
     """What the second calls cost."""
-    _followed_up: dict[str, str | None] = field(default_factory=dict)
+    _followed_up: dict[tuple[str, str], str | None] = field(default_factory=dict)
 
-    def read(self, paths: tuple[Completion, ...]) -> tuple[AnswerType, list[Ballot]]:
-        paths = tuple(replace(path, text=_readable_part(path)) for path in paths)
+    def read(self, paths: Sequence[Completion]) -> tuple[AnswerType, list[Ballot]]:
+        paths = tuple(replace(path, text=readable_part(path)) for path in paths)
         answer_type = self.question.answer_type or likeliest_type([path.text for path in paths])
         return answer_type, [Ballot(p.text, self._answer(p, answer_type), p.cut_off) for p in paths]
 
@@ -41,9 +42,9 @@ class Reader:
         worth_asking = path.text and not path.cut_off and self.model.takes_follow_ups
         if answer is not None or not worth_asking or refuses(path.text):
             return answer
-        if path.text not in self._followed_up:
-            self._followed_up[path.text] = self._follow_up(path.text, answer_type)
-        return self._followed_up[path.text]
+        if (key := (path.text, answer_type)) not in self._followed_up:
+            self._followed_up[key] = self._follow_up(*key)
+        return self._followed_up[key]
 
     def _follow_up(self, path: str, answer_type: AnswerType) -> str | None:
         request = replace(
@@ -64,7 +65,7 @@ class Reader:
             return None
         self.usage += samples.usage
         (reply,) = samples.completions
-        statement = f"The answer is {_readable_part(reply)}"
+        statement = f"The answer is {readable_part(reply)}"
         if reply.cut_off and not states_answer(statement, answer_type, self.question.choices):
             return None
         return None if refuses(statement) else self._extract(statement, answer_type)
@@ -76,7 +77,7 @@ class Reader:
         return answer or None
 
 
-def _readable_part(path: Completion) -> str:
+def readable_part(path: Completion) -> str:
     text = path.text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
     if path.cut_off:  # "The answer is 12" may have been on its way to 125
         tail = re.sub(r"[\w,/]*(?:\.\w+)?\Z", "", text[-100:], count=1)

@@ -9,9 +9,8 @@ from rose._answers.choice import LETTERS
 from rose._answers.extract import AnswerType
 from rose._models.base import Prompt
 from rose._pool.experience import Experience
-from rose._reasoning.question import Question, with_choices
-
-TRIGGER = "Let's think step by step."
+from rose._question import Question, with_choices
+from rose._reasoning.methods import Method
 
 _TRIGGER = re.compile(r"(?:\AA: ?)?Let['’]s think step[ -]by[ -]step[.:!] ?", re.I)
 _ANSWER_SENTENCE = re.compile(
@@ -25,9 +24,21 @@ _ANSWER_SENTENCE = re.compile(
 )
 
 
-def build_prompt(question: Question, demonstrations: Sequence[Experience]) -> Prompt:
-    examples = [(with_choices(d.question, d.choices), _worked(d)) for d in demonstrations]
-    return Prompt(tuple(examples), question.line, TRIGGER)
+def build_prompt(
+    question: Question, demonstrations: Sequence[Experience], method: Method, system: str | None
+) -> Prompt:
+    examples = tuple(example(shown, method) for shown in demonstrations)
+    return Prompt(examples, question.line, method.trigger, system)
+
+
+def example(experience: Experience, method: Method) -> tuple[str, str]:
+    """A question and its reply, in which the trigger and the answer sentence stand once."""
+    steps = _TRIGGER.sub("", experience.rationale).removeprefix(method.trigger)
+    steps = _ANSWER_SENTENCE.sub(lambda found: ". " if found["comma"] else "", steps).strip()
+    reply = " ".join(filter(None, [method.trigger, steps, f"The answer is {experience.answer}."]))
+    if method.selector == "clusters":  # Auto-CoT puts a rationale on one line
+        reply = " ".join(reply.split())
+    return with_choices(experience.question, experience.choices), reply
 
 
 def answer_cue(answer_type: AnswerType, choices: Sequence[str] | None) -> str:
@@ -36,10 +47,3 @@ def answer_cue(answer_type: AnswerType, choices: Sequence[str] | None) -> str:
         return f"Therefore, among A through {LETTERS[len(choices) - 1]}, the answer is"
     hint = {"number": " (arabic numerals)", "yesno": " (Yes or No)"}.get(answer_type, "")
     return f"Therefore, the answer{hint} is"
-
-
-def _worked(experience: Experience) -> str:
-    """The trigger and the answer sentence stand once, even if the rationale has its own."""
-    steps = _TRIGGER.sub("", experience.rationale)
-    steps = _ANSWER_SENTENCE.sub(lambda found: ". " if found["comma"] else "", steps).strip()
-    return " ".join(filter(None, [TRIGGER, steps, f"The answer is {experience.answer}."]))

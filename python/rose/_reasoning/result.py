@@ -28,7 +28,7 @@ class Result:
     unreadable: int
     """How many paths gave no answer."""
     dropped: int
-    """How many demonstrations were left out to fit the model's context."""
+    """How many demonstrations were left out to fit the context or their cap."""
     rationale: str | None = field(repr=False)
     """The longest finished path that gave `answer`, if there is one."""
     demonstrations: tuple[Experience, ...] = field(repr=False)
@@ -36,3 +36,11 @@ class Result:
     prompt: str = field(repr=False)
     """Exactly what the model was given."""
     paths: tuple[str, ...] = field(repr=False)
+    cut_off: int = 0
+    """How many paths reached `max_tokens`."""
+    abstained: bool = False
+    """The confidence is below `min_confidence`: `answer` is only a guess, and was not stored."""
+    rejected: bool = False
+    """`verify` refused the answer, so it was not stored."""
+    experience_id: str = ""
+    """The id that the question has in any pool."""

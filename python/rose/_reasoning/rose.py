@@ -8,24 +8,29 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
-
-from numpy.typing import ArrayLike
 
 from rose._answers.extract import AnswerType, Extractor, extract_answer
 from rose._background import in_order
-from rose._checks import real_number, whole_number
+from rose._checks import whole_number
 from rose._errors import RoseError
 from rose._models.base import Model
-from rose._models.embedders import DEFAULT_EMBEDDER, Embedder, FunctionEmbedder, SentenceEmbedder
+from rose._models.embedders import DEFAULT_EMBEDDER, Embedder, EmbedderSource, embedder_from
 from rose._models.function import FunctionModel
 from rose._models.local.model import DEFAULT_MODEL, LocalModel
-from rose._pool.pool import Pool, PoolView
-from rose._reasoning.pipeline import Pipeline, Settings
-from rose._reasoning.question import Question, checked_question, question_from
+from rose._pool.examples import experiences_from
+from rose._pool.experience import Experience
+from rose._pool.indexed import IndexedPool
+from rose._pool.location import open_store
+from rose._pool.pool import Pool
+from rose._question import Question, checked_question, question_from
+from rose._reasoning.explain import explain
+from rose._reasoning.methods import METHODS
+from rose._reasoning.pipeline import Pipeline
 from rose._reasoning.result import Result
+from rose._reasoning.settings import Settings
 
-MAX_PATHS = 1024
 MAX_JOBS = 256
 _ASYNC_THREADS = 64
 
@@ -38,7 +43,8 @@ class Rose:
     Args:
         model: A Hub name, a `.gguf` file, a `LocalModel`, an `OpenAIModel`, or a function from a
             prompt to one path.
-        pool: The file that keeps the experiences. Without one they last until `close`.
+        pool: The file or `postgresql://` URL that keeps the experiences. Without one they last
+            until `close`.
         embedder: A sentence-transformers name, an `OpenAIEmbedder`, or a function from a list of
             texts to a 2-D array.
         k: The most demonstrations in a prompt.
@@ -48,6 +54,15 @@ class Rose:
         seed: Makes a serial run repeatable.
         max_tokens: The most tokens in one path.
         extractor: Reads a path's answer. It has the signature of `extract_answer`.
+        method: `"rose"`, or a baseline or ablation such as `"zero-shot-sc"`.
+        examples: The few-shot methods' demonstrations, as `Pool.seed` takes them.
+        threshold: A fixed limit on uncertainty, in place of `lam`.
+        stop_at: Stop sampling once the leader is this likely to be the true one, such as 0.95.
+        min_confidence: Below it, a result is marked `abstained` and is not stored.
+        verify: Gets a question and its answer. If it returns false, nothing is stored.
+        learn: With `False`, answering never changes the pool.
+        max_size: The most experiences to keep. Verified ones are never evicted.
+        max_demonstration_tokens: The most tokens in a prompt's demonstrations.
     """
 
     def __init__(
@@ -55,7 +70,7 @@ class Rose:
         model: Path | Model | Callable[[str], str] = DEFAULT_MODEL,
         *,
         pool: Path | None = None,
-        embedder: Path | Embedder | Callable[[list[str]], ArrayLike] = DEFAULT_EMBEDDER,
+        embedder: EmbedderSource = DEFAULT_EMBEDDER,
         k: int = 8,
         paths: int = 20,
         temperature: float = 1.0,
@@ -63,27 +78,59 @@ class Rose:
         seed: int | None = None,
         max_tokens: int = 512,
         extractor: Extractor = extract_answer,
+        method: str = "rose",
+        examples: Iterable[Mapping[str, Any]] | None = None,
+        threshold: float | None = None,
+        stop_at: float | None = None,
+        min_confidence: float | None = None,
+        verify: Callable[[str, str], object] | None = None,
+        learn: bool = True,
+        max_size: int | None = None,
+        max_demonstration_tokens: int | None = None,
     ) -> None:
-        settings = checked_settings(k, paths, temperature, lam, seed, max_tokens)
+        settings = Settings(
+            method=method,
+            k=k,
+            paths=paths,
+            temperature=temperature,
+            lam=lam,
+            threshold=threshold,
+            seed=seed,
+            max_tokens=max_tokens,
+            stop_at=stop_at,
+            min_confidence=min_confidence,
+            learn=learn,
+            max_size=max_size,
+            max_demonstration_tokens=max_demonstration_tokens,
+        )
         if not callable(extractor):
             raise ValueError(f"extractor must be a function, not {type(extractor).__name__}")
+        if not (verify is None or callable(verify)):
+            raise ValueError(f"verify must be a function, not {type(verify).__name__}")
+        if examples is not None and METHODS[method].selector != "fixed":
+            raise ValueError("examples are for few-shot methods: for others, use pool.seed")
+        fixed = None if examples is None else experiences_from(examples)
         with contextlib.ExitStack() as owned:
             if not isinstance(embedder, Embedder):
-                embedder = owned.enter_context(contextlib.closing(_embedder_from(embedder)))
-            # The pool may refuse the embedder, so it comes before anything that is slow to load.
-            opened = owned.enter_context(contextlib.closing(Pool(pool, embedder.name)))
+                embedder = owned.enter_context(contextlib.closing(embedder_from(embedder)))
+            indexed = IndexedPool(open_store(pool, create=learn), embedder.name)
+            owned.callback(indexed.close)
+            if METHODS[method].uses_pool:  # it may refuse the embedder, so before anything slow
+                indexed.load()
             if not isinstance(model, Model):
                 model = owned.enter_context(contextlib.closing(_model_from(model)))
-            embedder.load()
+            if METHODS[method].uses_pool:
+                embedder.load()
             self._owned = owned.pop_all()
-        self._pipeline = Pipeline(model, embedder, opened, extractor, settings)
+        self._pipeline = Pipeline(model, embedder, indexed, settings, extractor, fixed, verify)
         self._threads = ThreadPoolExecutor(_ASYNC_THREADS, "rose")
         self._closed = False
 
     @property
-    def pool(self) -> PoolView:
-        """The experiences: `len` counts them, and iterating yields them."""
-        return PoolView(self._pipeline.pool)
+    def pool(self) -> Pool:
+        """The experiences, to count, read and correct."""
+        pipeline = self._pipeline
+        return Pool._of_rose(pipeline.pool, pipeline.embedder, partial(explain, pipeline))
 
     @property
     def device(self) -> str | None:
@@ -115,6 +162,16 @@ class Rose:
             return await asyncio.wrap_future(self._threads.submit(self._ask, checked, abandoned))
         finally:
             abandoned.set()
+
+    def ask_again(self, key: str | Experience) -> Result:
+        """Answer a stored question anew, as after a correction.
+
+        A new experience replaces the old one even if it is less certain, unless that is verified.
+        """
+        self._require_open()
+        old = self.pool.get(key)
+        question = Question(old.question, old.choices, old.answer_type)
+        return self._pipeline.ask(question, threading.Event(), overrule=True)
 
     def stream(
         self, questions: Iterable[str | Mapping[str, Any]], *, jobs: int = 1
@@ -149,33 +206,9 @@ class Rose:
             raise RoseError("this Rose is closed")
 
 
-def checked_settings(
-    k: int, paths: int, temperature: float, lam: float, seed: int | None, max_tokens: int
-) -> Settings:
-    return Settings(
-        k=whole_number("k", k),
-        paths=whole_number("paths", paths, most=MAX_PATHS),
-        temperature=real_number("temperature", temperature, least=0),
-        lam=real_number("lam", lam, least=1),
-        seed=None if seed is None else whole_number("seed", seed, least=-(2**63)),
-        max_tokens=whole_number("max_tokens", max_tokens, most=2**20),
-    )
-
-
 def _model_from(model: Path | Callable[[str], str]) -> Model:
     if isinstance(model, (str, os.PathLike)):
         return LocalModel(model)
     if not callable(model):
         raise ValueError(f"model must be a name, a model or a function, not {type(model).__name__}")
     return FunctionModel(model)
-
-
-def _embedder_from(embedder: Path | Callable[[list[str]], ArrayLike]) -> Embedder:
-    if isinstance(embedder, (str, os.PathLike)):
-        if not (name := os.fspath(embedder)) or name.startswith("api:"):
-            raise ValueError(f"{name!r} is no local embedder; for a server use rose.OpenAIEmbedder")
-        return SentenceEmbedder(name)
-    if not callable(embedder):
-        kind = type(embedder).__name__
-        raise ValueError(f"embedder must be a name, an embedder or a function, not {kind}")
-    return FunctionEmbedder(embedder)

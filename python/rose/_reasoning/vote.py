@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from rose._index import entropy
+from rose._pool.experience import count_steps
 
 # One path is always unanimous, so a shorter vote than this ranks as if one more had dissented.
 _FULL_VOTE = 5
@@ -33,25 +34,26 @@ class Vote:
     complexity: float
 
 
-def count(ballots: Sequence[Ballot]) -> Vote:
+def count(ballots: Sequence[Ballot], stopped_early: bool = False) -> Vote:
     # `most_common` is stable, so a tie goes to the answer seen first.
     votes = dict(Counter(b.answer for b in ballots if b.answer is not None).most_common())
     answer, winning_votes = next(iter(votes.items()), (None, 0))
     unreadable = len(ballots) - sum(votes.values())
     counts = [*votes.values(), *[1] * unreadable]
-    # A path that was cut off is often a repetition loop, and would win on length.
-    finished = [b.text for b in ballots if votes and b.answer == answer and not b.cut_off]
+    finished = supporting(ballots, answer)
+    is_short = stopped_early or len(ballots) < _FULL_VOTE
     return Vote(
         answer=answer,
         votes=votes,
         confidence=winning_votes / len(ballots),
         uncertainty=entropy(counts),
-        rank=entropy(counts if len(ballots) >= _FULL_VOTE else [*counts, 1]),
+        rank=entropy([*counts, 1] if is_short else counts),
         unreadable=unreadable,
-        rationale=max(finished, key=_steps, default=None),
-        complexity=fmean(map(_steps, finished)) if finished else 0.0,
+        rationale=max(finished, key=count_steps, default=None),
+        complexity=fmean(map(count_steps, finished)) if finished else 0.0,
     )
 
 
-def _steps(path: str) -> int:
-    return sum(bool(line.strip()) for line in path.splitlines())
+def supporting(ballots: Sequence[Ballot], answer: str | None) -> list[str]:
+    """A path that was cut off is left out: it is often a repetition loop, and would win on length."""
+    return [b.text for b in ballots if answer is not None and b.answer == answer and not b.cut_off]

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import json
-import re
 from dataclasses import asdict
 from typing import Any
 
+from rose._files.inputs import Row
+from rose._files.records import json_line
 from rose._reasoning.result import Result
-from rose._runs.inputs import Row
 
 FORMAT_VERSION = 1
 
-# Valid in JSON, but line breaks or commands to some readers and terminals, or not encodable.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _OPTIONAL = {"id", "choices", "prompt", "paths"}
 
 
@@ -24,7 +21,9 @@ def output_line(row: Row, result: Result, evidence: bool) -> str:
         fields["choices"] = row.question.choices
     for name in ("answer", "confidence", "votes", "answer_type", "rationale"):
         fields[name] = getattr(result, name)
-    for name in ("uncertainty", "complexity", "unreadable", "dropped"):
+    for name in ("uncertainty", "complexity", "unreadable", "dropped", "cut_off"):
+        fields[name] = getattr(result, name)
+    for name in ("abstained", "rejected", "experience_id"):
         fields[name] = getattr(result, name)
     fields["demonstrations"] = [
         {"id": shown.id, "question": shown.question, "answer": shown.answer}
@@ -40,5 +39,4 @@ def output_line(row: Row, result: Result, evidence: bool) -> str:
         while name.lower() in ours or name in fields or (name != column and name in row.others):
             name = f"input_{name}"
         fields[name] = value
-    line = json.dumps(fields, ensure_ascii=False)
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
+    return json_line(fields)

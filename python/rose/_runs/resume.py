@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from rose._errors import InputError
-from rose._runs.inputs import Row
+from rose._files.inputs import Row
 from rose._runs.journal import Journal
 
 
@@ -54,9 +54,8 @@ def _require_same(
     fingerprints: dict[int, str],
     rows: Sequence[Row],
 ) -> None:
-    if changes := [
-        f"{k} was {v!r} and is {new.get(k)!r}" for k, v in old.items() if new.get(k) != v
-    ]:
+    changed = [name for name in old | new if old.get(name) != new.get(name)]
+    if changes := [f"{name} was {old.get(name)!r} and is {new.get(name)!r}" for name in changed]:
         raise _not_ours(path, f"was begun with settings that have changed: {'; '.join(changes)}")
     for number, fingerprint in sorted(fingerprints.items()):
         if number >= len(rows):

@@ -15,12 +15,12 @@ from typing import Any
 
 from rose._background import in_order
 from rose._errors import ModelError
+from rose._files.inputs import Row
 from rose._models.base import Usage
 from rose._pool.experience import Entry
 from rose._reasoning.pipeline import Pipeline
 from rose._reasoning.result import Result
 from rose._runs.budget import Budget
-from rose._runs.inputs import Row
 from rose._runs.output import output_line
 from rose._runs.resume import Destination
 
@@ -45,9 +45,10 @@ class Run:
 
     def _restore(self) -> None:
         if journal := self.destination.journal:
-            pool = self.pipeline.pool
-            for entry in journal.entries(self.destination.written if len(pool) else 0):
-                pool.add(entry)
+            for entry in journal.entries(
+                self.destination.written if len(self.pipeline.pool) else 0
+            ):
+                self.pipeline.store(entry)
             for number in self.destination.answered:
                 self.budget.charge(Usage(**json.loads(journal.line(number))["usage"]).total_tokens)
 

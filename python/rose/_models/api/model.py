@@ -15,7 +15,7 @@ from rose._checks import whole_number
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.api.client import Client, Json, ServerError
 from rose._models.api.dialect import NO_FILTERS, Dialect, is_overflow
-from rose._models.base import Completion, Model, Request, Samples, Usage, estimate_usage
+from rose._models.base import TRIGGER, Completion, Model, Request, Samples, Usage, estimate_usage
 
 _POLL_SECONDS = 0.05
 _MOST_UNFINISHED = 256
@@ -79,7 +79,7 @@ class OpenAIModel(Model):
             raise
         self._dialect.warn_of_losses(request.temperature)
         texts = {completion.text for completion in haul.completions}
-        if request.paths > 1 and len(texts) == 1 and any(texts):
+        if request.paths > 1 and not request.drawn and len(texts) == 1 and any(texts):
             warnings.warn(
                 "all the paths are identical, so the vote's confidence means nothing: "
                 "check the temperature, and that the server has no fixed seed or cache",
@@ -92,8 +92,9 @@ class OpenAIModel(Model):
 
     def _messages(self, request: Request) -> list[dict[str, str]]:
         prompt = request.prompt
-        one_message = [{"role": "user", "content": prompt.text()}]
-        messages = prompt.turns() if self._chat_turns else one_message
+        messages = prompt.turns() if self._chat_turns else prompt.one_turn()
+        if self._chat_turns and prompt.opening != TRIGGER:  # here the opening is the method
+            messages[-1]["content"] += f"\n{prompt.opening}"
         if request.follow_up:
             messages.append({"role": "assistant", "content": request.follow_up.path})
             messages.append({"role": "user", "content": request.follow_up.cue})
@@ -109,7 +110,7 @@ class OpenAIModel(Model):
             if self._client.is_llama_server():
                 self._negotiate({"model": self.name, "messages": messages, "n": 1, "max_tokens": 1})
 
-        if request.paths > 1:
+        if request.paths > 1 and not request.drawn:
             trial = in_background(ask_for_one_token)
             _wait_until([trial], 0, request)
             trial.result()
@@ -117,7 +118,7 @@ class OpenAIModel(Model):
     def _top_up(self, haul: _Haul, request: Request, messages: list[dict[str, str]]) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
         had, width = len(haul.completions), self._dialect.most_choices
-        wanted: Json = {"model": self.name, "messages": messages}
+        wanted: Json = {"model": self.name, "messages": messages, "stop": request.stops()}
         wanted |= {"temperature": request.temperature, "max_tokens": request.max_tokens}
         sent: list[Future[tuple[list[Completion], Usage]]] = []
         try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import jinja2
@@ -51,7 +50,7 @@ class ChatFormat:
 
     def _layout(self, request: Request) -> str:
         if not self._formatter:  # a base model
-            return self._as_text(replace(request.prompt, opening=request.opening()).text())
+            return self._as_text(request.text())
         turns: Any = [
             {**turn, "content": self._as_text(turn["content"])} for turn in request.prompt.turns()
         ]

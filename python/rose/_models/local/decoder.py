@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,12 +15,12 @@ from rose._models.local.weights import Weights
 
 _MOST_PATHS_AT_ONCE = 64
 _CELL_STEP = 2048
-_STOP = NEXT_QUESTION.encode()
 
 
 @dataclass
 class Path:
     sequence: int
+    stops: Sequence[bytes] = (NEXT_QUESTION.encode(),)
     data: bytearray = field(default_factory=bytearray)
     tokens: int = 0
     cut_off: bool = True
@@ -29,10 +30,10 @@ class Path:
         self.tokens += 1
         if piece is not None:
             self.data += piece
-            stop = self.data.find(_STOP, -len(piece) - len(_STOP))
-            if stop < 0:
+            found = [self.data.find(stop, -len(piece) - len(stop)) for stop in self.stops]
+            if max(found) < 0:
                 return True
-            del self.data[stop:]
+            del self.data[max(found) :]
         self.cut_off = False
         return False
 
@@ -46,14 +47,19 @@ class Decoder:
         self._chunk = 512 if weights.gpu else 128
         self._context: Context | None = None
         self._cached: list[int] = []
+        self._next_logits: NDArray[np.float32] | None = None
+        self.prefilled = 0
+        """How many of the last prompt's tokens had to be read."""
 
     def generate(self, prompt: list[int], request: Request, rng: np.random.Generator) -> list[Path]:
-        width = min(request.paths, _MOST_PATHS_AT_ONCE)
+        # Growing the context would lose the prompt, so it has room for later waves from the start.
+        width = min(max(request.paths, request.reserve), _MOST_PATHS_AT_ONCE)
+        stops = [stop.encode() for stop in request.stops()]
         context = self._context_for(len(prompt) + width * request.max_tokens, width)
         first_logits = self._prefill(context, prompt, request)
         paths: list[Path] = []
         while missing := request.paths - len(paths):
-            wave = [Path(sequence) for sequence in range(1, min(missing, width) + 1)]
+            wave = [Path(sequence, stops) for sequence in range(1, min(missing, width) + 1)]
             self._decode(context, wave, len(prompt), first_logits, request, rng)
             paths += wave
         return paths
@@ -77,6 +83,9 @@ class Decoder:
     def _prefill(
         self, context: Context, prompt: list[int], request: Request
     ) -> NDArray[np.float32]:
+        if self._next_logits is not None and prompt == self._cached and context.rewind(len(prompt)):
+            self.prefilled = 0
+            return self._next_logits
         shared = 0
         for cached, wanted in zip(self._cached, prompt[:-1], strict=False):
             if cached != wanted:
@@ -85,13 +94,14 @@ class Decoder:
         # Only whole chunks are reused, so that the arithmetic, and with it a seed's paths, is the
         # same whatever was asked before.
         kept = context.rewind(shared - shared % self._chunk)
-        self._cached = prompt[:kept]
+        self._cached, self._next_logits, self.prefilled = prompt[:kept], None, len(prompt) - kept
         for start in range(kept, len(prompt), self._chunk):
             request.raise_if_abandoned()
             chunk = prompt[start : start + self._chunk]
             logits = context.prefill(chunk, start)
             self._cached += chunk
-        return logits.copy()
+        self._next_logits = logits.copy()
+        return self._next_logits
 
     def _decode(
         self,

@@ -8,7 +8,7 @@ import threading
 import numpy as np
 
 from rose._checks import whole_number
-from rose._errors import ModelError, PromptTooLongError, require_local_extra
+from rose._errors import ModelError, PromptTooLongError, require_extra
 from rose._models.base import Completion, Model, Request, Samples, Usage
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -41,7 +41,8 @@ class LocalModel(Model):
         threads = whole_number("threads", threads, most=512)
         if context is not None:
             context = whole_number("context", context)
-        require_local_extra(
+        require_extra(
+            "local",
             "A local model",
             "llama_cpp",
             "huggingface_hub",
@@ -61,8 +62,7 @@ class LocalModel(Model):
 
     def sample(self, request: Request) -> Samples:
         with self._lock:
-            if self._closed:
-                raise ModelError(f"the model {self.name} is closed")
+            self._require_open()
             text, tokens = self._chat.render(request)
             if len(tokens) + request.max_tokens > self._context:
                 raise PromptTooLongError(
@@ -70,14 +70,24 @@ class LocalModel(Model):
                     f"(max_tokens) do not fit the model's context of {self._context}"
                 )
             paths = self._decoder.generate(tokens, request, np.random.default_rng(request.seed))
+            read = self._decoder.prefilled if request.drawn else len(tokens)
         completions = tuple(Completion(path.text(), path.cut_off) for path in paths)
-        return Samples(completions, text, Usage(len(tokens), sum(path.tokens for path in paths)))
+        return Samples(completions, text, Usage(read, sum(path.tokens for path in paths)))
+
+    def count_tokens(self, text: str) -> int:
+        with self._lock:
+            self._require_open()
+            return len(self._weights.tokenize(text))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             self._decoder.close()
             self._weights.close()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise ModelError(f"the model {self.name} is closed")
 
 
 def _default_threads() -> int:

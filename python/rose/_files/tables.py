@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rose._errors import InputError
-from rose._runs.records import Record
+from rose._files.records import Record
 
 _DELIMITERS = ",;\t|"
 # With one column, a comma is part of the question whether it is quoted or not.

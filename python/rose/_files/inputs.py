@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from typing import Any
 
 from rose._errors import InputError
-from rose._reasoning.question import Question, checked_question
-from rose._runs import records, tables
-from rose._runs.choices import parse_choices
+from rose._files import records, tables
+from rose._files.choices import parse_choices
+from rose._question import Question, checked_question
 
 # Names are compared by their letters and digits alone. An earlier group outranks a later one.
 _QUESTION = (
@@ -23,6 +25,11 @@ _QUESTION = (
 _CHOICES = (("choices", "options", "answerchoices"),)
 _ID = (("id",), ("questionid", "qid", "uid", "iindex"))
 _ANSWER_TYPE = (("answertype",),)
+_RATIONALE = ("rationale", "reasoning", "explanation", "solution")
+ANSWER_COLUMNS = (
+    *("gold", "gold answer", "correct answer", "expected answer", "answer key", "ground truth"),
+    *("answer", "correct", "expected", "label", "target", "lSolutions"),
+)
 _CONTEXT = ("body", "context", "passage")
 _ONE_CHOICE = re.compile(r"(?:choice|option)(?:[a-z]|\d\d?)|[a-h]")
 _TYPE_SPELLINGS = {"date": "text", "multiplechoice": "choice", "boolean": "yesno"}
@@ -59,6 +66,29 @@ class Row:
         return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
+def read_file(file: str, layout: Layout) -> list[Row]:
+    if file == "-":
+        return read_rows(sys.stdin.buffer.read(), "standard input", layout)
+    try:
+        return read_rows(Path(file).read_bytes(), file, layout)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+
+
+def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
+    """Worked examples, as `Pool.seed` takes them."""
+    examples = []
+    for row in read_file(file, layout):
+        question = row.question
+        example = {"question": question.text, "choices": question.choices}
+        examples.append(example | {"answer_type": question.answer_type})
+        for field, names in (("rationale", _RATIONALE), ("answer", ANSWER_COLUMNS)):
+            examples[-1][field] = other_column(row, names)
+            if examples[-1][field] in (None, ""):
+                raise InputError(f"{file}: {row.place}: it has no {field}")
+    return examples
+
+
 def read_rows(data: bytes, name: str, layout: Layout) -> list[Row]:
     try:
         found = list(_records(records.decode(data, name, layout.encoding), name, layout))
@@ -79,6 +109,14 @@ def read_rows(data: bytes, name: str, layout: Layout) -> list[Row]:
                 stacklevel=2,
             )
     return rows
+
+
+def other_column(row: Row, names: Sequence[str], flag: str = "") -> Any:
+    """The first of `names` among the columns that the model never sees."""
+    others = dict(row.others)
+    if len(names) == 1 and names[0] in others:
+        return others[names[0]]
+    return _take(others, [[_key(name)] for name in names], flag)
 
 
 def _records(text: str, name: str, layout: Layout) -> Iterable[records.Record]:

@@ -16,6 +16,8 @@ LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv"}
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _BLANK = re.compile(r"[\s\ufeff]*")
+# Valid in JSON, but line breaks or commands to some readers and terminals, or not encodable.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 # NaN is no JSON, but pandas and `json.dump` write it for an empty cell.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
@@ -73,6 +75,11 @@ def json_records(text: str, is_record: Callable[[dict[str, Any]], bool]) -> Iter
         if not isinstance(value, (dict, str)):
             raise InputError(f"{place}: expected an object or a text, not {str(value)[:40]}")
         yield Record(place, value)
+
+
+def json_line(value: object) -> str:
+    line = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
 
 
 def line_at(text: str, offset: int) -> int:
