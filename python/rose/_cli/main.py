@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import rose
-from rose._cli import ask, run
+from rose._cli import ask, evaluate, run
 from rose._cli.terminal import say
 from rose._errors import RoseError
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="rose", description=rose.__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"rose {rose.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, command in (("ask", ask), ("run", run)):
+    for name, command in (("ask", ask), ("run", run), ("eval", evaluate)):
         # An abbreviation that works today would break when a later flag shares it.
         subparser = commands.add_parser(
             name, help=command.__doc__, description=command.__doc__, allow_abbrev=False

@@ -25,7 +25,7 @@ from rose._reasoning.rose import Rose
 
 @contextlib.contextmanager
 def open_rose(arguments: argparse.Namespace) -> Iterator[Rose]:
-    options = given_settings(arguments) | {"examples": examples_from(arguments)}
+    options: dict[str, Any] = given_settings(arguments) | {"examples": examples_from(arguments)}
     options["verify"] = arguments.verify and _verifier(arguments.verify)
     pool = arguments.pool or None
     with contextlib.closing(open_embedder(arguments)) as embedder:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import sys
 import time
@@ -36,15 +37,33 @@ def describe(usage: Usage) -> str:
     )
 
 
+class Counting:
+    """A bar on a terminal, and a line for each step unless they come too fast to read."""
+
+    def __init__(self, total: int, earlier: int) -> None:
+        self._total, self._steps = total, itertools.count(earlier + 1)
+        self._last_line = time.monotonic()
+        self._bar = tqdm(total=total, initial=earlier, unit="question", disable=None, leave=False)
+
+    def advance(self, line: str) -> None:
+        step = next(self._steps)
+        self._bar.update()
+        if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            say(f"[{step}/{self._total}] {line}")
+
+    def close(self) -> None:
+        self._bar.close()
+
+
 class Progress:
-    """A bar on a terminal, a line for each answer unless they come too fast to read, a summary."""
+    """Follows the records of `rose run`, and sums them up."""
 
     def __init__(self, total: int, earlier: int) -> None:
         self._total, self._earlier = total, earlier
         self.done = self._unanswered = self._abstained = 0
         self._confidence, self._usage = 0.0, Usage()
-        self._started = self._last_line = time.monotonic()
-        self._bar = tqdm(total=total, initial=earlier, unit="question", disable=None, leave=False)
+        self._started, self._counting = time.monotonic(), Counting(total, earlier)
 
     def advance(self, record: dict[str, Any]) -> None:
         self.done += 1
@@ -52,19 +71,15 @@ class Progress:
         self._abstained += record.get("abstained", False)
         self._confidence += record["confidence"]
         self._usage += Usage(**record["usage"])
-        if self.done <= self._earlier:
-            return
-        self._bar.update()
-        if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
-            self._last_line = time.monotonic()
-            say(
-                f"[{self.done}/{self._total}] {brief(record['question'])} -> "
-                f"{brief(record['answer'] or 'no answer')} (confidence {record['confidence']:.2f},"
-                f" demonstrations {len(record['demonstrations'])})"
+        if self.done > self._earlier:
+            self._counting.advance(
+                f"{brief(record['question'])} -> {brief(record['answer'] or 'no answer')} "
+                f"(confidence {record['confidence']:.2f}, "
+                f"demonstrations {len(record['demonstrations'])})"
             )
 
     def close(self) -> None:
-        self._bar.close()
+        self._counting.close()
 
     def summary(self) -> str:
         notes = {"from an earlier run": self._earlier, "with no answer": self._unanswered}

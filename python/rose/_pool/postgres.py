@@ -65,7 +65,7 @@ class PostgresStore(Store):
         return self._transact("write to", _BEGIN_WRITING, work, _RECONNECT_SECONDS)
 
     def scrub(self) -> None:
-        """The server's vacuum reclaims dead rows. Its log and backups are out of a client's reach."""
+        """The server's vacuum reclaims dead rows. Its log and backups are out of our reach."""
 
     def close(self) -> None:
         self._closed = True

@@ -19,8 +19,8 @@ from rose._seeds import derive_seed
 THOUGHTS = 5
 _SOLUTION = "Solution:"
 _BALLOT = (
-    "{question}\n\nHere are {count} {kind} for this question.\n\n{choices}\n\nCompare them briefly, "
-    'and end with "The best choice is N", where N is the number of the most promising one.'
+    "{question}\n\nHere are {count} {kind} for this question.\n\n{choices}\n\nCompare them "
+    'briefly, and end with "The best choice is N", where N is the number of the most promising one.'
 )
 _VERDICT = re.compile(r"best choice is\W{0,6}(?:choice\W{0,3})?(\d{1,3})\b", re.I)
 

@@ -55,5 +55,5 @@ def count(ballots: Sequence[Ballot], stopped_early: bool = False) -> Vote:
 
 
 def supporting(ballots: Sequence[Ballot], answer: str | None) -> list[str]:
-    """A path that was cut off is left out: it is often a repetition loop, and would win on length."""
+    """A path that was cut off is left out: it is often a loop, and would win on length."""
     return [b.text for b in ballots if answer is not None and b.answer == answer and not b.cut_off]

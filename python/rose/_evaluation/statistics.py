@@ -1,0 +1,57 @@
+"""Intervals and tests, all at 95%."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from scipy import stats
+
+_ALPHA = 0.05
+_Z = float(stats.norm.ppf(1 - _ALPHA / 2))
+# With fewer, even a clean sweep has a chance above 5% between two equal methods.
+_FEWEST_DIFFERING = 6
+_THRESHOLDS = [tenths / 10 for tenths in range(11)]
+
+
+def wilson(right: float, count: int) -> list[float]:
+    """`right` need not be whole, since a question's score is its mean over the orders."""
+    centre = (right + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * math.sqrt(right * (count - right) / count + _Z**2 / 4) / (count + _Z**2)
+    return [max(centre - half, 0.0), min(centre + half, 1.0)]
+
+
+def paired(differences: Sequence[float]) -> dict[str, Any]:
+    """Bonett and Price's interval: Wald's, with one more win and one more loss."""
+    count = len(differences) + 2
+    centre = sum(differences) / count
+    variance = (sum(d * d for d in differences) + 2) / count - centre**2
+    half = _Z * math.sqrt(variance / count)
+    low, high = max(centre - half, -1.0), min(centre + half, 1.0)
+    wins, losses = sum(d > 0 for d in differences), sum(d < 0 for d in differences)
+    verdict = "too few questions to tell"
+    if wins + losses >= _FEWEST_DIFFERING and (low > 0 or high < 0):
+        verdict = "helps" if low > 0 else "hurts"
+    return {
+        "questions": len(differences),
+        "difference": sum(differences) / len(differences),
+        "interval": [low, high],
+        "wins": wins,
+        "losses": losses,
+        "verdict": verdict,
+    }
+
+
+def safe_threshold(answers: Sequence[tuple[float, bool]], target: float) -> float | None:
+    """The lowest confidence above which the true accuracy reaches `target`, 95 times in 100.
+
+    Each threshold of a fixed grid gets a Clopper-Pearson bound, and Bonferroni's correction makes
+    them all hold at once.
+    """
+    for threshold in _THRESHOLDS:
+        kept = [is_right for confidence, is_right in answers if confidence >= threshold]
+        right, wrong = sum(kept), len(kept) - sum(kept)
+        if right and stats.beta.ppf(_ALPHA / len(_THRESHOLDS), right, wrong + 1) >= target:
+            return threshold
+    return None

@@ -1,0 +1,82 @@
+"""A report's figures as words and tables, for the terminal and the page alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+Row = dict[str, str]
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{100 * share:.1f}%"
+
+
+def summary_row(result: dict[str, Any]) -> Row:
+    versus, about = result["against_baseline"], "~" * result["tokens_estimated"]
+    return {
+        "set": result["dataset"],
+        "method": result["label"],
+        "questions": f"{result['questions']:,}" + ("" if result["finished"] else " so far"),
+        "accuracy": f"{percent(result['accuracy'])} {_span(result['interval'])}",
+        "difference": (
+            f"{100 * versus['difference']:+.1f} {_span(versus['interval'], '+')}" if versus else ""
+        ),
+        "verdict": versus["verdict"] if versus else "",
+        "prompt tokens": f"{about}{result['prompt_tokens']:,.0f}",
+        "completion tokens": f"{about}{result['completion_tokens']:,.0f}",
+    }
+
+
+def detail_row(result: dict[str, Any]) -> Row:
+    orders, deviation = result["orders"], result["orders_deviation"]
+    spread = f"{percent(min(orders))} to {percent(max(orders))}, s.d. {100 * (deviation or 0):.1f}"
+    return {
+        "set": result["dataset"],
+        "method": result["label"],
+        "paths": f"{result['paths']:.1f}",
+        "right": percent(result["paths_right"]),
+        "cut off": percent(result["paths_cut_off"]),
+        "unreadable": percent(result["paths_unreadable"]),
+        "wrong demonstrations": percent(result["wrong_demonstrations"]),
+        "abstained": percent(result["abstained"] or None),
+        "over orders": "" if deviation is None else spread,
+        **{f"paper, {model}": percent(accuracy) for model, accuracy in result["paper"].items()},
+    }
+
+
+def filled(rows: Sequence[Row]) -> list[Row]:
+    """Every row gets the columns that any row has something in."""
+    columns = dict.fromkeys(name for row in rows for name in row if any(r.get(name) for r in rows))
+    return [{name: row.get(name, "") for name in columns} for row in rows]
+
+
+def verdict(result: dict[str, Any]) -> str | None:
+    if not (versus := result["against_baseline"]):
+        return None
+    return (
+        f"{result['label']} against {versus['baseline']} on {result['dataset']}: "
+        f"{versus['verdict']}. Of {versus['questions']:,} questions it did better on "
+        f"{versus['wins']:,} and worse on {versus['losses']:,}."
+    )
+
+
+def advice(result: dict[str, Any], target: float) -> str | None:
+    if result["paths"] <= 1:
+        return None
+    found, whose = result["threshold"], f"{result['label']} on {result['dataset']}"
+    basis = f"an accuracy of {percent(target)} from {found['chosen_on']:,} questions"
+    if found["min_confidence"] is None:
+        return f"{whose}: no --min-confidence can be shown to reach {basis}."
+    chosen = f"{whose}: --min-confidence {found['min_confidence']} is shown to reach {basis}."
+    if not (check := found["held_out"]):
+        return f"{chosen} No held-out answer is that confident."
+    return (
+        f"{chosen} It keeps {percent(check['coverage'])} of the held-out answers, and "
+        f"{percent(check['accuracy'])} {_span(check['interval'])} of those {check['answers']:,} "
+        "are right."
+    )
+
+
+def _span(interval: Sequence[float], sign: str = "") -> str:
+    return f"({100 * interval[0]:{sign}.1f} to {100 * interval[1]:{sign}.1f})"
