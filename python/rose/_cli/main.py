@@ -12,9 +12,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import rose
-from rose._cli import ask, evaluate, run
+from rose._cli import ask, evaluate, pool, run, serve
 from rose._cli.terminal import say
 from rose._errors import RoseError
+
+_COMMANDS = {"ask": ask, "run": run, "eval": evaluate, "pool": pool, "serve": serve}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="rose", description=rose.__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"rose {rose.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, command in (("ask", ask), ("run", run), ("eval", evaluate)):
+    for name, command in _COMMANDS.items():
         # An abbreviation that works today would break when a later flag shares it.
         subparser = commands.add_parser(
             name, help=command.__doc__, description=command.__doc__, allow_abbrev=False

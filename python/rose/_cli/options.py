@@ -25,10 +25,13 @@ def add_rose_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the pool").add_argument
     add("--pool", metavar="FILE|URL", help="keeps the experiences (default: in memory)")
     add("--no-learn", dest="learn", action="store_false", help="use the pool without changing it")
+    add_answering_arguments(parser)
+
+
+def add_answering_arguments(parser: argparse.ArgumentParser) -> None:
+    add = add_method_arguments(parser).add_argument
+    add("--method", choices=METHODS, metavar="NAME", help=f"{METHOD_NAMES} (default rose)")
     add("--verify", metavar="MODULE:FUNCTION", help="store only the answers that it accepts")
-    add_method_arguments(parser).add_argument(
-        "--method", choices=METHODS, metavar="NAME", help=f"{METHOD_NAMES} (default rose)"
-    )
     add_model_arguments(parser)
 
 
@@ -42,13 +45,24 @@ def add_method_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     add("--threshold", type=float, help="a fixed limit on uncertainty, in place of --lam")
     add("--max-tokens", type=int, help="most tokens in one path (default 512)")
     add("--seed", type=int, help="makes a serial run repeatable")
-    add("--answer-type", choices=ANSWER_TYPES, help="(default: worked out for each question)")
+    add_answer_type_argument(group)
     add("--examples", metavar="FILE", help="your own demonstrations, for the few-shot methods")
     add("--stop-at", type=float, metavar="P", help="stop a vote that is this settled, such as 0.95")
     add("--min-confidence", type=float, metavar="P", help="abstain, and store nothing, below this")
     add("--max-size", type=int, metavar="N", help="most experiences in the pool")
     add("--max-demonstration-tokens", type=int, metavar="N", help="cap on a prompt's examples")
     return group
+
+
+def add_answer_type_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--answer-type", choices=ANSWER_TYPES, help="(default: worked out)")
+
+
+def add_embedder_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
+    """For the commands that need no model."""
+    add = parser.add_argument
+    add("--embedder", required=required, help="a sentence-transformers name, or api:NAME")
+    add("--base-url", metavar="URL", help="the server of api:NAME")
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ from rose._models.embedders import DEFAULT_EMBEDDER, Embedder, EmbedderSource, e
 from rose._pool import exchange
 from rose._pool.examples import USER, canonical_answer, experiences_from, verified
 from rose._pool.experience import VERIFIED_RANK, Entry, Experience
-from rose._pool.indexed import Candidates, IndexedPool, Scope
+from rose._pool.indexed import Candidates, IndexedPool, Scope, scope_of
 from rose._pool.location import Location, open_store
 from rose._pool.mirror import unit
 from rose._question import Question, checked_question, with_choices
@@ -187,6 +187,9 @@ class Pool:
         self._indexed.reembed(new.name, lambda e: new.embed(with_choices(e.question, e.choices)))
         self._embedder = new
 
+    def _select(self, question: Question, k: int, lam: float) -> list[Experience]:
+        return self._indexed.select(self._embed(question.line), k, lam, scope_of(question))
+
     def _entry(self, key: str | Experience) -> Entry:
         question = checked_question(key.id if isinstance(key, Experience) else key)
         is_id = question.text.isalnum() and question.text.isascii()
@@ -221,6 +224,7 @@ class Pool:
         if self._embedder is None or self._embedder.name != name:
             raise PoolError(
                 f"the pool {self._indexed.name} was made with the embedder {name}: give that one"
+                + (", and its server's --base-url" if name.startswith("api:") else "")
             )
         return self._embedder.embed(text)
 

@@ -33,12 +33,17 @@ def build_prompt(
 
 def example(experience: Experience, method: Method) -> tuple[str, str]:
     """A question and its reply, in which the trigger and the answer sentence stand once."""
-    steps = _TRIGGER.sub("", experience.rationale).removeprefix(method.trigger)
-    steps = _ANSWER_SENTENCE.sub(lambda found: ". " if found["comma"] else "", steps).strip()
+    steps = steps_of(experience.rationale, method.trigger)
     reply = " ".join(filter(None, [method.trigger, steps, f"The answer is {experience.answer}."]))
     if method.selector == "clusters":  # Auto-CoT puts a rationale on one line
         reply = " ".join(reply.split())
     return with_choices(experience.question, experience.choices), reply
+
+
+def steps_of(rationale: str, trigger: str = "") -> str:
+    """Without the trigger and the answer sentence."""
+    steps = _TRIGGER.sub("", rationale).removeprefix(trigger)
+    return _ANSWER_SENTENCE.sub(lambda found: ". " if found["comma"] else "", steps).strip()
 
 
 def answer_cue(answer_type: AnswerType, choices: Sequence[str] | None) -> str:

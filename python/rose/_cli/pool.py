@@ -1,0 +1,206 @@
+"""Look into a pool, and correct it."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from rose._checks import whole_number
+from rose._cli import options
+from rose._cli.opening import open_embedder, open_rose
+from rose._cli.terminal import printable, say, show
+from rose._files.inputs import read_examples
+from rose._files.records import json_line
+from rose._pool.experience import Experience
+from rose._pool.location import open_store
+from rose._pool.pool import Pool
+from rose._question import with_choices
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    parsers = {}
+    for name, act in _ACTIONS.items():
+        parsers[name] = own = actions.add_parser(
+            name, help=act.__doc__, description=act.__doc__, allow_abbrev=False
+        )
+        own.add_argument("--pool", required=True, metavar="FILE|URL")
+        if name in ("stats", "list", "search", "show", "correct", "forget", "ask-again"):
+            own.add_argument("--json", action="store_true", help="print JSON Lines")
+        if name in ("search", "seed", "import", "merge", "reembed"):
+            options.add_embedder_arguments(own, required=name == "reembed")
+        if name in ("correct", "ask-again"):
+            options.add_answering_arguments(own)
+        if name in ("show", "correct", "forget"):
+            own.add_argument("key", metavar="ID|QUESTION")
+        if name in ("export", "import", "seed"):
+            own.add_argument("file")
+    parsers["list"].add_argument("--limit", type=int, metavar="N")
+    parsers["search"].add_argument("text")
+    parsers["search"].add_argument("--limit", type=int, default=10, metavar="N")
+    parsers["merge"].add_argument("other", metavar="FILE|URL")
+    parsers["correct"].add_argument("answer")
+    parsers["correct"].add_argument("--rationale", help="(default: the model writes one)")
+    parsers["ask-again"].add_argument("keys", nargs="+", metavar="ID|QUESTION")
+    options.add_layout_arguments(parsers["seed"])
+    options.add_answer_type_argument(parsers["seed"])
+    parser.set_defaults(embedder=None, base_url=None, embedder_base_url=None, learn=True)
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    _ACTIONS[arguments.action](arguments)
+
+
+def _stats(arguments: argparse.Namespace) -> None:
+    """Count the experiences."""
+    with _opened(arguments) as pool:
+        stats = pool.stats()
+    _show_fields(stats, arguments.json)
+
+
+def _list(arguments: argparse.Namespace) -> None:
+    """Print a line for each experience, oldest first."""
+    limit = None if arguments.limit is None else whole_number("--limit", arguments.limit)
+    with _opened(arguments) as pool:
+        for experience in itertools.islice(pool, limit):
+            _show_line(experience, arguments.json)
+
+
+def _search(arguments: argparse.Namespace) -> None:
+    """Find the questions that are nearest in meaning."""
+    with _opened(arguments) as pool:
+        for experience, cosine in pool.search(arguments.text, arguments.limit):
+            _show_line(experience, arguments.json, similarity=cosine)
+
+
+def _show(arguments: argparse.Namespace) -> None:
+    """Print all of one experience, and those that it was shown to."""
+    with _opened(arguments) as pool:
+        fields = asdict(pool.get(arguments.key))
+        fields["shown_to"] = [later.id for later in pool.leaning_on(arguments.key)]
+    _show_fields(fields, arguments.json)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    """Write the whole pool as JSON Lines."""
+    with _opened(arguments) as pool:
+        say(f"Exported {pool.export_jsonl(arguments.file):,}.")
+
+
+def _import(arguments: argparse.Namespace) -> None:
+    """Add the experiences of an export."""
+    with _opened(arguments, create=True) as pool:
+        _say_taken(pool.import_jsonl(arguments.file), pool)
+
+
+def _merge(arguments: argparse.Namespace) -> None:
+    """Add the experiences of another pool."""
+    open_store(arguments.other, create=False).close()
+    with _opened(arguments, create=True) as pool:
+        _say_taken(pool.merge(arguments.other), pool)
+
+
+def _seed(arguments: argparse.Namespace) -> None:
+    """Add your own worked examples, from a file with a question, a rationale and an answer."""
+    examples = read_examples(arguments.file, options.layout_from(arguments))
+    with _opened(arguments, create=True) as pool:
+        _say_taken(pool.seed(examples), pool)
+
+
+def _reembed(arguments: argparse.Namespace) -> None:
+    """Replace every vector by another embedder's."""
+    with _opened(arguments) as pool, contextlib.closing(open_embedder(arguments)) as embedder:
+        pool.reembed(embedder)
+        say(f"Embedded {len(pool):,} with {embedder.name}.")
+
+
+def _correct(arguments: argparse.Namespace) -> None:
+    """Replace an answer by the right one, and list the answers that leaned on it."""
+    with _opened(arguments) as pool:
+        key = pool.get(arguments.key)  # a wrong key is reported before a model is loaded
+        if arguments.rationale is not None:
+            leaners = pool.correct(key, arguments.answer, arguments.rationale)
+        else:
+            with open_rose(arguments) as reasoner:
+                leaners = reasoner.pool.correct(key, arguments.answer)
+    _show_leaners(f"Corrected {key.id}.", leaners, arguments.json)
+
+
+def _forget(arguments: argparse.Namespace) -> None:
+    """Erase an experience, and list the answers that leaned on it."""
+    with _opened(arguments) as pool:
+        key = pool.get(arguments.key)
+        _show_leaners(f"Forgot {key.id}.", pool.forget(key), arguments.json)
+
+
+def _ask_again(arguments: argparse.Namespace) -> None:
+    """Answer stored questions anew, as after a correction."""
+    with _opened(arguments) as pool:
+        earlier = [pool.get(key) for key in arguments.keys]
+    with open_rose(arguments) as reasoner:
+        for old in earlier:
+            result = reasoner.ask_again(old)
+            stored = reasoner.pool.get(old)
+            say(f"{old.id}: was {old.answer}, and the model now says {result.answer or 'nothing'}")
+            _show_line(stored, arguments.json)
+
+
+@contextlib.contextmanager
+def _opened(arguments: argparse.Namespace, create: bool = False) -> Iterator[Pool]:
+    """Also makes the pool's own embedder the default of `--embedder`."""
+    with contextlib.closing(open_store(arguments.pool, create)) as store:
+        own = (store.read(store.embedder) or [""])[0]
+    if arguments.embedder is None and not own.startswith("function:"):
+        arguments.embedder = own or None
+    has_server = arguments.base_url or arguments.embedder_base_url
+    with contextlib.ExitStack() as stack:
+        embedder = None
+        if arguments.embedder and (has_server or arguments.embedder != own):
+            embedder = stack.enter_context(contextlib.closing(open_embedder(arguments)))
+        yield stack.enter_context(Pool(arguments.pool, embedder=embedder))
+
+
+def _show_line(experience: Experience, as_json: bool, **scores: float) -> None:
+    if as_json:
+        return show(json_line(asdict(experience) | scores))
+    trust = "verified" if experience.verified else f"u={experience.uncertainty:.2f}"
+    cells = [experience.id, *(f"{score:.3f}" for score in scores.values()), trust]
+    cells += [experience.answer, with_choices(experience.question, experience.choices)]
+    show("\t".join(printable(" ".join(cell.split())) for cell in cells) + "\n")
+
+
+def _show_fields(fields: dict[str, object], as_json: bool) -> None:
+    def worded(value: object) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{name} ({count:,})" for name, count in value.items())
+        if isinstance(value, (list, tuple)):
+            return ", ".join(value)
+        return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+    lines = (f"{name}: {worded(value)}\n" for name, value in fields.items() if value is not None)
+    show(json_line(fields) if as_json else printable("".join(lines)))
+
+
+def _show_leaners(done: str, leaners: Sequence[Experience], as_json: bool) -> None:
+    advice = "; `rose pool ask-again` takes their ids" if leaners else ""
+    say(f"{done} Later answers that were shown it: {len(leaners):,}{advice}.")
+    for experience in leaners:
+        _show_line(experience, as_json)
+
+
+def _say_taken(count: int, pool: Pool) -> None:
+    say(f"Took {count:,}; the pool holds {len(pool):,}.")
+
+
+_ACTIONS = {
+    act.__name__[1:].replace("_", "-"): act
+    for group in (
+        (_stats, _list, _search, _show),
+        (_export, _import, _merge, _reembed),
+        (_seed, _correct, _forget, _ask_again),
+    )
+    for act in group
+}

@@ -1,0 +1,71 @@
+"""Who may ask, and how much."""
+
+from __future__ import annotations
+
+import contextlib
+import hmac
+import ipaddress
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from fastapi import Request
+from starlette.requests import ClientDisconnect
+
+from rose._serving.errors import RefusalError
+
+MAX_BODY_BYTES = 1 << 20
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def authorise(request: Request, api_key: str | None) -> None:
+    if api_key:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        is_right = hmac.compare_digest(given.strip().encode(), api_key.encode())
+        if not (is_right and scheme.lower() == "bearer"):
+            raise RefusalError(401, "invalid_api_key", "the API key is missing or wrong")
+        return
+    # Any web page can reach loopback through its visitor's browser, and would write to the pool.
+    own = f"//{request.headers.get('host', 'localhost')}"
+    with contextlib.suppress(ValueError):
+        if all(is_loopback(urlsplit(u).hostname) for u in (own, request.headers.get("origin", own))):
+            return
+    message = "this server has no API key, so the request's Host and Origin must be loopback"
+    raise RefusalError(403, "not_loopback", message)
+
+
+async def limited_body(request: Request) -> bytes:
+    body, declared = bytearray(), int(request.headers.get("content-length", 0))
+    if declared <= MAX_BODY_BYTES:
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    break
+        except ClientDisconnect:
+            raise RefusalError(400, "disconnected", "the body is incomplete") from None
+    if max(declared, len(body)) > MAX_BODY_BYTES:
+        raise RefusalError(413, "request_too_large", f"the body is over {MAX_BODY_BYTES:,} bytes")
+    return bytes(body)
+
+
+class Places:
+    """Counts the questions that are running or waiting. Only the event loop touches it."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+
+    @contextlib.contextmanager
+    def taken(self) -> Iterator[None]:
+        if not self._free:
+            raise RefusalError(429, "queue_full", "the queue is full: try again shortly")
+        self._free -= 1
+        try:
+            yield
+        finally:
+            self._free += 1

@@ -1,0 +1,1 @@
+"""rose in LangChain, DSPy and Ray Data. Each module needs the extra of its own name."""

@@ -1,0 +1,68 @@
+"""A LangChain example selector that picks from a pool as RoSE does."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rose._errors import require_extra
+from rose._pool.pool import Pool
+from rose._question import checked_question, with_choices
+from rose._reasoning import prompts
+from rose._reasoning.settings import Settings
+
+require_extra("langchain", "The example selector", "langchain_core")
+
+from langchain_core.example_selectors import BaseExampleSelector  # noqa: E402
+
+__all__ = ["RoseExampleSelector"]
+
+
+class RoseExampleSelector(BaseExampleSelector):
+    """Each example has a `question`, a `rationale` and an `answer`.
+
+    Args:
+        pool: A `rose.Pool`, or `Rose.pool`.
+        k: The most examples.
+        lam: As for `Rose`.
+        input_key: The template's variable that holds the question.
+        escape_braces: `FewShotPromptTemplate` formats the examples twice, and needs this. Chat
+            templates format them once, and need `False`.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        *,
+        k: int = 8,
+        lam: float = 1.2,
+        input_key: str = "question",
+        escape_braces: bool = True,
+    ) -> None:
+        if not isinstance(pool, Pool):
+            raise ValueError(f"pool must be a rose.Pool or Rose.pool, not {type(pool).__name__}")
+        self._pool, self._settings = pool, Settings(k=k, lam=lam)
+        self._input_key, self._escapes = input_key, escape_braces
+
+    def add_example(self, example: dict[str, Any]) -> None:
+        """Store a worked example as verified, as `Pool.seed` does."""
+        self._pool.seed([example])
+
+    def select_examples(self, input_variables: dict[str, Any]) -> list[dict[str, str]]:
+        """Least similar first. The variables `choices` and `answer_type` count, as in `ask`."""
+        if self._input_key not in input_variables:
+            raise ValueError(
+                f"the input has no {self._input_key!r}, only {list(input_variables)}: set input_key"
+            )
+        details = map(input_variables.get, ("choices", "answer_type"))
+        question = checked_question(input_variables[self._input_key], *details)
+        return [
+            {
+                "question": self._escaped(with_choices(shown.question, shown.choices)),
+                "rationale": self._escaped(prompts.steps_of(shown.rationale)),
+                "answer": self._escaped(shown.answer),
+            }
+            for shown in self._pool._select(question, self._settings.k, self._settings.lam)
+        ]
+
+    def _escaped(self, text: str) -> str:
+        return text.replace("{", "{{").replace("}", "}}") if self._escapes else text
