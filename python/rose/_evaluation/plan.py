@@ -55,7 +55,7 @@ class Plan:
 
     def settings_for(self, dataset: Dataset) -> list[Settings]:
         """Variants that differ only in what their method ignores are run once."""
-        defaults = {"k": SETS[dataset.name].k} if dataset.name in SETS else {}
+        defaults: dict[str, Any] = {"k": SETS[dataset.name].k} if dataset.name in SETS else {}
         return list(dict.fromkeys(Settings(**defaults | v).effective() for v in self.variants))
 
     def streams(self, dataset: Dataset) -> list[Stream]:
@@ -72,10 +72,12 @@ class Plan:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Plan:
         datasets = [
-            Dataset(saved["name"], [checked_question(**q) for q in saved["questions"]], saved["golds"])
+            Dataset(
+                saved["name"], [checked_question(**q) for q in saved["questions"]], saved["golds"]
+            )
             for saved in fields["datasets"]
         ]
-        return cls(**fields | {"datasets": datasets})
+        return replace(cls(**{**fields, "datasets": []}), datasets=datasets)
 
     def _stream(self, dataset: Dataset, settings: Settings, order: int) -> Stream:
         places = list(range(len(dataset.questions)))

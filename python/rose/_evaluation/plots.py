@@ -22,8 +22,6 @@ _AXIS_NAMES = {
 }
 
 
-
-
 def plots(results: Results) -> Iterator[tuple[str, bytes]]:
     """Each plot's title and image."""
     yield "Accuracy, with its interval and each order", _svg(lambda axes: _bars(axes, results))

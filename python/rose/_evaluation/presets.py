@@ -35,7 +35,9 @@ PRESETS = {
     "paths": Preset(_methods(*_VOTING, paths=[10, 15, 20])),
     "demonstrations": Preset(_methods(*_VOTING, k=[2, 4, 8])),
     "orders": Preset(_methods("zero-shot-sc", "auto-cot-sc", "rose"), orders=10),
-    "plan-and-solve": Preset(_methods("plan-and-solve", "plan-and-solve-sc", "rose-plan-and-solve")),
+    "plan-and-solve": Preset(
+        _methods("plan-and-solve", "plan-and-solve-sc", "rose-plan-and-solve")
+    ),
     "tree-of-thoughts": Preset(_methods("tree-of-thoughts", "rose-tree-of-thoughts")),
     "uncertainty": Preset(_methods("zero-shot-sc"), ("svamp",)),
 }

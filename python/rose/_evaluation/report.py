@@ -86,7 +86,9 @@ def _graded(stream: Stream, dataset: Dataset, records: Records) -> list[Graded]:
     return graded
 
 
-def _baseline(settings: Settings, method: str, variants: dict[Settings, _Variant]) -> _Variant | None:
+def _baseline(
+    settings: Settings, method: str, variants: dict[Settings, _Variant]
+) -> _Variant | None:
     """The baseline with the same settings if it was run, or else its first variant."""
     twin = as_baseline(settings, method)
     if twin == settings or twin not in variants:

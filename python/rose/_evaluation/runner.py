@@ -58,7 +58,9 @@ class Runner:
         for question, record in zip(stream.questions, finished, strict=False):
             if stored := record["stored"]:
                 experience = experience_from_json(stored["experience"])
-                pipeline.store(Entry(experience, stored["rank"], self.embedder.embed(question.line)))
+                pipeline.store(
+                    Entry(experience, stored["rank"], self.embedder.embed(question.line))
+                )
         return pipeline
 
     def _save(self, stream: Stream, step: int, result: Result, entry: Entry | None) -> None:

@@ -33,7 +33,9 @@ def authorise(request: Request, api_key: str | None) -> None:
     # Any web page can reach loopback through its visitor's browser, and would write to the pool.
     own = f"//{request.headers.get('host', 'localhost')}"
     with contextlib.suppress(ValueError):
-        if all(is_loopback(urlsplit(u).hostname) for u in (own, request.headers.get("origin", own))):
+        if all(
+            is_loopback(urlsplit(u).hostname) for u in (own, request.headers.get("origin", own))
+        ):
             return
     message = "this server has no API key, so the request's Host and Origin must be loopback"
     raise RefusalError(403, "not_loopback", message)

@@ -1,13 +1,15 @@
-"""A DSPy module that answers by RoSE, with the language model that DSPy is configured with."""
+"""A DSPy module that answers by RoSE."""
 
 from __future__ import annotations
 
-import uuid
+import contextvars
+import random
 from collections.abc import Sequence
 from typing import Any
 
 from rose._answers.extract import AnswerType
-from rose._errors import ModelError, require_extra
+from rose._background import in_order
+from rose._errors import ModelError, PromptTooLongError, require_extra
 from rose._models.base import Completion, Model, Request, Samples, Usage, estimate_usage
 from rose._pool.pool import Pool
 from rose._reasoning.rose import Rose
@@ -15,5 +17,83 @@ from rose._reasoning.rose import Rose
 require_extra("dspy", "The DSPy module", "dspy")
 
 import dspy  # noqa: E402
+from dspy import lm15  # noqa: E402
 
 __all__ = ["RoseModule"]
+
+
+class RoseModule(dspy.Module):  # type: ignore[misc]
+    """Stands in for `dspy.ChainOfThought("question -> answer")`.
+
+    It takes the arguments of `Rose`. Without a `model` it samples from DSPy's current `lm`.
+    The copies that DSPy's optimisers make share one pool.
+    """
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__()
+        self._rose = _SharedRose(**{"model": _CurrentModel(), **arguments})
+
+    def forward(
+        self,
+        question: str,
+        choices: Sequence[str] | None = None,
+        answer_type: AnswerType | None = None,
+    ) -> dspy.Prediction:
+        """Gives `answer`, `reasoning` and `confidence`, and the whole `rose.Result` as `result`."""
+        result = self._rose.ask(question, choices=choices, answer_type=answer_type)
+        fields = {"answer": result.answer, "reasoning": result.rationale}
+        return dspy.Prediction(**fields, confidence=result.confidence, result=result)
+
+    @property
+    def pool(self) -> Pool:
+        return self._rose.pool
+
+    def close(self) -> None:
+        self._rose.close()
+
+
+class _SharedRose(Rose):
+    def __deepcopy__(self, _: object) -> _SharedRose:
+        return self
+
+
+class _CurrentModel(Model):
+    takes_follow_ups = False
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return str(_current_lm().model)
+
+    def sample(self, request: Request) -> Samples:
+        lm, prompt = _current_lm(), request.text()
+        first_seed = None if request.seed is None else random.Random(request.seed).getrandbits(30)
+        context = contextvars.copy_context()  # which holds DSPy's callbacks and usage tracker
+
+        def draw(path: int, _: object) -> Any:
+            config = lm15.Config(
+                max_tokens=request.max_tokens,
+                temperature=request.temperature,
+                stop=request.stops(),
+                seed=None if first_seed is None else first_seed + path,
+            )
+            call = lm15.Request(lm.model, lm15.Message.user(prompt), config=config)
+            # DSPy's cache would give every path the same text.
+            return context.copy().run(lm, call, cache=False)
+
+        try:
+            replies = list(in_order(draw, range(request.paths), dspy.settings.num_threads))
+        except dspy.ContextWindowExceededError as error:
+            raise PromptTooLongError(f"the prompt is too long for {lm.model}") from error
+        paths = tuple(Completion(r.text or "", r.finish_reason == "length") for r in replies)
+        return Samples(paths, prompt, sum((_usage(prompt, reply) for reply in replies), Usage()))
+
+
+def _current_lm() -> Any:
+    if dspy.settings.lm is None:
+        raise ModelError("call dspy.configure(lm=dspy.LM(...)), or give RoseModule a model")
+    return dspy.settings.lm
+
+
+def _usage(prompt: str, reply: Any) -> Usage:
+    counts = reply.usage.input_tokens, reply.usage.output_tokens
+    return estimate_usage(prompt, reply.text or "") if None in counts else Usage(*counts)
