@@ -1,6 +1,9 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import postgres
 from support.mock_server import MockServer
 
 settings.register_profile(
@@ -17,9 +20,31 @@ settings.load_profile("seeded")
 def _no_ambient_server(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    monkeypatch.delenv("ROSE_API_KEY", raising=False)
 
 
 @pytest.fixture
 def server():
     with MockServer() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def database_server():
+    if not (postgres.PG_CTL or os.getenv("CI")):
+        pytest.skip("PostgreSQL is missing")
+    with postgres.Server() as running:
+        yield running
+
+
+@pytest.fixture
+def database(database_server):
+    """The URL of an empty database."""
+    return database_server.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    """Where a new pool can go, in each kind of store."""
+    in_file = request.param == "sqlite"
+    return str(tmp_path / "p.rose") if in_file else request.getfixturevalue("database")

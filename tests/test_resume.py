@@ -101,7 +101,9 @@ def test_a_kill_right_after_a_commit_pays_for_nothing_twice(job, step):
     module, owner, method = step.rsplit(".", 2)
     die = (
         f"import os, sys; from rose.{module} import {owner} as C; from rose._cli.main import main;"
-        f"real = C.{method}; C.{method} = lambda *a, **k: (real(*a, **k), os.kill(os.getpid(), 9)); main()"
+        f"real = C.{method};"
+        f"C.{method} = lambda *a, **k: (real(*a, **k), os.kill(os.getpid(), 9));"
+        "main()"
     )
     assert subprocess.run([ROSE[0], "-c", die, *job.arguments]).returncode == -signal.SIGKILL
     job.finish()

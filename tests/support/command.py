@@ -1,8 +1,10 @@
 """Runs the `rose` command as a user would."""
 
+import contextlib
 import json
 import subprocess
 import sys
+import time
 
 ROSE = [sys.executable, "-m", "rose"]
 
@@ -14,6 +16,32 @@ def served_by(server):
 def rose(*arguments, **options):
     command = [*ROSE, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
+
+
+@contextlib.contextmanager
+def serving(*arguments, **options):
+    """Yields the process of `rose serve`, with its base URL as `url`."""
+    command = [*ROSE, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options) as process:
+        try:
+            said = []
+            for line in process.stderr:
+                said.append(line)
+                if line.startswith("Serving on"):
+                    break
+            else:
+                raise RuntimeError(f"rose serve did not start: {said}")
+            process.url = line.split()[-1]
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
 
 
 def records(text):

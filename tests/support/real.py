@@ -32,11 +32,15 @@ def small_model():
     return smallest
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return unused.getsockname()[1]
+
+
 @contextlib.contextmanager
 def llama_server(gguf, *flags, program=LLAMA_SERVER):
     """Yields its base URL."""
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
+    port = free_port()
     command = [program, "-m", gguf, "--host", "127.0.0.1", "--port", port, *flags]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(list(map(str, command)), **quiet) as process:

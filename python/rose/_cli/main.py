@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
+import re
 import signal
 import sys
 import warnings
@@ -21,7 +22,7 @@ _COMMANDS = {"ask": ask, "run": run, "eval": evaluate, "pool": pool, "serve": se
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+        self.exit(2, f"{self.prog}: error: {_masked(message)} (see {self.prog} --help)\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,6 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (RoseError, ValueError, OSError, MemoryError) as error:
         return _fail(f"error: {' '.join(str(error).split()) or type(error).__name__}", 1)
     return 0
+
+
+def _masked(message: str) -> str:
+    """argparse quotes the arguments that it cannot place, secrets and all."""
+    message = re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", message)
+    return re.sub(r"(password=|--api[-_]key[= ])\S+", r"\1***", message)
 
 
 def _fail(message: str | None, status: int) -> int:
