@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
 from support import postgres
@@ -14,6 +15,11 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# By default DSPy fetches a price list, and Ray reports usage and listens on the machine's address.
+os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "true"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +47,14 @@ def database_server():
 def database(database_server):
     """The URL of an empty database."""
     return database_server.new_database()
+
+
+@pytest.fixture
+def home_for_ray(tmp_path, monkeypatch):
+    """Without this file, Ray asks the clouds' metadata addresses where it is running."""
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    monkeypatch.setenv("HF_HOME", constants.HF_HOME)
+    monkeypatch.setenv("HOME", str(tmp_path))
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

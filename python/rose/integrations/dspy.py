@@ -10,7 +10,15 @@ from typing import Any
 from rose._answers.extract import AnswerType
 from rose._background import in_order
 from rose._errors import ModelError, PromptTooLongError, require_extra
-from rose._models.base import Completion, Model, Request, Samples, Usage, estimate_usage
+from rose._models.base import (
+    NEXT_QUESTION,
+    Completion,
+    Model,
+    Request,
+    Samples,
+    Usage,
+    estimate_usage,
+)
 from rose._pool.pool import Pool
 from rose._reasoning.rose import Rose
 
@@ -73,7 +81,6 @@ class _CurrentModel(Model):
             config = lm15.Config(
                 max_tokens=request.max_tokens,
                 temperature=request.temperature,
-                stop=request.stops(),
                 seed=None if first_seed is None else first_seed + path,
             )
             call = lm15.Request(lm.model, lm15.Message.user(prompt), config=config)
@@ -84,14 +91,20 @@ class _CurrentModel(Model):
             replies = list(in_order(draw, range(request.paths), dspy.settings.num_threads))
         except dspy.ContextWindowExceededError as error:
             raise PromptTooLongError(f"the prompt is too long for {lm.model}") from error
-        paths = tuple(Completion(r.text or "", r.finish_reason == "length") for r in replies)
-        return Samples(paths, prompt, sum((_usage(prompt, reply) for reply in replies), Usage()))
+        usage = sum((_usage(prompt, reply) for reply in replies), Usage())
+        return Samples(tuple(map(_completion, replies)), prompt, usage)
 
 
 def _current_lm() -> Any:
     if dspy.settings.lm is None:
         raise ModelError("call dspy.configure(lm=dspy.LM(...)), or give RoseModule a model")
     return dspy.settings.lm
+
+
+def _completion(reply: Any) -> Completion:
+    """Cut here, since on some APIs DSPy stops by closing a stream, which loses the usage."""
+    text, ran_on, _ = (reply.text or "").partition(NEXT_QUESTION)
+    return Completion(text, cut_off=reply.finish_reason == "length" and not ran_on)
 
 
 def _usage(prompt: str, reply: Any) -> Usage:

@@ -1,0 +1,53 @@
+import contextlib
+
+import dspy
+import pytest
+
+from rose import RoseError
+from rose.integrations.dspy import RoseModule
+from support.mock_server import honest, refusal
+from support.scripted import add_up, embed
+
+
+@pytest.fixture
+def module(server):
+    lm = dspy.LM(
+        "openai/mock", model_type="chat", api_base=server.url, api_key="none", num_retries=0
+    )
+    with dspy.context(lm=lm), contextlib.closing(RoseModule(embedder=embed, paths=5)) as opened:
+        yield opened
+
+
+def test_it_samples_from_dspys_model_past_its_cache(module, server):
+    module(question="1 + 1?")
+    with dspy.track_usage() as tracker:
+        second = module(question="2 + 3?")
+    assert (second.answer, second.confidence, len(server.bodies)) == ("5", 1, 10)
+    assert "Q: 1 + 1?" in str(server.bodies[-1]["messages"])
+    assert second.result.usage.total_tokens == 550
+    assert tracker.get_total_tokens()["openai/mock"]["completion_tokens"] == 50
+    assert {experience.model for experience in module.pool} == {"openai/mock"}
+
+
+def test_a_copy_shares_the_pool_under_dspys_evaluation(module):
+    sums = [dspy.Example(question=f"{n} + 1?", answer=str(n + 1)) for n in range(6)]
+    evaluate = dspy.Evaluate(
+        devset=[example.with_inputs("question") for example in sums],
+        metric=lambda example, prediction: example.answer == prediction.answer,
+        num_threads=3,
+    )
+    assert evaluate(module.deepcopy()).score == 100
+    assert len(module.pool) == 6
+
+
+def test_an_overflow_drops_demonstrations(module, server):
+    module(question="1 + 1?")
+    too_long = refusal(400, "maximum context length is 9", code="context_length_exceeded")
+    server.chat = lambda body: too_long if "1 + 1?" in str(body) else honest(body)
+    assert module(question="2 + 3?").result.dropped == 1
+
+
+def test_without_a_model_it_says_how_to_give_one():
+    with pytest.raises(RoseError, match=r"dspy\.configure"):
+        RoseModule(embedder=embed)(question="1 + 1?")
+    assert RoseModule(model=add_up, embedder=embed)(question="1 + 1?").answer == "2"

@@ -1,0 +1,45 @@
+"""A real local Ray cluster, with a real PostgreSQL pool."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+import ray
+
+from rose import Pool, Rose
+from rose.integrations.ray import answer_dataset
+from support.scripted import add_up, embed
+
+
+@pytest.fixture
+def cluster(home_for_ray, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    ray.init("local", num_cpus=4, include_dashboard=False, object_store_memory=200 * 2**20)
+    yield
+    ray.shutdown()
+
+
+def test_a_killed_worker_loses_and_doubles_no_row(cluster, database, tmp_path):
+    def model(prompt):
+        if prompt.rpartition("Q: ")[2].startswith("21 +") and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return add_up(prompt)
+
+    def make_rose():
+        (tmp_path / f"worker-{os.getpid()}").touch()
+        return Rose(model, embedder=embed, pool=database, paths=5)
+
+    rows = [{"question": f"{n} + 1?", "answer": n + 1} for n in range(40)]
+    dataset = ray.data.from_items([*rows, {"question": " ", "answer": 99}], override_num_blocks=1)
+    answered = answer_dataset(dataset, make_rose, workers=2, batch_size=4).take_all()
+
+    *good, blank = sorted(answered, key=lambda row: row["answer"])
+    assert [row["rose_answer"] for row in good] == [str(row["answer"]) for row in rows]
+    assert json.loads(good[0]["rose_votes"]) == {"1": 5}
+    assert (blank["rose_answer"], blank["rose_error"]) == (None, "the question is empty")
+    assert len(list(tmp_path.glob("worker-*"))) == 3
+    with Pool(database) as pool:
+        assert sorted(e.question for e in pool) == sorted(row["question"] for row in rows)
