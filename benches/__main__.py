@@ -6,8 +6,17 @@ import argparse
 import importlib
 from pathlib import Path
 
-_NEEDS_DATA = ["selection", "extraction"]
-_ALL = [*_NEEDS_DATA, "footprint", "jobs", "sampling", "quantization"]
+_NEEDS_DATA = ["selection", "extraction", "accuracy", "stopping", "abstention"]
+_ALL = [
+    *_NEEDS_DATA,
+    "footprint",
+    "jobs",
+    "sampling",
+    "quantization",
+    "waves",
+    "bounded",
+    "serving",
+]
 
 
 def main() -> None:
