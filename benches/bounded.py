@@ -29,8 +29,8 @@ def run(_: Path) -> None:
         "cost.md",
         "bounded",
         table(["questions", "memory, MB", "files, MB", "ms a question"], rows),
-        f"`max_size={_SIZE}`, and in brackets no bound. The model is an instant script, and vectors "
-        f"have {DIM} dimensions. {hardware()}",
+        f"`max_size={_SIZE}`, and in brackets no bound. The model is an instant script, and "
+        f"vectors have {DIM} dimensions. {hardware()}",
     )
 
 

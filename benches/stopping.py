@@ -6,6 +6,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -13,7 +14,7 @@ from benches.page import publish, table
 from benches.recorded import Vote, own_votes, public_votes
 from rose._reasoning.stopping import StoppingRule, chance_of_majority
 
-_PATHS, _CERTAINTY, _RESAMPLES = 20, 0.95, 200
+_PATHS, _CERTAINTY, _LEAST, _RESAMPLES = 20, 0.95, 0.8, 200
 
 Answers = Sequence[str | None]
 
@@ -29,6 +30,7 @@ def run(data: Path) -> None:
     }
     header = ["votes", "questions", "full vote's accuracy"]
     header += ["plain rule: paths", "points", "rose: paths", "points (95% interval)"]
+    header += [f"paths with `min_confidence={_LEAST}`"]
     publish("cost.md", "stopping", table(header, [_row(*item) for item in sets.items()]))
 
 
@@ -51,6 +53,7 @@ def _row(name: str, votes: list[Vote]) -> list[object]:
         *(name, len(votes), f"{fmean(full):.1f}%"),
         *(f"{plain_paths:.1f}", f"{fmean(plain) - fmean(full):+.2f}"),
         *(f"{paths:.1f}", f"{change:+.2f} ({change - half:+.2f} to {change + half:+.2f})"),
+        f"{replay(partial(_roses_rule, min_confidence=_LEAST))[0]:.1f}",
     ]
 
 
@@ -66,8 +69,8 @@ def _plain_rule(answers: Answers) -> int:
     return len(answers)
 
 
-def _roses_rule(answers: Answers) -> int:
-    rule, drawn = StoppingRule(len(answers), _CERTAINTY), 0
+def _roses_rule(answers: Answers, min_confidence: float | None = None) -> int:
+    rule, drawn = StoppingRule(len(answers), _CERTAINTY, min_confidence), 0
     while wave := rule.next_wave(answers[:drawn]):
         drawn += wave
     return drawn

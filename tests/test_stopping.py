@@ -4,21 +4,24 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rose import OpenAIModel, Rose
-from rose._reasoning.stopping import chance_of_majority, chance_to_hold
+from rose._reasoning.stopping import chance_of_majority, chance_of_share, chance_to_hold
 from support.mock_server import reply
 from support.scripted import ScriptedModel, embed, saying
 
 
-def vote(answers, stop_at=0.95):
+def vote(answers, stop_at=0.95, **others):
     """The result, and the size of each wave."""
     model = ScriptedModel(*(f"The answer is {answer}." for answer in answers))
-    with Rose(model, embedder=embed, paths=len(answers), stop_at=stop_at) as reasoner:
+    with Rose(model, embedder=embed, paths=len(answers), stop_at=stop_at, **others) as reasoner:
         return reasoner.ask("How many?"), [request.paths for request in model.requests]
 
 
 @given(st.integers(0, 40), st.integers(0, 40), st.integers(0, 20))
 def test_the_chances_are_scipys(lead, rival, left):
     assert chance_of_majority(lead, rival) == pytest.approx(stats.beta.sf(0.5, lead + 1, rival + 1))
+    assert chance_of_share(lead, lead + rival, 0.7) == pytest.approx(
+        stats.beta.sf(0.7, lead + 1, rival + 1)
+    )
     holds = stats.betabinom.sf((rival + left - lead) // 2, left, lead + 1, rival + 1)
     assert chance_to_hold(lead, rival, left) == pytest.approx(holds, abs=1e-9)
 
@@ -28,12 +31,17 @@ def test_the_chances_are_scipys(lead, rival, left):
     [
         ([1] * 20, [4]),
         ([2] + [1] * 19, [4, 3]),
-        (list(range(20)), [4, 4]),
         ([1, 1, 1], [2]),
     ],
 )
 def test_each_wave_is_just_large_enough(answers, waves):
     assert vote(answers)[1] == waves
+
+
+def test_a_scattered_vote_is_given_up_only_if_it_will_be_abstained_from():
+    result, waves = vote(list(range(20)), min_confidence=0.8)
+    assert (waves, result.abstained) == ([4], True)
+    assert sum(vote(list(range(20)))[1]) == 20
 
 
 def test_by_default_every_path_is_drawn():

@@ -22,9 +22,8 @@ class Reasoning:
     usage: Usage
 
 
-def reason_by_chains(reader: Reader, stop_at: float | None) -> Reasoning:
+def reason_by_chains(reader: Reader, rule: StoppingRule) -> Reasoning:
     request = reader.request
-    rule = StoppingRule(request.paths, stop_at)
     paths: list[Completion] = []
     ballots: list[vote.Ballot] = []
     usage = Usage()

@@ -25,6 +25,7 @@ from rose._reasoning.chain import Reasoning, reason_by_chains
 from rose._reasoning.methods import METHODS, Method
 from rose._reasoning.result import Result
 from rose._reasoning.settings import Settings
+from rose._reasoning.stopping import StoppingRule
 from rose._reasoning.tree import reason_by_tree
 from rose._seeds import derive_seed
 
@@ -85,7 +86,8 @@ class Pipeline:
             try:
                 if self.method.reasoner == "tree":
                     return shown, reason_by_tree(reader)
-                return shown, reason_by_chains(reader, settings.stop_at)
+                rule = StoppingRule(settings.paths, settings.stop_at, settings.min_confidence)
+                return shown, reason_by_chains(reader, rule)
             except PromptTooLongError:
                 if not shown:
                     raise

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 
 # A lead of 3-0 or 5-1 would pass for unlikely to be caught, and says too little of confidence.
 _FEWEST_TO_FORECAST = 7
-_FEWEST_TO_GIVE_UP = 8
-_HOPELESS_SHARE = 0.25
+_FEWEST_TO_GIVE_UP = 4
 
 
 @dataclass(frozen=True)
 class StoppingRule:
     most_paths: int
     certainty: float | None
+    min_confidence: float | None = None
 
     def next_wave(self, answers: Sequence[str | None]) -> int:
         """The fewest further paths after which the vote could be settled: 0 if it is."""
@@ -44,8 +44,14 @@ class StoppingRule:
         )
 
     def _is_hopeless(self, lead: int, drawn: int) -> bool:
-        gives_up = self.certainty != 1 and drawn >= _FEWEST_TO_GIVE_UP
-        return gives_up and lead <= _HOPELESS_SHARE * drawn
+        """Only an answer that will be abstained from is given up.
+
+        Where a model's errors scatter, even a leader with a quarter of the paths is often right.
+        """
+        if not (self.min_confidence and self.certainty and drawn >= _FEWEST_TO_GIVE_UP):
+            return False
+        chance = chance_of_share(max(lead, 1), drawn, self.min_confidence)
+        return chance < 1 - self.certainty
 
 
 @functools.lru_cache(4096)
@@ -53,6 +59,13 @@ def chance_of_majority(lead: int, rival: int) -> float:
     """Adaptive-Consistency's rule: the mass of Beta(lead + 1, rival + 1) above one half."""
     draws = lead + rival + 1
     return sum(math.comb(draws, j) for j in range(lead + 1)) / (1 << draws)
+
+
+@functools.lru_cache(4096)
+def chance_of_share(lead: int, drawn: int, share: float) -> float:
+    """The mass of Beta(lead + 1, drawn - lead + 1) above `share`."""
+    draws = drawn + 1
+    return sum(math.comb(draws, j) * share**j * (1 - share) ** (draws - j) for j in range(lead + 1))
 
 
 @functools.lru_cache(4096)
