@@ -1,7 +1,6 @@
 import os
 
 import pytest
-from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
 from support import postgres
@@ -50,11 +49,16 @@ def database(database_server):
 
 
 @pytest.fixture
-def home_for_ray(tmp_path, monkeypatch):
-    """Without this file, Ray asks the clouds' metadata addresses where it is running."""
+def ray_cluster(tmp_path, monkeypatch):
+    import ray
+
+    # Without this file in its home, Ray asks the clouds' metadata addresses where it is running.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
-    monkeypatch.setenv("HF_HOME", constants.HF_HOME)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__))
+    ray.init("local", num_cpus=6, include_dashboard=False, object_store_memory=200 * 2**20)
+    yield
+    ray.shutdown()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -3,11 +3,14 @@
 import os
 import time
 
+import dspy
+import openai
 import pytest
 
 from rose import OpenAIEmbedder, OpenAIModel, Rose, RoseError
 from rose._models.local.files import find_gguf
-from support.command import records, rose
+from rose.integrations.dspy import RoseModule
+from support.command import records, rose, serving
 from support.real import LLAMA_SERVER, llama_server, small_model
 from support.scripted import embed, saying
 
@@ -38,6 +41,31 @@ def test_more_paths_than_slots_all_arrive_and_differ(model, seed):
     assert len(result.paths) == len(set(result.paths)) == 10
     assert not result.usage.estimated
     assert result.usage.completion_tokens > 100
+
+
+def test_rose_serve_stands_in_front_of_it(url, server):
+    flags = ["--base-url", url, "--model", "small", "--paths", 3, "--temperature", 0.6, "--seed", 1]
+    flags += ["--embedder", "api:mock", "--embedder-base-url", server.url, "--max-tokens", 32]
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "2 + 3?"}]
+    with serving(*flags, "--chat-turns", env=os.environ | {"OPENAI_API_KEY": KEY}) as process:
+        client = openai.OpenAI(base_url=process.url, api_key="none")
+        *chunks, last = client.chat.completions.create(
+            model="any", messages=messages, stream=True, stream_options={"include_usage": True}
+        )
+    evidence = chunks[-1].rose
+    assert sum(evidence["votes"].values()) + evidence["unreadable"] == 3
+    assert evidence["answer"] in "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+    assert last.usage.completion_tokens > 3
+    assert not evidence["usage_estimated"]
+
+
+@pytest.mark.filterwarnings("ignore:every path was cut off")
+def test_the_dspy_module_samples_from_it(url):
+    with dspy.context(lm=dspy.LM("openai/small", "chat", api_base=url, api_key=KEY)):
+        module = RoseModule(embedder=embed, paths=3, max_tokens=12, seed=1)
+        result = module(question="Tell a story about 3 foxes.").result
+    assert len(set(result.paths)) == 3
+    assert (result.cut_off, result.usage.completion_tokens) == (3, 36)
 
 
 def test_an_overflow_drops_demonstrations(model, tmp_path):

@@ -26,6 +26,14 @@ def model():
         yield loaded
 
 
+def test_a_later_wave_reads_no_prompt_and_draws_what_a_fresh_call_would(model):
+    first = model.sample(replace(STORY, paths=2, reserve=3))
+    later = model.sample(replace(STORY, paths=3, drawn=2, seed=2))
+    assert later.usage.prompt_tokens == 0 < first.usage.prompt_tokens
+    model.sample(replace(STORY, prompt=Prompt((), "Hello?", "Hi"), paths=1, max_tokens=1))
+    assert model.sample(replace(STORY, paths=3, seed=2)).completions == later.completions
+
+
 def test_a_run_fills_a_pool_that_the_next_process_uses(tmp_path):
     flags = ["--model", small_model(), "--embedder", EMBEDDER, "--pool", tmp_path / "p.rose"]
     flags += ["--paths", 6, "--max-tokens", 120, "--temperature", 0.6, "--seed", 1]

@@ -3,9 +3,7 @@
 import json
 import os
 import signal
-from pathlib import Path
 
-import pytest
 import ray
 
 from rose import Pool, Rose
@@ -13,15 +11,7 @@ from rose.integrations.ray import answer_dataset
 from support.scripted import add_up, embed
 
 
-@pytest.fixture
-def cluster(home_for_ray, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
-    ray.init("local", num_cpus=4, include_dashboard=False, object_store_memory=200 * 2**20)
-    yield
-    ray.shutdown()
-
-
-def test_a_killed_worker_loses_and_doubles_no_row(cluster, database, tmp_path):
+def test_a_killed_worker_loses_and_doubles_no_row(ray_cluster, database, tmp_path):
     def model(prompt):
         if prompt.rpartition("Q: ")[2].startswith("21 +") and not (tmp_path / "killed").exists():
             (tmp_path / "killed").touch()

@@ -1,0 +1,97 @@
+"""Runs the manual's examples. Stand-ins take the place of weights and of the user's server."""
+
+import contextlib
+import json
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+from rose import LocalModel
+from rose._cli.main import main
+from rose._models.embedders import SentenceEmbedder
+from rose._models.function import FunctionModel
+from support.command import serving
+from support.scripted import add_up, embed
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FILES = {
+    "questions.csv": "question,gold\nWhat is 1 + 2?,3\nWhat is 3 + 4?,7\n",
+    "worked.csv": "question,rationale,answer\nWhat is 5 + 5?,Two fives.,10\n",
+    "addsub.json": json.dumps([{"sQuestion": "What is 1 + 2?", "lSolutions": ["3"]}]),
+}
+
+
+def examples_in(page):
+    """Each Python block, and each `rose` command."""
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
+        if language == "python":
+            yield code
+        elif language == "sh":
+            lines = code.replace("\\\n", "").splitlines()
+            yield from (line for line in lines if re.match(r"(scripts/)?rose ", line))
+
+
+@pytest.fixture(autouse=True)
+def _stand_ins(monkeypatch, tmp_path):
+    def load(model, name="default", **_):
+        model.name, model.device = name, "CPU"
+
+    monkeypatch.setattr(LocalModel, "__init__", load)
+    for name in ("sample", "count_tokens", "close"):
+        monkeypatch.setattr(LocalModel, name, getattr(FunctionModel(add_up), name))
+    monkeypatch.setattr(SentenceEmbedder, "load", lambda _: None)
+    monkeypatch.setattr(SentenceEmbedder, "_encode", lambda _, texts: embed(texts))
+    monkeypatch.setattr("rose._evaluation.datasets.find_set", lambda *_: Path("addsub.json"))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(examples_in(page))], ids=lambda page: page.name
+)
+def test_a_pages_examples_run_in_order(page, server, request):
+    names, addresses = {}, {"http://localhost:8080/v1": server.url}
+    with contextlib.ExitStack() as stack:
+        for example in examples_in(page):
+            if "import ray" in example:
+                request.getfixturevalue("ray_cluster")
+            if found := re.search(r'postgresql://[^\s"]+', example):
+                addresses[found[0]] = request.getfixturevalue("database")
+            for theirs, ours in addresses.items():
+                example = example.replace(theirs, ours)
+            words = shlex.split(example, comments=True)[1:] if example[-1] != "\n" else None
+            if words is None:
+                exec(compile(example, page.name, "exec"), names)
+            elif words[0] == "serve":
+                process = stack.enter_context(serving(*words[1:], "--port", 0))
+                addresses["http://127.0.0.1:8000/v1"] = process.url
+            else:
+                assert main(words) == 0, example
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_langchain_example(capsys):
+    runpy.run_path(ROOT / "examples" / "langchain_selector.py")
+    assert capsys.readouterr().out.count("The answer is") == 2
+
+
+def test_the_dspy_example(server, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["dspy_module.py", server.url, "mock"])
+    runpy.run_path(ROOT / "examples" / "dspy_module.py")
+    assert "What is 38 + 14? 52 (confidence 1.0)" in capsys.readouterr().out
