@@ -1,4 +1,4 @@
-"""Builds a LangChain prompt whose examples RoSE picks. It needs the `local` and `langchain` extras."""
+"""Builds a LangChain prompt whose examples RoSE picks. Needs the extras `local` and `langchain`."""
 
 from langchain_core.prompts import FewShotPromptTemplate, PromptTemplate
 

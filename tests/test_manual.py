@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import rose
 from rose import LocalModel
 from rose._cli.main import main
 from rose._models.embedders import SentenceEmbedder
@@ -57,7 +58,7 @@ def _stand_ins(monkeypatch, tmp_path):
     "page", [page for page in PAGES if any(examples_in(page))], ids=lambda page: page.name
 )
 def test_a_pages_examples_run_in_order(page, server, request):
-    names, addresses = {}, {"http://localhost:8080/v1": server.url}
+    names, addresses = {"rose": rose}, {"http://localhost:8080/v1": server.url}
     with contextlib.ExitStack() as stack:
         for example in examples_in(page):
             if "import ray" in example:
