@@ -1,6 +1,5 @@
 import contextlib
 import sqlite3
-from pathlib import Path
 
 import pytest
 
@@ -99,13 +98,3 @@ def test_an_embedder_that_changed_its_size_is_refused(path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(RoseError, match="nowhere"):
         Rose(add_up, embedder=embed, pool=tmp_path / "nowhere" / "p.rose")
-
-
-def test_a_pool_of_format_1_opens_whole(tmp_path):
-    execute(tmp_path / "p", (Path(__file__).parent / "formats" / "pool-1.sql").read_text())
-    with Rose(add_up, embedder=embed, pool=tmp_path / "p") as reasoner:
-        number, choice = reasoner.pool
-        assert (number.question, number.answer, number.votes) == ("What is 1 + 2?", "3", {"3": 5})
-        assert (choice.choices, choice.answer, choice.complexity) == (("tea", "café"), "B", 1)
-        assert reasoner.ask("What is 2 + 2?").demonstrations == (number,)
-        assert reasoner.ask("What is 1 + 2?").demonstrations[0].question == "What is 2 + 2?"

@@ -1,0 +1,53 @@
+"""The files in formats/ were written by a release, and are never changed. Each must open whole."""
+
+import contextlib
+import json
+import sqlite3
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from rose import Pool, Rose
+from support.command import rose, served_by
+from support.scripted import add_up, embed
+
+FORMATS = Path(__file__).parent / "formats"
+
+
+def restore(name, file):
+    with contextlib.closing(sqlite3.connect(file)) as connection:
+        connection.executescript((FORMATS / name).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    "name", ["pool-1.sql", "pool-2.sql", "pool-2.postgresql.sql", "export-1.jsonl"]
+)
+def test_a_pool_opens_whole(name, tmp_path, request):
+    location = tmp_path / "p"
+    if "postgresql" in name:
+        with psycopg.connect(location := request.getfixturevalue("database")) as connection:
+            connection.execute((FORMATS / name).read_bytes())
+    elif "export" in name:
+        with Pool(location) as pool:
+            pool.import_jsonl(FORMATS / name)
+    else:
+        restore(name, location)
+    with Rose(add_up, embedder=embed, pool=location) as reasoner:
+        number, choice = reasoner.pool
+        assert (number.question, number.answer, number.votes) == ("What is 1 + 2?", "3", {"3": 5})
+        assert (choice.choices, choice.answer, choice.complexity) == (("tea", "café"), "B", 1)
+        assert (number.verified, choice.verified) == (False, name != "pool-1.sql")
+        assert reasoner.ask("What is 2 + 2?").demonstrations == (number,)
+        assert reasoner.ask("What is 1 + 2?").demonstrations[0].question == "What is 2 + 2?"
+
+
+def test_an_evaluation_of_format_1_is_extended(tmp_path, server):
+    restore("evaluation-1.sql", tmp_path / "records.sqlite")
+    assert rose("eval", "--report-only", "--output", tmp_path).returncode == 0
+    (tmp_path / "sums.csv").write_text("q,gold\nWhat is 1 + 2?,3\nWhat is 2 + 2?,5\n3 + 3?,6\n")
+    flags = ["--dataset", "sums.csv", "--output", ".", *served_by(server), "--paths", 2]
+    assert rose("eval", *flags, cwd=tmp_path).returncode == 0
+    results = json.loads((tmp_path / "report.json").read_text())["results"]
+    assert [result["accuracy"] for result in results] == [2 / 3, 2 / 3]
+    assert [body["messages"][0]["content"].count("Q: ") for body in server.bodies] == [3, 1]
