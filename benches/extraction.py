@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from benches.page import hardware, publish, table
 from rose import extract_answer
+from rose._evaluation.statistics import wilson
 
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 _MEGABYTE = 2**20
@@ -32,13 +32,6 @@ def run(data: Path) -> None:
     )
 
 
-def wilson_interval(right: int, total: int, z: float = 1.96) -> tuple[float, float]:
-    spread = z * math.sqrt(right * (total - right) / total + z * z / 4)
-    return (right + z * z / 2 - spread) / (total + z * z), (right + z * z / 2 + spread) / (
-        total + z * z
-    )
-
-
 def _row(file: Path) -> list[str]:
     records = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
     total = ours = theirs = last = 0
@@ -49,7 +42,7 @@ def _row(file: Path) -> list[str]:
             ours += _is_right(extract_answer(path, kind, _choices(record)), record)
             theirs += _is_right(source, record)
             last += _is_right((_NUMBER.findall(path) or [None])[-1], record)
-    low, high = wilson_interval(ours, total)
+    low, high = wilson(ours, total)
     has_source = any(any(record["source_answers"]) for record in records)
     return [
         file.stem,

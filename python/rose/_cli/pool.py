@@ -196,11 +196,16 @@ def _say_taken(count: int, pool: Pool) -> None:
 
 
 _ACTIONS = {
-    act.__name__[1:].replace("_", "-"): act
-    for group in (
-        (_stats, _list, _search, _show),
-        (_export, _import, _merge, _reembed),
-        (_seed, _correct, _forget, _ask_again),
-    )
-    for act in group
+    "stats": _stats,
+    "list": _list,
+    "search": _search,
+    "show": _show,
+    "export": _export,
+    "import": _import,
+    "merge": _merge,
+    "reembed": _reembed,
+    "seed": _seed,
+    "correct": _correct,
+    "forget": _forget,
+    "ask-again": _ask_again,
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
@@ -99,6 +100,10 @@ class Request:
     def raise_if_abandoned(self) -> None:
         if self.abandoned.is_set():
             raise AbandonedError("the question was cancelled")
+
+    def first_seed(self) -> int | None:
+        """Small enough for any server, with room to count up from it."""
+        return None if self.seed is None else random.Random(self.seed).getrandbits(30)
 
     def opening(self) -> str:
         """All of the reply that is already written."""

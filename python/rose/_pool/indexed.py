@@ -134,9 +134,6 @@ class IndexedPool:
                 self._store.remove(found[0])
 
         self._write(work)
-        self.scrub()
-
-    def scrub(self) -> None:
         with self._lock:
             self._store.scrub()
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextvars
-import random
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,8 +72,7 @@ class _CurrentModel(Model):
         return str(_current_lm().model)
 
     def sample(self, request: Request) -> Samples:
-        lm, prompt = _current_lm(), request.text()
-        first_seed = None if request.seed is None else random.Random(request.seed).getrandbits(30)
+        lm, prompt, first_seed = _current_lm(), request.text(), request.first_seed()
         context = contextvars.copy_context()  # which holds DSPy's callbacks and usage tracker
 
         def draw(path: int, _: object) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 import threading
 import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -67,9 +66,8 @@ class OpenAIModel(Model):
 
     def sample(self, request: Request) -> Samples:
         messages = self._messages(request)
-        first_seed = None if request.seed is None else random.Random(request.seed).getrandbits(30)
         with self._lock:
-            haul = self._unfinished.pop(request, None) or _Haul(first_seed)
+            haul = self._unfinished.pop(request, None) or _Haul(request.first_seed())
         try:
             self._try_prompt(request, messages)
             while len(haul.completions) < request.paths:
