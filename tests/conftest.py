@@ -48,13 +48,20 @@ def database(database_server):
     return database_server.new_database()
 
 
+@pytest.fixture(scope="session")
+def ray_home(tmp_path_factory):
+    """One for all clusters, since Ray writes its token there only once in a process."""
+    home = tmp_path_factory.mktemp("ray-home")
+    # Without this file in its home, Ray asks the clouds' metadata addresses where it is running.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return home
+
+
 @pytest.fixture
-def ray_cluster(tmp_path, monkeypatch):
+def ray_cluster(ray_home, monkeypatch):
     import ray
 
-    # Without this file in its home, Ray asks the clouds' metadata addresses where it is running.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("HOME", str(ray_home))
     monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__))
     ray.init("local", num_cpus=6, include_dashboard=False, object_store_memory=200 * 2**20)
     yield
