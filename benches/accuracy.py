@@ -16,6 +16,7 @@ _CAP = 600
 _QUESTIONS = ["--dataset", "addsub", "--skip", "20", "--shuffle"]
 _RUNS = [
     ["--limit", "100", "--method", "rose", "--method", "zero-shot-sc", "--method", "zero-shot"],
+    ["--limit", "100", "--method", "auto-cot-sc", "--method", "zero-shot-sc"],
     ["--limit", "100", "--method", "rose", "--sweep", f"max_demonstration_tokens=none,{_CAP}"],
 ]
 
@@ -32,21 +33,27 @@ def run(data: Path) -> None:
 
 def save() -> None:
     recorded.pack()
-    methods = ({"method": name} for name in ("zero-shot-sc", "rose", "zero-shot"))
-    results = _results(*methods)
+    results = _results(*({"method": name} for name in ("zero-shot-sc", "rose", "zero-shot")))
     publish(
         "evaluation.md",
         "accuracy",
-        *(_table([row(r) for r in results]) for row in (wording.summary_row, wording.detail_row)),
+        _summary(results),
+        _table([wording.detail_row(result) for result in results]),
         " ".join(filter(None, map(wording.verdict, results))),
     )
+    results = _results(*({"method": name} for name in ("zero-shot-sc", "auto-cot-sc", "rose")))
+    publish("evaluation.md", "accuracy, Auto-CoT", _summary(results))
     results = _results({"method": "rose"}, {"method": "rose", "max_demonstration_tokens": _CAP})
-    publish("cost.md", "accuracy", _table([wording.summary_row(result) for result in results]))
+    publish("cost.md", "accuracy", _summary(results))
 
 
 def _results(*variants: dict[str, Any]) -> list[dict[str, Any]]:
     with recorded.own_run(*variants) as (plan, records):
         return list(build_report(plan, records, target_accuracy=0.9)["results"])
+
+
+def _summary(results: list[dict[str, Any]]) -> str:
+    return _table([wording.summary_row(result) for result in results])
 
 
 def _table(rows: list[wording.Row]) -> str:
