@@ -33,7 +33,8 @@ def run(data: Path) -> None:
 
 def save() -> None:
     recorded.pack()
-    results = _results(*({"method": name} for name in ("zero-shot-sc", "rose", "zero-shot")))
+    names = ("zero-shot-sc", "rose", "auto-cot-sc", "zero-shot")
+    results = _results(*({"method": name} for name in names))
     publish(
         "evaluation.md",
         "accuracy",
@@ -41,8 +42,6 @@ def save() -> None:
         _table([wording.detail_row(result) for result in results]),
         " ".join(filter(None, map(wording.verdict, results))),
     )
-    results = _results(*({"method": name} for name in ("zero-shot-sc", "auto-cot-sc", "rose")))
-    publish("evaluation.md", "accuracy, Auto-CoT", _summary(results))
     results = _results({"method": "rose"}, {"method": "rose", "max_demonstration_tokens": _CAP})
     publish("cost.md", "accuracy", _summary(results))
 
