@@ -7,8 +7,8 @@ from typing import Any
 from rose._errors import require_extra
 from rose._pool.pool import Pool
 from rose._question import checked_question, with_choices
-from rose._reasoning import prompts
 from rose._reasoning.settings import Settings
+from rose._reasoning.steps import steps_of
 
 require_extra("langchain", "The example selector", "langchain_core")
 
@@ -58,7 +58,7 @@ class RoseExampleSelector(BaseExampleSelector):
         return [
             {
                 "question": self._escaped(with_choices(shown.question, shown.choices)),
-                "rationale": self._escaped(prompts.steps_of(shown.rationale)),
+                "rationale": self._escaped(steps_of(shown)),
                 "answer": self._escaped(shown.answer),
             }
             for shown in self._pool._select(question, self._settings.k, self._settings.lam)

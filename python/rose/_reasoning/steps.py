@@ -1,0 +1,56 @@
+"""A rationale without the two sentences that a template adds itself."""
+
+from __future__ import annotations
+
+import re
+
+from rose._answers.choice import LETTERS
+from rose._answers.extract import extract_answer
+from rose._answers.statements import plain
+from rose._answers.text import canonical
+from rose._pool.experience import Experience
+
+_TRIGGER = re.compile(
+    r"(?:\AA: ?|^ ?|(?<=[.!?] ))Let['’]s think step[ -]by[ -]step[.:!] ?", re.I | re.M
+)
+_SO = r"(?:and\ )? (?:so|therefore|thus|hence) ,?\ "
+_ANSWER_SENTENCE = re.compile(
+    rf"""
+    (?: (?P<joined> [,;]?\ (?<![.!?]\ ) (?=\w) (?<=[^\s]\ ) {_SO} )
+      | (?: ^ \ {{0,4}} (?: \d{{1,2}}[.)]\ | [-*]\ | \#{{1,4}}\ )? | (?<=[.!?]\ ) )
+        \*{{0,2}} (?:{_SO})? )
+    \*{{0,2}} (?: the\ (?:final\ |correct\ )? answer\ is \b | (?:final\ )? answer \*{{0,2}} : )
+    [:*\s]{{0,8}} (?P<stated> [^\n]{{1,200}}? ) (?: [.!] \*{{0,2}} (?:\ |$) | $ )
+    | ^ (?: \#{{4}} | A: ) \ ? (?P<marked> [-$\d.,/]{{1,40}} ) \Z
+    """,
+    re.I | re.X | re.M,
+)
+_WORD = re.compile(r"\w+(?:[.,/:'-]\w+)*")
+_NO_UNIT = re.compile(r"\d|^(?:or|and|but|not|if|as|since|because|unless|by)$", re.I)
+_MOST_WORDS_IN_A_UNIT = 2
+
+
+def steps_of(experience: Experience, trigger: str = "") -> str:
+    """A sentence goes only if it says nothing but the trigger, or nothing but the answer."""
+
+    def shortened(found: re.Match[str]) -> str:
+        if not _is_only_the_answer(found["stated"] or found["marked"], experience):
+            return found[0]
+        return ". " if found["joined"] else ""
+
+    steps = _TRIGGER.sub("", experience.rationale).removeprefix(trigger)
+    return _ANSWER_SENTENCE.sub(shortened, steps).strip()
+
+
+def _is_only_the_answer(stated: str, experience: Experience) -> bool:
+    answer, kind, choices = experience.answer, experience.answer_type, experience.choices
+    stated = plain(stated).strip()
+    if canonical(stated) == canonical(answer):
+        return True
+    if extract_answer(f"The answer is {stated}.", kind, choices) != answer:
+        return False
+    if kind == "choice" and choices:
+        stated = stated.casefold().replace(choices[LETTERS.index(answer)].casefold(), "")
+    more = _WORD.findall(stated)[1:]
+    most = _MOST_WORDS_IN_A_UNIT if kind == "number" else 0
+    return len(more) <= most and not any(map(_NO_UNIT.search, more))
