@@ -25,7 +25,8 @@ def test_add(benchmark, core):
 @pytest.mark.benchmark(group="select from 1,000 rows")
 def test_select(benchmark, core):
     rows = benchmark(filled(core).select, CASE.queries[1])
-    assert rows.tolist() == filled(reference).select(CASE.queries[1]).tolist()
+    other = reference if core is rose else rose
+    assert rows.tolist() == filled(other).select(CASE.queries[1]).tolist()
 
 
 @pytest.mark.benchmark(group="partition 1,000 similarities")

@@ -1,11 +1,12 @@
 //! A growing pool of vectors, and selection from it.
 
 use crate::error::{Error, Result, filled, require};
-use crate::exact::{Float, normalise};
+use crate::exact::{Float, ONE, normalise};
 use crate::kernels::Kernel;
+use crate::merit::Merit;
 use crate::quantise::Query;
-use crate::scan::{Pool, scan};
-use crate::select::{self, Merit, Rule};
+use crate::scan::{Estimates, Pool, scan};
+use crate::select::{self, Picks, Rule, exhaustive};
 use crate::storage::Storage;
 use crate::threads;
 
@@ -53,23 +54,72 @@ impl Index {
         rule: Rule,
         mask: Option<&[u8]>,
     ) -> Result<Selection> {
-        let (storage, kernel, dim) = (&self.storage, self.kernel, self.storage.dim);
-        require(rule.k >= 1 && rule.lam >= 1.0, || {
-            "k and lam must be at least 1".into()
+        require(rule.lam >= 1.0, || "lam must be at least 1".into())?;
+        self.search(queries, rule.k, mask, |pool, query, estimates, present| {
+            select::select(pool, query, estimates, rule, present)
+        })
+    }
+
+    pub fn nearest<T: Float>(
+        &self,
+        queries: &[T],
+        k: usize,
+        mask: Option<&[u8]>,
+    ) -> Result<Selection> {
+        self.search(queries, k, mask, |pool, query, estimates, present| {
+            Ok(select::nearest(pool, query, estimates, k.min(present)))
+        })
+    }
+
+    /// One query's exact similarity to each present row, as a cosine.
+    pub fn cosines(&self, query: &[f32], mask: Option<&[u8]>) -> Result<Vec<f64>> {
+        require(query.len() == self.storage.dim, || {
+            format!("the query must have {} dimensions", self.storage.dim)
         })?;
+        let rows = exhaustive::score_all(self.pool(mask)?, &self.prepare(query, 0)?[0])?;
+        let cosine = |(similarity, _)| similarity as f64 / f64::from(ONE);
+        Ok(rows.into_iter().map(cosine).collect())
+    }
+
+    /// The unit vectors of some rows, one after another.
+    pub fn vectors(&self, rows: &[usize]) -> Result<Vec<f32>> {
+        require(rows.iter().all(|&row| row < self.len()), || {
+            format!("there are only {} rows", self.len())
+        })?;
+        let dim = self.storage.dim;
+        let mut vectors = filled(0.0, rows.len().saturating_mul(dim))?;
+        for (vector, &row) in vectors.chunks_exact_mut(dim).zip(rows) {
+            vector.copy_from_slice(self.storage.unit(row));
+        }
+        Ok(vectors)
+    }
+
+    fn pool<'a>(&'a self, mask: Option<&'a [u8]>) -> Result<Pool<'a>> {
         require(mask.is_none_or(|mask| mask.len() == self.len()), || {
             format!(
                 "mask must have one entry for each of the {} rows",
                 self.len()
             )
         })?;
-        let present = mask.map_or(self.len(), |mask| mask.iter().filter(|&&m| m != 0).count());
-        let pool = Pool {
-            storage,
-            kernel,
+        Ok(Pool {
+            storage: &self.storage,
+            kernel: self.kernel,
             mask,
-        };
-        let width = rule.k.min(present);
+        })
+    }
+
+    /// `pick` gets each query with its estimates and the number of rows that are present.
+    fn search<T: Float>(
+        &self,
+        queries: &[T],
+        k: usize,
+        mask: Option<&[u8]>,
+        pick: impl Fn(Pool, &Query, &mut [Estimates], usize) -> Result<Picks> + Sync,
+    ) -> Result<Selection> {
+        require(k >= 1, || "k must be at least 1".into())?;
+        let (pool, storage, dim) = (self.pool(mask)?, &self.storage, self.storage.dim);
+        let present = mask.map_or(self.len(), |mask| mask.iter().filter(|&&m| m != 0).count());
+        let width = k.min(present);
         let mut rows = filled(0, (queries.len() / dim).saturating_mul(width))?;
         let (mut done, mut rescored) = (0, 0);
         for pass in queries.chunks(QUERIES_PER_PASS * dim) {
@@ -81,7 +131,7 @@ impl Index {
                 .collect();
             let bytes = storage.code_bytes() * queries.len();
             threads::for_each(&mut jobs, bytes, |((query, estimates), picks)| {
-                *picks = select::select(pool, query, estimates, rule, present);
+                *picks = pick(pool, query, estimates, present);
             });
             for (_, picks) in jobs {
                 let picks = picks?;

@@ -12,6 +12,7 @@ mod exact;
 mod index;
 #[allow(unsafe_code)]
 mod kernels;
+mod merit;
 mod partition;
 #[cfg(feature = "python")]
 mod python;

@@ -12,7 +12,8 @@ use pyo3::prelude::*;
 
 use crate::error::Error;
 use crate::kernels::Kernel;
-use crate::select::{Merit, Rule};
+use crate::merit::Merit;
+use crate::select::Rule;
 use crate::{exact, index, threads};
 
 type Positions<'py> = Bound<'py, PyArray1<i64>>;
@@ -32,6 +33,22 @@ enum Floats<'py> {
     Double(PyReadonlyArrayDyn<'py, f64>),
 }
 
+/// Runs `$work` with `$floats` as a slice, of whichever precision it has.
+macro_rules! with_floats {
+    ($floats:ident, $work:block) => {
+        match &$floats {
+            Floats::Single(array) => {
+                let $floats = in_c_order(array)?;
+                $work
+            }
+            Floats::Double(array) => {
+                let $floats = in_c_order(array)?;
+                $work
+            }
+        }
+    };
+}
+
 /// `as_slice` alone would accept Fortran order.
 fn in_c_order<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> PyResult<&'a [T]> {
     let slice = array.as_slice().ok().filter(|_| array.is_c_contiguous());
@@ -46,6 +63,23 @@ impl Index {
     fn read<T: Send>(&self, py: Python, work: impl FnOnce(&index::Index) -> T + Send) -> T {
         let locked = || work(&self.0.read().unwrap_or_else(PoisonError::into_inner));
         py.detach(|| threads::between_forks(locked))
+    }
+
+    /// Rows that were added after `mask` was made take no part, so it needs no lock of its own.
+    fn read_masked<T: Send>(
+        &self,
+        py: Python,
+        mask: Option<PyReadonlyArray1<u8>>,
+        work: impl FnOnce(&index::Index, Option<&[u8]>) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        // Copied, since it is read more than once and another thread might change it meanwhile.
+        let mut mask = mask.map(|mask| mask.to_vec()).transpose()?;
+        Ok(self.read(py, |index| {
+            if let Some(mask) = &mut mask {
+                mask.resize(mask.len().max(index.len()), 0);
+            }
+            work(index, mask.as_deref())
+        })?)
     }
 
     fn write<T: Send>(&self, py: Python, work: impl FnOnce(&mut index::Index) -> T + Send) -> T {
@@ -85,18 +119,12 @@ impl Index {
             complexity,
         };
         let merits: Vec<_> = pairs.map(merit).collect();
-        Ok(match &vectors {
-            Floats::Single(array) => {
-                let vectors = in_c_order(array)?;
-                self.write(py, |index| index.add(vectors, &merits))
-            }
-            Floats::Double(array) => {
-                let vectors = in_c_order(array)?;
-                self.write(py, |index| index.add(vectors, &merits))
-            }
-        }?)
+        Ok(with_floats!(vectors, {
+            self.write(py, |index| index.add(vectors, &merits))
+        })?)
     }
 
+    #[pyo3(signature = (queries, k, lam, mask, threshold = 0.0))]
     fn select<'py>(
         &self,
         py: Python<'py>,
@@ -104,22 +132,46 @@ impl Index {
         k: usize,
         lam: f64,
         mask: Option<PyReadonlyArray1<u8>>,
+        threshold: f64,
     ) -> PyResult<(Positions<'py>, usize, usize)> {
-        let rule = Rule { k, lam };
-        // Copied, since it is read more than once and another thread might change it meanwhile.
-        let mask = mask.map(|mask| mask.to_vec()).transpose()?;
-        let mask = mask.as_deref();
-        let found = match &queries {
-            Floats::Single(array) => {
-                let queries = in_c_order(array)?;
-                self.read(py, |index| index.select(queries, rule, mask))
-            }
-            Floats::Double(array) => {
-                let queries = in_c_order(array)?;
-                self.read(py, |index| index.select(queries, rule, mask))
-            }
-        }?;
+        let rule = Rule { k, lam, threshold };
+        let found = with_floats!(queries, {
+            self.read_masked(py, mask, |index, mask| index.select(queries, rule, mask))
+        })?;
         Ok((found.rows.into_pyarray(py), found.width, found.rescored))
+    }
+
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Floats,
+        k: usize,
+        mask: Option<PyReadonlyArray1<u8>>,
+    ) -> PyResult<(Positions<'py>, usize, usize)> {
+        let found = with_floats!(queries, {
+            self.read_masked(py, mask, |index, mask| index.nearest(queries, k, mask))
+        })?;
+        Ok((found.rows.into_pyarray(py), found.width, found.rescored))
+    }
+
+    fn cosines<'py>(
+        &self,
+        py: Python<'py>,
+        query: PyReadonlyArray1<f32>,
+        mask: Option<PyReadonlyArray1<u8>>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let query = in_c_order(&query)?;
+        let cosines = self.read_masked(py, mask, |index, mask| index.cosines(query, mask))?;
+        Ok(cosines.into_pyarray(py))
+    }
+
+    fn vectors<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Vec<usize>,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        let vectors = self.read(py, |index| index.vectors(&rows))?;
+        Ok(vectors.into_pyarray(py))
     }
 }
 

@@ -6,8 +6,8 @@ use memmap2::MmapMut;
 use crate::error::{Error, Result};
 use crate::exact::{Float, normalise};
 use crate::kernels::{Group, TILE};
+use crate::merit::Merit;
 use crate::quantise::{GROUP, RowCode, quantise_row};
-use crate::select::Merit;
 
 const SEGMENT_CODE_BYTES: usize = 6 << 20;
 /// Huge pages speed up the scan, but a half-used one would bloat a small pool.

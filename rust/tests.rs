@@ -5,10 +5,11 @@ use fastrand::Rng;
 use crate::exact::normalise;
 use crate::index::Index;
 use crate::kernels::{Kernel, TILE};
+use crate::merit::Merit;
 use crate::partition::partition;
 use crate::quantise::{Query, STEP};
 use crate::scan::{Pool, scan};
-use crate::select::{Merit, Rule, exhaustive};
+use crate::select::{Rule, exhaustive};
 use crate::storage::Storage;
 
 /// Clusters of every tightness, with some exact copies, flat vectors and huge coordinates.
@@ -113,6 +114,7 @@ fn lazy_selection_equals_exhaustive_selection() {
             let rule = Rule {
                 k: rng.usize(1..20),
                 lam: [1.0, 1.2, 3.0][rng.usize(..3)],
+                threshold: [0.0, 0.0, 1.0, 11.0][rng.usize(..4)],
             };
             let mask = rng.bool().then_some(&mask[..]);
             let storage = &storage;
@@ -125,6 +127,11 @@ fn lazy_selection_equals_exhaustive_selection() {
             let found = index.select(vector, rule, mask).unwrap();
             let rows: Vec<_> = found.rows.iter().map(|&row| row as usize).collect();
             assert_eq!(rows, expected, "seed {seed}");
+            let mut ranked = exhaustive::score_all(pool, &query(vector)).unwrap();
+            ranked.sort_by_key(|&(similarity, _)| -similarity);
+            let expected = ranked.iter().take(rule.k).map(|&(_, row)| row as i64);
+            let nearest = index.nearest(vector, rule.k, mask).unwrap().rows;
+            assert_eq!(nearest, Vec::from_iter(expected), "seed {seed}");
             lazy += u64::from(found.rescored < count / 2);
         }
     }

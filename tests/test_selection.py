@@ -17,6 +17,7 @@ def assert_all_agree(vectors, uncertainty, complexity, queries, k, lam=1.2, mask
     twin = reference.Index(dim)
     twin.add(vectors, uncertainty, complexity)
     expected = twin.select(queries, k, lam, mask=mask).tolist()
+    nearest = twin.nearest(queries, k, mask=mask).tolist()
     for kernel in _core.kernels():
         index = rose.Index(dim)
         index._core = _core.Index(dim, kernel)
@@ -24,6 +25,7 @@ def assert_all_agree(vectors, uncertainty, complexity, queries, k, lam=1.2, mask
             index.add(vectors[part], uncertainty[part], complexity[part])
         assert index.select(queries, k, lam, mask=mask).tolist() == expected, kernel
         assert [index.select(q, k, lam, mask=mask).tolist() for q in queries] == expected, kernel
+        assert index.nearest(queries, k, mask=mask).tolist() == nearest, kernel
 
 
 def merits(rng, count):
@@ -106,3 +108,4 @@ def test_a_winner_worked_by_hand(core, uncertainty, complexity, winner):
     index.add([[1, 0], [1, 1], [0, 1]], uncertainty, complexity)
     assert index.select([1, 0], k=1).tolist() == [winner]
     assert index.select([1, 0]).tolist() == [2, 1, 0]
+    assert index.nearest([1, 1], 2).tolist() == [1, 0]

@@ -76,10 +76,12 @@ def queries(dim: int, query: ArrayLike) -> Floats:
     return array
 
 
-def row_mask(mask: ArrayLike) -> NDArray[np.bool_]:
+def row_mask(mask: ArrayLike, rows: int) -> NDArray[np.bool_]:
     array = np.asarray(mask, order="C")
     if array.ndim != 1 or (array.dtype != np.bool_ and array.size):
         raise ValueError(f"mask must be a 1-D array of booleans, not {array.dtype} {array.shape}")
+    if len(array) != rows:
+        raise ValueError(f"mask must have one entry for each of the {rows} rows")
     return array.astype(np.bool_, copy=False)
 
 

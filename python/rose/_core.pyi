@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 class Index:
+    """A mask may be shorter than the index: the rows beyond it take no part."""
+
     def __init__(self, dim: int, kernel: str | None = None) -> None: ...
     def __len__(self) -> int: ...
     def add(
@@ -18,8 +20,16 @@ class Index:
         k: int,
         lam: float,
         mask: NDArray[np.uint8] | None,
+        threshold: float = 0.0,
     ) -> tuple[NDArray[np.int64], int, int]:
         """All the queries' positions, how many each has, and how many rows were scored exactly."""
+    def nearest(
+        self, queries: NDArray[np.floating[Any]], k: int, mask: NDArray[np.uint8] | None
+    ) -> tuple[NDArray[np.int64], int, int]: ...
+    def cosines(
+        self, query: NDArray[np.float32], mask: NDArray[np.uint8] | None
+    ) -> NDArray[np.float64]: ...
+    def vectors(self, rows: list[int]) -> NDArray[np.float32]: ...
 
 def partition(cosines: NDArray[np.float64], k: int) -> list[NDArray[np.int64]]: ...
 def entropy(counts: NDArray[np.float64]) -> float: ...

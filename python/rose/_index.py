@@ -55,9 +55,44 @@ class Index:
             queries,
             _checks.bucket_count(k),
             _checks.real_number("lam", lam, least=1),
-            None if mask is None else _checks.row_mask(mask).view(np.uint8),
+            self._mask(mask),
         )
         return rows if queries.ndim == 1 else rows.reshape(len(queries), width)
+
+    def nearest(
+        self, query: ArrayLike, k: int, *, mask: ArrayLike | None = None
+    ) -> NDArray[np.int64]:
+        """The positions of the `min(k, n)` most similar rows: the nearest first, then the earlier.
+
+        `query` and `mask` are as for `select`.
+        """
+        queries = _checks.queries(self._dim, query)
+        rows, width, _ = self._core.nearest(queries, _checks.bucket_count(k), self._mask(mask))
+        return rows if queries.ndim == 1 else rows.reshape(len(queries), width)
+
+    def _mask(self, mask: ArrayLike | None) -> NDArray[np.uint8] | None:
+        return None if mask is None else _checks.row_mask(mask, len(self)).view(np.uint8)
+
+
+class PoolIndex(Index):
+    """For a pool, whose rows may grow between making a mask and using it."""
+
+    def winners(
+        self, query: NDArray[np.float32], k: int, lam: float, threshold: float, mask: ArrayLike
+    ) -> NDArray[np.int64]:
+        """As `select`, but every row whose uncertainty is within `threshold` is kept too."""
+        k = _checks.bucket_count(k)
+        return self._core.select(query, k, lam, self._mask(mask), threshold)[0]
+
+    def cosines(self, query: NDArray[np.float32], mask: ArrayLike) -> NDArray[np.float64]:
+        return self._core.cosines(query, self._mask(mask))
+
+    def vectors(self, rows: ArrayLike) -> NDArray[np.float32]:
+        """Of unit length."""
+        return self._core.vectors(np.asarray(rows).tolist()).reshape(-1, self._dim)
+
+    def _mask(self, mask: ArrayLike | None) -> NDArray[np.uint8] | None:
+        return None if mask is None else np.asarray(mask, np.bool_).view(np.uint8)
 
 
 def partition(similarities: ArrayLike, k: int) -> list[NDArray[np.int64]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,21 +45,34 @@ class Index:
     def select(
         self, query: ArrayLike, k: int = 8, lam: float = 1.2, *, mask: ArrayLike | None = None
     ) -> NDArray[np.int64]:
-        queries = _checks.queries(self.dim, query)
         k, lam = _checks.bucket_count(k), _checks.real_number("lam", lam, least=1)
-        present = [True] * len(self) if mask is None else _checks.row_mask(mask).tolist()
-        if len(present) != len(self):
-            raise ValueError(f"mask must have one entry for each of the {len(self)} rows")
+        return self._search(
+            query, k, mask, lambda rows: [self._winner(bucket, lam) for bucket in _buckets(rows, k)]
+        )
+
+    def nearest(
+        self, query: ArrayLike, k: int, *, mask: ArrayLike | None = None
+    ) -> NDArray[np.int64]:
+        def pick(rows: list[_Scored]) -> list[int]:
+            return [row.position for row in sorted(rows, key=lambda row: -row.similarity)[:k]]
+
+        return self._search(query, _checks.bucket_count(k), mask, pick)
+
+    def _search(
+        self,
+        query: ArrayLike,
+        k: int,
+        mask: ArrayLike | None,
+        pick: Callable[[list[_Scored]], list[int]],
+    ) -> NDArray[np.int64]:
+        queries = _checks.queries(self.dim, query)
+        present = [True] * len(self) if mask is None else _checks.row_mask(mask, len(self)).tolist()
         positions = [position for position, here in enumerate(present) if here]
         picks = [
-            self._select(_unit(vector), positions, k, lam)
-            for vector in queries.reshape(-1, self.dim).tolist()
+            pick([_Scored(round(_dot(self._rows[p].unit, unit) * _ONE), p) for p in positions])
+            for unit in map(_unit, queries.reshape(-1, self.dim).tolist())
         ]
         return np.array(picks, np.int64).reshape(*queries.shape[:-1], min(k, len(positions)))
-
-    def _select(self, query: list[float], positions: list[int], k: int, lam: float) -> list[int]:
-        scored = [_Scored(round(_dot(self._rows[p].unit, query) * _ONE), p) for p in positions]
-        return [self._winner(bucket, lam) for bucket in _buckets(scored, k)]
 
     def _winner(self, bucket: list[_Scored], lam: float) -> int:
         rows = {position: self._rows[position] for _, position in bucket}

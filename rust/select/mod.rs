@@ -7,6 +7,7 @@
 
 mod bucket;
 pub mod exhaustive;
+mod nearest;
 mod scores;
 mod split;
 mod winner;
@@ -16,6 +17,7 @@ use crate::partition::edge;
 use crate::quantise::Query;
 use crate::scan::{Estimates, Pool};
 use bucket::{Bucket, Edge};
+pub use nearest::nearest;
 use scores::Scores;
 
 /// Every bucket costs a pass over the estimates, so beyond this one sort is cheaper.
@@ -27,23 +29,13 @@ const BUDGETS: [usize; 2] = [32, usize::MAX];
 pub struct Rule {
     pub k: usize,
     pub lam: f64,
+    /// Rows with no more uncertainty than this are kept, whatever their bucket's least.
+    pub threshold: f64,
 }
 
-#[derive(Clone, Copy)]
-pub struct Merit {
-    pub uncertainty: f64,
-    pub complexity: f64,
-}
-
-impl Merit {
-    pub fn is_more_certain_than(self, other: Self) -> bool {
-        self.uncertainty < other.uncertainty
-            || (self.uncertainty == other.uncertainty && self.complexity > other.complexity)
-    }
-
-    fn is_more_complex_than(self, other: Self) -> bool {
-        self.complexity > other.complexity
-            || (self.complexity == other.complexity && self.uncertainty < other.uncertainty)
+impl Rule {
+    fn limit(self, least_uncertainty: f64) -> f64 {
+        self.threshold.max(self.lam * least_uncertainty)
     }
 }
 
@@ -90,13 +82,13 @@ fn lazily(scores: &mut Scores, rule: Rule, budget: usize) -> Decided<Vec<usize>>
     for number in 0..rule.k {
         let (start, end) = (start(number), start(number + 1));
         let bucket = Bucket { start, end };
-        winners.extend(winner::find(scores, bucket, rule.lam)?.map(|row| (bucket, row)));
+        winners.extend(winner::find(scores, bucket, rule)?.map(|row| (bucket, row)));
     }
     let buckets = winners.iter().map(|&(bucket, _)| bucket).collect();
     let buckets = split::until(rule.k, buckets, scores, budget)?;
     let winner_of = |bucket| match winners.iter().find(|&&(whole, _)| whole == bucket) {
         Some(&(_, row)) => Ok(row),
-        None => winner::find(scores, bucket, rule.lam)?.ok_or(Undecided),
+        None => winner::find(scores, bucket, rule)?.ok_or(Undecided),
     };
     buckets.into_iter().map(winner_of).collect()
 }

@@ -2,11 +2,12 @@
 
 use super::bucket::{Bucket, Steps};
 use super::scores::Scores;
-use super::{Decided, Merit, Undecided};
+use super::{Decided, Rule, Undecided};
+use crate::merit::Merit;
 use crate::storage::Tile;
 
 /// `None` if the bucket is empty.
-pub fn find(scores: &mut Scores, bucket: Bucket, lam: f64) -> Decided<Option<usize>> {
+pub fn find(scores: &mut Scores, bucket: Bucket, rule: Rule) -> Decided<Option<usize>> {
     let most_certain = |tile: &Tile| tile.most_certain;
     let Some(row) = best(
         scores,
@@ -19,7 +20,7 @@ pub fn find(scores: &mut Scores, bucket: Bucket, lam: f64) -> Decided<Option<usi
         return Ok(None);
     };
     let least = scores.pool.storage.merits[row].uncertainty;
-    let limit = lam * least;
+    let limit = rule.limit(least);
     if limit == least {
         return Ok(Some(row));
     }
