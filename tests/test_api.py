@@ -90,8 +90,9 @@ def test_refused_parameters_are_left_out(server):
         return honest(body)
 
     server.chat = chat
+    assert served(server).ask("2 + 3?").answer == "5"
     with pytest.warns(UserWarning, match="temperature"):
-        assert served(server, temperature=0.7).ask("2 + 3?").answer == "5"
+        assert served(server).using(method="zero-shot").ask("2 + 3?").answer == "5"
     assert server.bodies[-1]["max_completion_tokens"] == 512
 
 

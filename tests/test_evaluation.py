@@ -9,9 +9,9 @@ import time
 
 import pytest
 
+from rose import METHODS
 from rose._cli.main import main
 from rose._evaluation.presets import PRESETS
-from rose._reasoning.methods import METHODS
 from support.command import ROSE, error_of, rose, served_by, wait_for
 from support.mock_server import honest, reply
 
@@ -60,7 +60,7 @@ def test_gold_answers_reach_no_prompt_and_no_pool(evaluate, server, tmp_path):
         server.bodies = []
         evaluate(*(f"--method={name}" for name in METHODS), "--k", 2, output=output)
         with contextlib.closing(sqlite3.connect(tmp_path / output / "records.sqlite")) as saved:
-            return server.bodies, saved.execute("SELECT * FROM records").fetchall()
+            return server.bodies, saved.execute("SELECT * FROM lines").fetchall()
 
     right, secret = sent_with([1, 2, 3, 4], "one"), sent_with([987_651] * 4, "two")
     assert right == secret  # so nothing that is sent or stored depends on a gold answer
@@ -125,7 +125,7 @@ def test_a_dry_run_of_a_preset_estimates_and_sends_nothing(evaluate, server, cap
     ("flags", "cause"),
     [
         (["--gold-column", "right"], "no gold answer in the column 'right'"),
-        (["--sweep", "colour=1"], "--sweep takes"),
+        (["--sweep", "colour=1"], "sweep takes"),
         (["--sweep", "k=0"], "k must"),
         (["--dataset", "addsubb"], "neither a file nor"),
         (["--orders", "1000000"], "runs"),

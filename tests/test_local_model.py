@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rose import LocalModel, Rose, RoseError
+from rose import LocalModel, Rose, RoseError, Sampling
 from rose._models.base import Prompt, Request
 from rose._models.local import sampler
 from support.command import records, rose
@@ -16,7 +16,7 @@ from support.scripted import add_up, embed, saying
 pytestmark = pytest.mark.real
 SUMS = tuple((f"What is {n} + 5?", f"We add {n} and 5. The answer is {n + 5}.") for n in range(9))
 STORY = Request(
-    Prompt(SUMS, "Tell a story.", "Once"), paths=5, temperature=1, max_tokens=20, seed=1
+    Prompt(SUMS, "Tell a story.", "Once"), paths=5, sampling=Sampling(max_tokens=20), seed=1
 )
 
 
@@ -30,7 +30,7 @@ def test_a_later_wave_reads_no_prompt_and_draws_what_a_fresh_call_would(model):
     first = model.sample(replace(STORY, paths=2, reserve=3))
     later = model.sample(replace(STORY, paths=3, drawn=2, seed=2))
     assert later.usage.prompt_tokens == 0 < first.usage.prompt_tokens
-    model.sample(replace(STORY, prompt=Prompt((), "Hello?", "Hi"), paths=1, max_tokens=1))
+    model.sample(replace(STORY, prompt=Prompt((), "Hello?", "Hi"), paths=1))
     assert model.sample(replace(STORY, paths=3, seed=2)).completions == later.completions
 
 
@@ -65,7 +65,7 @@ def test_every_path_of_a_batch_sees_the_prompt_and_only_its_own_tokens(monkeypat
     endings = [" upon a time there was a", " more", " a fox ran far away", " in a while"]
     scripts = [[*tokenizer.encode(ending), tokenizer.eos_token_id] for ending in endings]
 
-    def follow_the_scripts(logits, temperature, chances):
+    def follow_the_scripts(logits, sampling, chances):
         live = [script for script in scripts if len(script) > len(seen)]
         seen.append(dict(zip(map(tuple, live), logits.copy(), strict=True)))
         return [script[len(seen) - 1] for script in live]
@@ -90,7 +90,7 @@ def test_every_path_of_a_batch_sees_the_prompt_and_only_its_own_tokens(monkeypat
 
 
 def test_more_paths_than_one_batch_takes(model):
-    samples = model.sample(replace(STORY, paths=70, max_tokens=2))
+    samples = model.sample(replace(STORY, paths=70, sampling=Sampling(max_tokens=2)))
     assert len(samples.completions) == 70
 
 

@@ -38,14 +38,12 @@ def examples_in(page):
 
 @pytest.fixture(autouse=True)
 def _stand_ins(monkeypatch, tmp_path):
-    def load(model, name="default", **_):
-        model.name, model.device = name, "CPU"
-
-    monkeypatch.setattr(LocalModel, "__init__", load)
-    for name in ("sample", "count_tokens", "close"):
+    monkeypatch.setattr(LocalModel, "_load", lambda _: None)
+    monkeypatch.setattr(LocalModel, "device", "CPU")
+    for name in ("sample", "count_tokens"):
         monkeypatch.setattr(LocalModel, name, getattr(FunctionModel(add_up), name))
     monkeypatch.setattr(SentenceEmbedder, "load", lambda _: None)
-    monkeypatch.setattr(SentenceEmbedder, "_encode", lambda _, texts: embed(texts))
+    monkeypatch.setattr(SentenceEmbedder, "embed", lambda _, texts: embed(texts))
     monkeypatch.setattr("rose._evaluation.datasets.find_set", lambda *_: Path("addsub.json"))
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.chdir(tmp_path)

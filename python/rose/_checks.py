@@ -37,6 +37,12 @@ def real_number(name: str, value: Any, *, least: float, most: float = math.inf) 
     return float(value)
 
 
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return value
+
+
 def bucket_count(k: Any) -> int:
     return min(whole_number("k", k), sys.maxsize)
 

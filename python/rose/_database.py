@@ -4,8 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Migration:
+    """From the files that bear these marks. `apply` finds the new tables beside the old ones."""
+
+    application_id: int
+    version: int
+    apply: Callable[[sqlite3.Connection], None]
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,21 @@ class Format:
             )
         return False
 
-    def create(self, connection: sqlite3.Connection, lock: str = "IMMEDIATE") -> None:
+    def create(
+        self,
+        connection: sqlite3.Connection,
+        lock: str = "IMMEDIATE",
+        earlier: Migration | None = None,
+    ) -> None:
+        """Brings a blank file, or an `earlier` one, to this format: wholly or not at all."""
         with transaction(connection, lock):
-            if self.is_blank(connection):  # another process may have been first
+            marks = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version")
+            is_earlier = earlier and marks.fetchall() == [(earlier.application_id, earlier.version)]
+            if is_earlier or self.is_blank(connection):  # another process may have been first
                 for table in self.tables:
                     connection.execute(table)
+                if earlier and is_earlier:
+                    earlier.apply(connection)
                 connection.execute(f"PRAGMA application_id = {self.application_id}")
                 connection.execute(f"PRAGMA user_version = {self.version}")
 

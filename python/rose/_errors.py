@@ -17,6 +17,10 @@ class PromptTooLongError(ModelError):
     """The prompt and one path do not fit the model's context."""
 
 
+class UnsupportedSettingError(ModelError, ValueError):
+    """A model cannot sample in the way that the user asked for."""
+
+
 class PoolError(RoseError):
     """A pool could not be opened, read or written."""
 

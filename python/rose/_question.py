@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rose._answers.choice import LETTERS
-from rose._answers.extract import AnswerType, checked_choices, checked_type
+from rose._answers.extract import ANSWER_TYPES, AnswerType, checked_choices, checked_type
 
 MAX_CHARACTERS = 20_000
 
@@ -28,6 +28,12 @@ class Question:
     @property
     def line(self) -> str:
         return with_choices(self.text, self.choices)
+
+    @property
+    def shown_types(self) -> tuple[str, ...]:
+        """Its demonstrations' answer types: its own, or all but choices if that is unknown."""
+        others = tuple(kind for kind in ANSWER_TYPES if kind != "choice")
+        return (self.answer_type,) if self.answer_type else others
 
 
 def checked_question(text: object, choices: object = None, answer_type: object = None) -> Question:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Literal, Protocol, cast
 
 from rose._answers import choice, number, numerals, text, yesno
@@ -81,6 +84,13 @@ def likeliest_type(paths: Sequence[str]) -> AnswerType:
         either = (kind or _concluded_type(path) for kind, path in zip(stated, paths, strict=True))
         types = list(filter(None, either))
     return Counter(types).most_common(1)[0][0] if types else "text"
+
+
+@functools.cache
+def reader_version() -> str:
+    """A digest of the rules here. Reading saved paths again is free, so any change counts."""
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def checked_type(answer_type: object) -> AnswerType:

@@ -6,11 +6,12 @@ import argparse
 
 from rose._cli.opening import open_rose
 from rose._cli.options import add_rose_arguments
-from rose._cli.terminal import describe, printable, show
 from rose._files.inputs import Row
 from rose._question import checked_question
 from rose._reasoning.result import Result
 from rose._runs.output import output_line
+from rose._runs.progress import describe
+from rose._terminal import printable, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +43,7 @@ def _sections(result: Result, evidence: bool) -> list[str]:
         sections += [f"Path {n}:\n{path.strip()}" for n, path in enumerate(result.paths, 1)]
     if result.demonstrations:
         shown = (f"  {d.question} -> {d.answer}" for d in result.demonstrations)
-        sections.append("\n".join(["Demonstrations, least similar first:", *shown]))
+        sections.append("\n".join(["Demonstrations:", *shown]))
     if result.rationale:
         sections.append(result.rationale)
     votes = [f"{count} for {answer}" for answer, count in result.votes.items()]

@@ -4,120 +4,133 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import copy
 import json
-from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tabulate import tabulate
 
-from rose._checks import real_number, whole_number
-from rose._cli.eval_options import add_arguments, plan_from
-from rose._cli.opening import open_embedder, open_model
-from rose._cli.terminal import Counting, brief, printable, say, show
-from rose._errors import InputError
-from rose._evaluation import wording
-from rose._evaluation.estimate import TOKENS_A_PATH, estimate
-from rose._evaluation.plan import Plan, Stream, labels
-from rose._evaluation.records import FILE_NAME, Records
-from rose._evaluation.runner import Runner
-from rose._evaluation.sharing import SharedEmbedder, SharedModel
-from rose._files.atomic import replacing
-from rose._pool.examples import experiences_from
-from rose._reasoning.result import Result
-from rose._reasoning.rose import MAX_JOBS
+from rose._cli import options
+from rose._cli.opening import (
+    method_from,
+    open_embedder,
+    open_model,
+    settings_from,
+    take_recorded_model,
+)
+from rose._cli.options import METHOD_HELP, REPEATABLE, given
+from rose._evaluation import datasets, wording
+from rose._evaluation.asked import DEFAULT_METHODS
+from rose._evaluation.estimate import COSTS, TOKENS_A_PATH
+from rose._evaluation.evaluate import evaluate, recorded_plan
+from rose._evaluation.paper import SETS
+from rose._evaluation.presets import PRESETS
+from rose._files.inputs import LAYOUT_NAMES
+from rose._pool.location import made_with
+from rose._terminal import printable, say, show
 
-__all__ = ["add_arguments", "execute"]
+_PASSED_ON = ("output", "preset", "orders", "pool", "target_accuracy", "jobs", "dry_run")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--output", type=Path, metavar="FOLDER", help="for the records and reports; resumes")
+    add("--preset", choices=PRESETS, help="one of the paper's tables or figures")
+    add("--dry-run", action="store_true", help="only estimate the calls and tokens")
+    add("--report-only", action="store_true", help="rebuild the reports from --output's records")
+    add("--target-accuracy", type=float, default=0.9, metavar="P", help="to abstain for (0.9)")
+    add("--jobs", type=int, default=1, metavar="N", help="runs in flight (default 1)")
+
+    add = parser.add_argument_group("the questions").add_argument
+    add("--dataset", **REPEATABLE, metavar="NAME|FILE", help=f"{', '.join(SETS)}, or your own")
+    add("--data-dir", type=Path, metavar="DIR", help="holds the named sets (default: download)")
+    add("--gold-column", metavar="NAME", help="the right answers in your own file")
+    add("--skip", type=int, default=0, metavar="N", help="leave out the first N")
+    add("--shuffle", action="store_true", help="shuffle the rest, by --seed")
+    add("--limit", type=int, metavar="N", help="then take the first N")
+    add("--orders", type=int, metavar="N", help="run them in N orders (default 1)")
+    options.add_layout_arguments(parser)
+    options.add_pool_arguments(parser, "each run starts from a copy of it (default: empty)")
+
+    add = options.add_method_arguments(parser).add_argument
+    usual = f"; repeat it (default: {', '.join(DEFAULT_METHODS)})"
+    add("--method", **REPEATABLE, dest="methods", metavar="NAME", help=METHOD_HELP + usual)
+    add("--baseline", metavar="NAME", help="(default: the plainest method given)")
+    add("--sweep", **REPEATABLE, metavar="NAME=A,B", help="run each value, as in lam=1.2,1.6")
+    options.add_model_arguments(parser, several=True)
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    target = real_number("--target-accuracy", arguments.target_accuracy, least=0, most=1)
-    jobs, folder = whole_number("--jobs", arguments.jobs, most=MAX_JOBS), arguments.output
-    saved = folder / FILE_NAME if folder and (folder / FILE_NAME).exists() else None
-    if arguments.dry_run:
-        with contextlib.closing(Records(saved)) as records:
-            return _show_estimate(plan_from(arguments), records)
-    if folder is None:
+    if not (arguments.output or arguments.dry_run):
         raise ValueError("give --output, a folder for the records and the reports")
-    if arguments.report_only:
-        with contextlib.closing(Records(saved)) as records:
-            if (fields := records.get("plan", "last")) is None:
-                raise InputError(f"{folder} holds no evaluation")
-            return _report(Plan.from_json(fields), records, folder, target)
-    plan = plan_from(arguments)
-    folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.closing(Records(folder / FILE_NAME)) as records:
+    common = given(arguments, *_PASSED_ON)
+    if arguments.report_only and not arguments.dry_run:
+        return _show_report(evaluate(report_only=True, **common), arguments)
+    with contextlib.ExitStack() as stack:
         try:
-            _run(plan, records, arguments, jobs)
+            rows = evaluate(
+                arguments.dataset or None,
+                methods=list(map(method_from, arguments.methods)),
+                baseline=arguments.baseline and method_from(arguments.baseline),
+                sweep=dict(map(_sweep, arguments.sweep)),
+                **common | given(arguments, *datasets.OPTION_NAMES, *LAYOUT_NAMES),
+                **settings_from(arguments) | _opened(arguments, stack),
+            )
         except KeyboardInterrupt:
             say("The same command resumes, and --report-only reports on what is finished.")
             raise
-        _report(plan, records, folder, target)
+    _show_estimate(rows) if arguments.dry_run else _show_report(rows, arguments)
 
 
-def _run(plan: Plan, records: Records, arguments: argparse.Namespace, jobs: int) -> None:
-    by_set = [plan.streams(dataset) for dataset in plan.datasets]
-    total = sum(len(stream.keys) for streams in by_set for stream in streams)
-    done = sum(records.count_finished(stream.keys) for streams in by_set for stream in streams)
-    opener = partial(open_model, arguments)
-    with (
-        contextlib.closing(open_embedder(arguments)) as embedder,
-        contextlib.closing(SharedModel(plan.model, opener, records)) as model,
-        contextlib.closing(Counting(total, done)) as progress,
-    ):
-
-        def on_answer(stream: Stream, result: Result) -> None:
-            answer = brief(result.answer or "no answer")
-            progress.advance(f"{stream.settings.method}: {brief(result.question)} -> {answer}")
-
-        records.put("plan", "last", plan.to_json())
-        if done:
-            say(f"Resuming: {done} of {total} answers are recorded already.")
-        examples = experiences_from(plan.examples) if plan.examples else None
-        runner = Runner(model, SharedEmbedder(embedder, records), examples, records, on_answer)
-        for streams in by_set:
-            runner.run(streams, jobs)
+def _opened(arguments: argparse.Namespace, stack: contextlib.ExitStack) -> dict[str, Any]:
+    plan, models = recorded_plan(arguments.output), []
+    recorded = {model["name"]: model for model in plan.models.values()} if plan else {}
+    for name in dict.fromkeys(arguments.model or [None] * (not recorded) or recorded):
+        own = copy.copy(arguments)
+        own.model = name if arguments.model else None
+        if name in recorded:
+            take_recorded_model(own, recorded[name])
+        models.append(stack.enter_context(contextlib.closing(open_model(own))))
+    if arguments.embedder is None:
+        of_the_pool = made_with(arguments.pool) if arguments.pool else None
+        arguments.embedder = of_the_pool or (plan and plan.embedder)
+    embedder = stack.enter_context(contextlib.closing(open_embedder(arguments)))
+    return {"models": models, "embedder": embedder}
 
 
-def _report(plan: Plan, records: Records, folder: Path, target: float) -> None:
-    # SciPy and Matplotlib take a second to import, which the other commands should not pay.
-    from rose._evaluation.page import render_page
-    from rose._evaluation.report import build_report
+def _sweep(text: str) -> tuple[str, list[object]]:
+    name, _, values = text.partition("=")
+    try:
+        parsed = [json.loads(v.lower().replace("none", "null")) for v in values.split(",")]
+    except ValueError:
+        raise ValueError(f"--sweep needs numbers or none, as in k=1,2, not {text!r}") from None
+    return name.strip().replace("-", "_"), parsed
 
-    report = build_report(plan, records, target)
-    if not (results := report["results"]):
-        raise InputError(f"{folder} holds no answer to its last command yet")
-    texts = {"report.json": json.dumps(report, indent=1) + "\n", "report.html": render_page(report)}
-    for name, text in texts.items():
-        with replacing(folder / name) as stream:
-            stream.write(text.encode(errors="replace"))
+
+def _show_report(results: Sequence[dict[str, Any]], arguments: argparse.Namespace) -> None:
     for row in (wording.summary_row, wording.detail_row):
         _show_table([row(result) for result in results])
-    lines = [*map(wording.verdict, results), *(wording.advice(r, target) for r in results)]
+    advice = (wording.advice(result, arguments.target_accuracy) for result in results)
+    lines = [*map(wording.verdict, results), *advice]
     show(printable("".join(f"{line}\n" for line in lines if line)))
-    say(f"The plots are in {folder / 'report.html'}")
+    say(f"The plots are in {arguments.output / 'report.html'}, and each answer in report.csv.")
 
 
-def _show_estimate(plan: Plan, records: Records) -> None:
-    costs: dict[tuple[str, str], Counter[str]] = {}
-    for dataset in plan.datasets:
-        named = labels(plan.settings_for(dataset))
-        for stream in plan.streams(dataset):
-            cost = estimate(stream, records.count_finished(stream.keys))
-            costs.setdefault((dataset.name, named[stream.settings]), Counter()).update(cost)
-    costs["total", ""] = sum(costs.values(), Counter())
-    columns = ("questions", "calls", "paths", "prompt tokens", "completion tokens")
+def _show_estimate(costs: Sequence[dict[str, Any]]) -> None:
+    total = {"dataset": "total", "label": ""} | {n: sum(cost[n] for cost in costs) for n in COSTS}
     _show_table(
         [
-            {"set": dataset, "method": label} | {name: f"{cost[name]:,}" for name in columns}
-            for (dataset, label), cost in costs.items()
+            {"set": cost["dataset"], "method": cost["label"]}
+            | {name.replace("_", " "): f"{cost[name]:,}" for name in COSTS}
+            for cost in [*costs, total]
         ]
     )
     show(
         f"This takes a path as {TOKENS_A_PATH} tokens, and leaves out what is recorded already.\n"
-        "Shared requests and --stop-at cost less. A server that gives one path a call reads the\n"
-        "prompt once for each path.\n"
+        "Shared or saved requests and --stop-at cost less. A server that gives one path a call\n"
+        "reads the prompt once for each path.\n"
     )
 
 

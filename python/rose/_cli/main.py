@@ -14,8 +14,8 @@ from typing import NoReturn
 
 import rose
 from rose._cli import ask, evaluate, pool, run, serve
-from rose._cli.terminal import say
 from rose._errors import RoseError
+from rose._terminal import say
 
 _COMMANDS = {"ask": ask, "run": run, "eval": evaluate, "pool": pool, "serve": serve}
 

@@ -7,46 +7,92 @@ import contextlib
 import os
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from rose._cli.options import LOCAL_ONLY, SERVER_ONLY, given, given_settings
-from rose._cli.terminal import say
+from rose._cli.options import LOCAL_ONLY, SERVER_ONLY, given
 from rose._errors import RoseError
 from rose._files.inputs import Layout, read_examples
 from rose._models.api.embedder import OpenAIEmbedder
 from rose._models.api.model import OpenAIModel
 from rose._models.base import Model
-from rose._models.embedders import DEFAULT_EMBEDDER, Embedder, embedder_from
+from rose._models.embedders import DEFAULT_EMBEDDER, CheckedEmbedder, embedder_from
 from rose._models.local.model import DEFAULT_MODEL, LocalModel
+from rose._models.sampling import SAMPLING_NAMES, Sampling
+from rose._models.sources import is_local
 from rose._pool.location import open_store
+from rose._reasoning.method import Method
 from rose._reasoning.rose import Rose
+from rose._reasoning.settings import VALUE_NAMES, Settings, flattened
+from rose._terminal import say
 
 
 @contextlib.contextmanager
 def open_rose(arguments: argparse.Namespace) -> Iterator[Rose]:
-    options: dict[str, Any] = given_settings(arguments) | {"examples": examples_from(arguments)}
-    options["verify"] = arguments.verify and _verifier(arguments.verify)
-    pool = arguments.pool or None
-    with contextlib.closing(open_embedder(arguments)) as embedder:
-        # A file that is no pool is refused before a model is downloaded.
-        open_store(pool, create=arguments.learn).close()
-        with (
-            contextlib.closing(open_model(arguments)) as model,
-            Rose(model, pool=pool, embedder=embedder, **options) as reasoner,
-        ):
-            if reasoner.device:
-                say(f"{model.name} on {reasoner.device}; the pool holds {len(reasoner.pool)}")
+    settings, pool = settings_from(arguments), arguments.pool or None
+    settings |= {"method": method_from(arguments.method)} if arguments.method else {}
+    # A wrong flag, or a file that is no pool, is refused before a model is downloaded.
+    learns = Settings.of(flattened(settings)).learn
+    with (
+        contextlib.closing(open_model(arguments)) as model,
+        contextlib.closing(open_embedder(arguments)) as embedder,
+    ):
+        open_store(pool, create=learns).close()
+        device = getattr(model, "device", None)  # which loads it
+        with Rose(model, pool=pool, embedder=embedder, **settings) as reasoner:
+            if device:
+                say(f"{model.name} on {device}; the pool holds {len(reasoner.pool)}")
             yield reasoner
 
 
+def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Only those that a flag names."""
+    settings = given(arguments, *(name for name in VALUE_NAMES if name not in SAMPLING_NAMES))
+    settings["sampling"] = Sampling(**given(arguments, *SAMPLING_NAMES))
+    if arguments.examples:
+        layout = Layout(answer_type=arguments.answer_type)
+        settings["examples"] = read_examples(arguments.examples, layout)
+    for flag, name in given(arguments, "verify", "extractor").items():
+        if not callable(function := _imported(flag, name)):
+            raise ValueError(f"--{flag} needs MODULE:FUNCTION, and {name} is no function")
+        settings[flag] = _UsersFunction(name, function)
+    return settings
+
+
+def method_from(name: str) -> str | Method:
+    if ":" not in name:
+        return name
+    if not isinstance(method := _imported("method", name), Method):
+        raise ValueError(f"--method needs a rose.Method, and {name} is none")
+    return method
+
+
 def open_model(arguments: argparse.Namespace) -> Model:
+    """A local one is loaded when it is first used."""
+    if arguments.base_url and not arguments.model:
+        raise ValueError("--base-url needs --model, the model's name on that server")
+    for name in given(arguments, *LOCAL_ONLY if arguments.base_url else SERVER_ONLY):
+        kind = "a local model, not" if arguments.base_url else "a server, and needs"
+        raise ValueError(f"--{name.replace('_', '-')} is for {kind} --base-url")
     if arguments.base_url:
         return OpenAIModel(arguments.model, arguments.base_url, **given(arguments, *SERVER_ONLY))
-    return LocalModel(arguments.model or DEFAULT_MODEL, **given(arguments, *LOCAL_ONLY))
+    return LocalModel(arguments.model or DEFAULT_MODEL, lazy=True, **given(arguments, *LOCAL_ONLY))
 
 
-def open_embedder(arguments: argparse.Namespace) -> Embedder:
+def take_recorded_model(arguments: argparse.Namespace, recorded: Mapping[str, Any]) -> None:
+    """Fills in the model's flags that a resumed command leaves out."""
+    if arguments.model is None:
+        if not (arguments.base_url or is_local(recorded["settings"])):
+            raise ValueError(f"it was begun with the model {recorded['name']}: give that again")
+        arguments.model = recorded["name"]
+    if arguments.model == recorded["name"]:
+        for name in SERVER_ONLY if arguments.base_url else LOCAL_ONLY:
+            if getattr(arguments, name) is None:
+                setattr(arguments, name, recorded["settings"].get(name))
+
+
+def open_embedder(arguments: argparse.Namespace) -> CheckedEmbedder:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     name = DEFAULT_EMBEDDER if arguments.embedder is None else arguments.embedder
     if not name.startswith("api:"):
@@ -57,25 +103,23 @@ def open_embedder(arguments: argparse.Namespace) -> Embedder:
     return OpenAIEmbedder(name.removeprefix("api:"), url, **limits)
 
 
-def examples_from(arguments: argparse.Namespace) -> list[dict[str, Any]] | None:
-    if not arguments.examples:
-        return None
-    return read_examples(arguments.examples, Layout(answer_type=arguments.answer_type))
+@dataclass(frozen=True)
+class _UsersFunction:
+    """Its failure is one line, like any other."""
+
+    name: str
+    __wrapped__: Any
+
+    def __call__(self, *arguments: object) -> Any:
+        try:
+            return self.__wrapped__(*arguments)
+        except Exception as error:
+            raise RoseError(f"{self.name} failed on {arguments!r:.200}: {error!r}") from error
 
 
-def _verifier(name: str) -> Callable[[str, str], object]:
+def _imported(flag: str, name: str) -> object:
     sys.path.append(os.getcwd())
     try:
-        function = pkgutil.resolve_name(name)
+        return pkgutil.resolve_name(name)
     except Exception as error:  # the user's module may raise anything
-        raise ValueError(f"--verify cannot load {name}: {error}") from None
-    if not callable(function):
-        raise ValueError(f"--verify needs MODULE:FUNCTION, and {name} is no function")
-
-    def verify(question: str, answer: str) -> object:
-        try:
-            return function(question, answer)
-        except Exception as error:
-            raise RoseError(f"{name} failed on the answer {answer!r}: {error!r}") from error
-
-    return verify
+        raise ValueError(f"--{flag} cannot load {name}: {error}") from None

@@ -3,35 +3,37 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import fields
+import json
 from typing import Any
 
 from rose._answers.extract import ANSWER_TYPES
-from rose._files.inputs import Layout
+from rose._files.inputs import LAYOUT_NAMES, Layout
 from rose._files.records import FORMATS
 from rose._models.embedders import DEFAULT_EMBEDDER
 from rose._models.local.model import DEFAULT_MODEL
-from rose._reasoning.methods import METHODS
-from rose._reasoning.settings import Settings
+from rose._reasoning.methods import DEFAULT_METHOD, METHODS
 
 LOCAL_ONLY = ("quantization", "gpu_layers", "threads", "context")
 SERVER_ONLY = ("chat_turns", "concurrency", "timeout", "max_retries")
 REPEATABLE: dict[str, Any] = {"action": "append", "default": []}
-METHOD_NAMES = ", ".join(METHODS)
+METHOD_HELP = f"{', '.join(METHODS)}, or your own as MODULE:NAME"
 
 
 def add_rose_arguments(parser: argparse.ArgumentParser) -> None:
     """All that describes one `Rose`."""
-    add = parser.add_argument_group("the pool").add_argument
-    add("--pool", metavar="FILE|URL", help="keeps the experiences (default: in memory)")
-    add("--no-learn", dest="learn", action="store_false", help="use the pool without changing it")
+    add_pool_arguments(parser, "keeps the experiences (default: in memory)")
     add_answering_arguments(parser)
+
+
+def add_pool_arguments(parser: argparse.ArgumentParser, purpose: str) -> None:
+    add = parser.add_argument_group("the pool").add_argument
+    add("--pool", metavar="FILE|URL", help=purpose)
+    add("--no-learn", dest="learn", action="store_false", default=None, help="add nothing to it")
 
 
 def add_answering_arguments(parser: argparse.ArgumentParser) -> None:
     add = add_method_arguments(parser).add_argument
-    add("--method", choices=METHODS, metavar="NAME", help=f"{METHOD_NAMES} (default rose)")
-    add("--verify", metavar="MODULE:FUNCTION", help="store only the answers that it accepts")
+    add("--method", metavar="NAME", help=f"{METHOD_HELP} (default {DEFAULT_METHOD})")
     add_model_arguments(parser)
 
 
@@ -40,10 +42,8 @@ def add_method_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     add = group.add_argument
     add("--k", type=int, help="most demonstrations in a prompt (default 8)")
     add("--paths", type=int, help="chains of thought for a question (default 20)")
-    add("--temperature", type=float, help="(default 1.0)")
     add("--lam", type=float, help="tolerance of uncertainty (default 1.2)")
     add("--threshold", type=float, help="a fixed limit on uncertainty, in place of --lam")
-    add("--max-tokens", type=int, help="most tokens in one path (default 512)")
     add("--seed", type=int, help="makes a serial run repeatable")
     add_answer_type_argument(group)
     add("--examples", metavar="FILE", help="your own demonstrations, for the few-shot methods")
@@ -51,6 +51,20 @@ def add_method_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     add("--min-confidence", type=float, metavar="P", help="abstain, and store nothing, below this")
     add("--max-size", type=int, metavar="N", help="most experiences in the pool")
     add("--max-demonstration-tokens", type=int, metavar="N", help="cap on a prompt's examples")
+    add("--instructions", metavar="TEXT", help="stand before the examples, as a system message")
+    add("--verify", metavar="MODULE:FUNCTION", help="store only the answers that it accepts")
+    add("--extractor", metavar="MODULE:FUNCTION", help="reads a path's answer")
+
+    add = parser.add_argument_group("sampling").add_argument
+    add("--temperature", type=float, help="(default 1.0)")
+    add("--top-p", type=float, metavar="P", help="keep the likeliest tokens up to this probability")
+    add(
+        "--top-k", type=int, metavar="N", help="keep this many of the likeliest tokens; 0 keeps all"
+    )
+    add("--min-p", type=float, metavar="P", help="drop tokens below this share of the likeliest")
+    add("--max-tokens", type=int, metavar="N", help="most tokens in one path (default 512)")
+    add("--thinking", action=argparse.BooleanOptionalAction, help="for a model that has the switch")
+    add("--extra", type=_json, metavar="JSON", help="further fields of a request to a server")
     return group
 
 
@@ -65,9 +79,14 @@ def add_embedder_arguments(parser: argparse.ArgumentParser, required: bool) -> N
     add("--base-url", metavar="URL", help="the server of api:NAME")
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser, several: bool = False) -> None:
     add = parser.add_argument_group("the models").add_argument
-    add("--model", help=f"a Hub name, .gguf file, or name on the server (default {DEFAULT_MODEL})")
+    add(
+        "--model",
+        action="append" if several else "store",
+        help=f"a Hub name, .gguf file, or name on the server (default {DEFAULT_MODEL})"
+        + "; repeat it to compare" * several,
+    )
     add(
         "--embedder",
         help=f"a sentence-transformers name, or api:NAME for the server's ({DEFAULT_EMBEDDER})",
@@ -98,26 +117,14 @@ def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def layout_from(arguments: argparse.Namespace) -> Layout:
-    return Layout(
-        arguments.format,
-        arguments.encoding,
-        arguments.question_column,
-        arguments.choices_column,
-        arguments.id_column,
-        arguments.answer_type,
-    )
+    return Layout.of(given(arguments, *LAYOUT_NAMES))
 
 
-def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Checked here too, so that a wrong flag is reported before a model is downloaded."""
-    settings = given(arguments, *(field.name for field in fields(Settings)))
-    Settings(**settings)
-    if arguments.base_url and not arguments.model:
-        raise ValueError("--base-url needs --model, the model's name on that server")
-    for name in given(arguments, *LOCAL_ONLY if arguments.base_url else SERVER_ONLY):
-        kind = "a local model, not" if arguments.base_url else "a server, and needs"
-        raise ValueError(f"--{name.replace('_', '-')} is for {kind} --base-url")
-    return settings
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"it is not JSON: {error}") from None
 
 
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -11,13 +11,12 @@ from dataclasses import asdict
 from rose._checks import whole_number
 from rose._cli import options
 from rose._cli.opening import open_embedder, open_rose
-from rose._cli.terminal import printable, say, show
 from rose._files.inputs import read_examples
 from rose._files.records import json_line
 from rose._pool.experience import Experience
-from rose._pool.location import open_store
+from rose._pool.location import made_with, open_store
 from rose._pool.pool import Pool
-from rose._question import with_choices
+from rose._terminal import printable, say, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parsers["ask-again"].add_argument("keys", nargs="+", metavar="ID|QUESTION")
     options.add_layout_arguments(parsers["seed"])
     options.add_answer_type_argument(parsers["seed"])
-    parser.set_defaults(embedder=None, base_url=None, embedder_base_url=None, learn=True)
+    parser.set_defaults(embedder=None, base_url=None, embedder_base_url=None)
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -151,8 +150,7 @@ def _ask_again(arguments: argparse.Namespace) -> None:
 @contextlib.contextmanager
 def _opened(arguments: argparse.Namespace, create: bool = False) -> Iterator[Pool]:
     """Also makes the pool's own embedder the default of `--embedder`."""
-    with contextlib.closing(open_store(arguments.pool, create)) as store:
-        own = (store.read(store.embedder) or [""])[0]
+    own = made_with(arguments.pool, create) or ""
     if arguments.embedder is None and not own.startswith("function:"):
         arguments.embedder = own or None
     has_server = arguments.base_url or arguments.embedder_base_url
@@ -168,7 +166,7 @@ def _show_line(experience: Experience, as_json: bool, **scores: float) -> None:
         return show(json_line(asdict(experience) | scores))
     trust = "verified" if experience.verified else f"u={experience.uncertainty:.2f}"
     cells = [experience.id, *(f"{score:.3f}" for score in scores.values()), trust]
-    cells += [experience.answer, with_choices(experience.question, experience.choices)]
+    cells += [experience.answer, experience.line]
     show("\t".join(printable(" ".join(cell.split())) for cell in cells) + "\n")
 
 

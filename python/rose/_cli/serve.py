@@ -11,9 +11,9 @@ import socket
 from rose._checks import whole_number
 from rose._cli.opening import open_rose
 from rose._cli.options import add_rose_arguments
-from rose._cli.terminal import say
 from rose._errors import require_extra
 from rose._reasoning.rose import MAX_JOBS
+from rose._terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def execute(arguments: argparse.Namespace) -> None:
     ):
         # asyncio sets this only on sockets of its own making. Without it a reply can wait 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        app = build_app(reasoner._pipeline, key, jobs, max_queue, arguments.answer_type)
+        app = build_app(reasoner, key, jobs, max_queue, arguments.answer_type)
         # With no access log, since a client may put its key in a URL.
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
         say(f"Serving on http://{shown}:{listener.getsockname()[1]}/v1")

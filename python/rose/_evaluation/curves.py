@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from rose._evaluation.records import Record
+from rose._evaluation.plan import Record
 from rose._evaluation.statistics import safe_threshold, wilson
 from rose._seeds import derive_seed
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from rose._answers.choice import LETTERS
+from rose._checks import whole_number
 from rose._errors import InputError
 from rose._evaluation.downloads import find_set
 from rose._evaluation.grading import checked_gold
 from rose._evaluation.paper import SETS
-from rose._files.inputs import ANSWER_COLUMNS, Layout, Row, other_column, read_file
+from rose._files.inputs import ANSWER_COLUMNS, Layout, Row, Source, other_column, rows_from
 from rose._question import Question, checked_question
 from rose._seeds import shuffled
 
+OPTION_NAMES = ("gold_column", "data_dir", "skip", "shuffle", "limit")
 _STRATEGYQA_SAMPLE = 800
 
 
@@ -36,17 +40,59 @@ class Dataset:
         return Dataset(self.name, questions, golds)
 
 
-def load(source: str, data_dir: Path | None, layout: Layout, gold_column: str | None) -> Dataset:
-    if (name := source.lower()) in SETS:
+def by_label(given: Any) -> list[tuple[str | None, Source]]:
+    """A list of texts names several sets, since a question alone has no gold answer."""
+    if given is None:
+        raise ValueError("give a dataset or a preset")
+    if isinstance(given, Mapping):
+        return [(str(label), source) for label, source in given.items()]
+    if isinstance(given, (list, tuple)) and all(isinstance(s, (str, os.PathLike)) for s in given):
+        return [(None, source) for source in dict.fromkeys(given)]
+    return [(None, given)]
+
+
+def load_all(
+    sources: Sequence[tuple[str | None, Source]],
+    layout: Layout,
+    seed: int,
+    *,
+    gold_column: str | None = None,
+    data_dir: str | os.PathLike[str] | None = None,
+    skip: int = 0,
+    shuffle: bool = False,
+    limit: int | None = None,
+) -> list[Dataset]:
+    skip, limit = (
+        whole_number("skip", skip, least=0),
+        None if limit is None else whole_number("limit", limit),
+    )
+    loaded: dict[str, Dataset] = {}
+    for label, source in sources:
+        dataset = load(source, Path(data_dir) if data_dir else None, layout, gold_column)
+        if label in SETS and label != dataset.name:
+            raise ValueError(f"{label} is the name of one of the paper's sets: choose another")
+        if (name := label or dataset.name) in loaded:
+            raise ValueError(f"two sets are called {name}: rename one")
+        loaded[name] = replace(dataset, name=name).part(skip, seed if shuffle else None, limit)
+    if not loaded:
+        raise ValueError("the dataset is empty")
+    return list(loaded.values())
+
+
+def load(source: Source, data_dir: Path | None, layout: Layout, gold_column: str | None) -> Dataset:
+    where = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
+    if where is None:
+        name = where = "the questions"
+    elif (name := where.lower()) in SETS:
         columns = ("Body", "Question") if name == "svamp" else ()
         layout = Layout(question_columns=columns, answer_type=SETS[name].answer_type)
-        source, gold_column = os.fspath(find_set(name, data_dir)), None
-    elif source == "-" or os.path.exists(source):
-        name = Path(source).name
-        name = source if name in SETS else name
+        source = where = os.fspath(find_set(name, data_dir))
+        gold_column = None
+    elif where == "-" or os.path.exists(where):
+        name = where if Path(where).name in SETS else Path(where).name
     else:
-        raise InputError(f"{source!r} is neither a file nor one of {', '.join(SETS)}")
-    rows = read_file(source, layout)
+        raise InputError(f"{where!r} is neither a file nor one of {', '.join(SETS)}")
+    rows = rows_from(source, layout)
     if name == "strategyqa":
         rows = shuffled(rows, name)[:_STRATEGYQA_SAMPLE]
     dataset = Dataset(name, [], [])
@@ -56,7 +102,7 @@ def load(source: str, data_dir: Path | None, layout: Layout, gold_column: str | 
             dataset.questions.append(question)
             dataset.golds.append(checked_gold(gold, question))
         except ValueError as error:
-            raise InputError(f"{source}: {row.place}: {error}") from None
+            raise InputError(f"{where}: {row.place}: {error}") from None
     return dataset
 
 

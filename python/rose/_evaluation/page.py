@@ -23,6 +23,7 @@ def render_page(report: dict[str, Any]) -> str:
                 "results": own,
                 "details": wording.filled([wording.detail_row(r) | {"set": ""} for r in own]),
                 "plots": [(title, base64.b64encode(svg).decode()) for title, svg in plots(own)],
+                "settings": wording.filled([wording.settings_row(result) for result in own]),
                 "advice": list(filter(None, advice)),
             }
         )

@@ -1,126 +1,98 @@
-"""What an evaluation runs: each set with each variant of a method, in each order."""
+"""What an evaluation runs, as plain data. A report needs only this and the journal."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+import json
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from rose._evaluation.datasets import Dataset
-from rose._evaluation.paper import SETS
-from rose._evaluation.records import key_of
+from rose._identity import key_of
 from rose._question import Question, checked_question
-from rose._reasoning.methods import METHODS
-from rose._reasoning.settings import Settings
+from rose._runs.journal import Journal
 from rose._seeds import shuffled
 
-MAX_STREAMS = 2000
+JOURNAL_NAME = "records.sqlite"
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One model and one method under one choice of settings, on one set."""
+
+    dataset: str
+    label: str
+    model: str
+    settings: dict[str, Any]
+    parts: dict[str, Any] | None
+    key: str
+    """Follows from the identity of all that decides its answers."""
+    orders: int
+    baseline: str | None
+    """The label of the variant that it is compared with."""
 
 
 @dataclass(frozen=True)
 class Stream:
-    """One pass over a set, from an empty pool. It has no gold answers, and is all that is run."""
+    """One pass over a set, with its own pool. It has no gold answers, and is all that is run."""
 
-    dataset: str
-    settings: Settings
-    order: int
+    variant: Variant
     places: list[int]
     """Where each question stands in its set."""
     questions: list[Question]
     keys: list[str]
     """Each record's key covers all that came before it, so a changed run reuses no wrong one."""
 
+    def records(self, journal: Journal) -> Iterator[Record]:
+        """As far as it has come."""
+        return map(
+            json.loads, itertools.takewhile(bool, (journal.line(k) or "" for k in self.keys))
+        )
+
+    def done(self, answered: set[str]) -> int:
+        return sum(1 for _ in itertools.takewhile(answered.__contains__, self.keys))
+
 
 @dataclass(frozen=True)
 class Plan:
-    model: dict[str, Any]
-    """The model's name, and whatever else decides what it writes."""
+    models: dict[str, dict[str, Any]]
+    """Each one's identity, by its label."""
     embedder: str
-    examples: list[dict[str, Any]] | None
+    pool: str | None
     datasets: list[Dataset]
-    variants: list[dict[str, Any]]
-    """Arguments of `Settings`."""
-    orders: int
-    baseline: str
-
-    def __post_init__(self) -> None:
-        names = [dataset.name for dataset in self.datasets]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two sets are called {repeated[0]}: rename one")
-        if len(names) * len(self.variants) * self.orders > MAX_STREAMS:
-            raise ValueError(f"sets, methods, settings and orders make over {MAX_STREAMS:,} runs")
-        if self.baseline not in [Settings(**variant).method for variant in self.variants]:
-            raise ValueError(f"the baseline {self.baseline} is not among the methods")
-
-    def settings_for(self, dataset: Dataset) -> list[Settings]:
-        """Variants that differ only in what their method ignores are run once."""
-        defaults: dict[str, Any] = {"k": SETS[dataset.name].k} if dataset.name in SETS else {}
-        return list(dict.fromkeys(Settings(**defaults | v).effective() for v in self.variants))
-
-    def streams(self, dataset: Dataset) -> list[Stream]:
-        return [
-            self._stream(dataset, settings, order)
-            for settings in self.settings_for(dataset)
-            # Without a pool, the order makes no difference.
-            for order in range(1, 1 + (self.orders if METHODS[settings.method].uses_pool else 1))
-        ]
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+    variants: list[Variant]
+    asked: dict[str, Any]
+    """What the next call goes on with, wherever it names nothing."""
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Plan:
+    def last_in(cls, journal: Journal) -> Plan | None:
+        if (fields := journal.get("notes", "plan")) is None:
+            return None
         datasets = [
             Dataset(
                 saved["name"], [checked_question(**q) for q in saved["questions"]], saved["golds"]
             )
             for saved in fields["datasets"]
         ]
-        return replace(cls(**{**fields, "datasets": []}), datasets=datasets)
+        variants = [Variant(**saved) for saved in fields["variants"]]
+        return cls(**fields | {"datasets": datasets, "variants": variants})
 
-    def _stream(self, dataset: Dataset, settings: Settings, order: int) -> Stream:
-        places = list(range(len(dataset.questions)))
-        if order > 1:
-            places = shuffled(places, settings.seed, "order", order)
-        questions, method = [dataset.questions[p] for p in places], METHODS[settings.method]
-        start = key_of(
-            self.model,
-            settings.changes(),
-            self.embedder if method.uses_pool else None,
-            (self.examples or topic_of(dataset.name)) if method.selector == "fixed" else None,
-        )
-        keys = itertools.accumulate(map(astuple, questions), key_of, initial=start)
-        return Stream(dataset.name, settings, order, places, questions, list(keys)[1:])
-
-
-def topic_of(dataset: str) -> str | None:
-    return SETS[dataset].topic if dataset in SETS else None
-
-
-def swept(
-    variants: Sequence[Mapping[str, Any]], sweeps: Mapping[str, Sequence[object]]
-) -> list[dict[str, Any]]:
-    """Each variant with each combination of the swept values."""
-    combinations = itertools.islice(itertools.product(*sweeps.values()), MAX_STREAMS + 1)
-    changes = [dict(zip(sweeps, values, strict=True)) for values in combinations]
-    return [{**variant, **change} for variant in variants for change in changes]
-
-
-def labels(all_settings: Sequence[Settings]) -> dict[Settings, str]:
-    """A method's name, and the settings that tell its variants apart."""
-    named = {}
-    for settings in all_settings:
-        siblings = [asdict(other) for other in all_settings if other.method == settings.method]
-        changes = [
-            f"{name}={value}"
-            for name, value in asdict(settings).items()
-            if value is not None and any(sibling[name] != value for sibling in siblings)
-            if name != "lam" or settings.threshold is None
+    def streams(self, dataset: Dataset) -> list[Stream]:
+        return [
+            _stream(dataset, variant, order)
+            for variant in self.variants
+            if variant.dataset == dataset.name
+            for order in range(1, variant.orders + 1)
         ]
-        named[settings] = " ".join([settings.method, *changes])
-    return named
 
 
-def as_baseline(settings: Settings, baseline: str) -> Settings:
-    return replace(settings, method=baseline).effective()
+def _stream(dataset: Dataset, variant: Variant, order: int) -> Stream:
+    places = list(range(len(dataset.questions)))
+    if order > 1:
+        places = shuffled(places, variant.settings["seed"], "order", order)
+    questions = [dataset.questions[place] for place in places]
+    keys = itertools.accumulate(map(astuple, questions), key_of, initial=variant.key)
+    return Stream(variant, places, questions, list(keys)[1:])

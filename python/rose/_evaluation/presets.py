@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rose._evaluation.paper import ABLATION_SETS, SETS
-from rose._evaluation.plan import swept
+from rose._evaluation.planning import swept
 
 
 @dataclass(frozen=True)

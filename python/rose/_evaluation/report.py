@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
+import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
@@ -11,11 +14,9 @@ from rose._evaluation import curves, paper
 from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.grading import is_right
-from rose._evaluation.plan import Plan, Stream, as_baseline, labels
-from rose._evaluation.records import Record, Records
+from rose._evaluation.plan import Plan, Record, Stream
 from rose._evaluation.statistics import paired, wilson
-from rose._reasoning.methods import METHODS
-from rose._reasoning.settings import Settings
+from rose._runs.journal import Journal
 
 FORMAT_VERSION = 1
 _MISTAKES_SHOWN = 3
@@ -26,6 +27,7 @@ class _Variant:
     label: str
     orders: list[list[Graded]]
     planned: int
+    sample_prompt: str
 
     def scores(self) -> dict[int, float]:
         """By question, the share of the orders in which it was answered rightly."""
@@ -38,62 +40,78 @@ class _Variant:
         return [answer for order in self.orders for answer in order]
 
 
-def build_report(plan: Plan, records: Records, target_accuracy: float) -> dict[str, Any]:
-    results = []
+def build_report(
+    plan: Plan, journal: Journal, target_accuracy: float
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The report, and a row for each question with its gold, its answers and their grades."""
+    results, grades = [], []
     for dataset in plan.datasets:
-        variants = _variants(plan, dataset, records)
-        for settings, variant in variants.items():
-            baseline = _baseline(settings, plan.baseline, variants)
+        variants = _variants(plan, dataset, journal)
+        for planned in plan.variants:
+            if planned.dataset != dataset.name or not (variant := variants.get(planned.label)):
+                continue
+            method, baseline = planned.settings["method"], variants.get(planned.baseline or "")
             results.append(
-                {"dataset": dataset.name, "method": settings.method, "label": variant.label}
+                {"dataset": dataset.name, "model": planned.model, "method": method}
+                | {"label": variant.label}
                 | _accuracy(variant)
                 | {"against_baseline": baseline and _compared(variant, baseline)}
                 | _evidence(variant, dataset, target_accuracy)
-                | {"paper": paper.reported(dataset.name, settings.method)}
-                | {"settings": asdict(settings)}
+                | {"paper": paper.reported(dataset.name, method)}
+                | {"settings": planned.settings, "parts": planned.parts}
+                | {"sample_prompt": variant.sample_prompt}
             )
-    about = {"format_version": FORMAT_VERSION, **plan.model, "embedder": plan.embedder}
-    return about | {"target_accuracy": target_accuracy, "results": results}
+        grades += _grades(dataset, variants.values())
+    about = {"format_version": FORMAT_VERSION, "model": ", ".join(plan.models)}
+    about |= {"models": plan.models, "embedder": plan.embedder, "pool": plan.pool}
+    return about | {"target_accuracy": target_accuracy, "results": results}, grades
 
 
-def _variants(plan: Plan, dataset: Dataset, records: Records) -> dict[Settings, _Variant]:
-    """Those that have at least one record."""
-    variants, all_streams = {}, plan.streams(dataset)
-    for settings, label in labels(plan.settings_for(dataset)).items():
-        streams = [stream for stream in all_streams if stream.settings == settings]
-        if orders := list(filter(None, (_graded(s, dataset, records) for s in streams))):
-            variants[settings] = _Variant(label, orders, sum(len(s.keys) for s in streams))
+def _variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _Variant]:
+    """By label, those that have at least one record."""
+    variants = {}
+    for label, group in itertools.groupby(plan.streams(dataset), lambda s: s.variant.label):
+        streams = list(group)
+        graded = [(_graded(stream, dataset, journal), stream) for stream in streams]
+        if orders := [answers for answers, _ in graded if answers]:
+            last = next(stream.keys[len(answers) - 1] for answers, stream in graded if answers)
+            prompt = json.loads(journal.line(last) or "")["prompt"]
+            variants[label] = _Variant(label, orders, sum(len(s.keys) for s in streams), prompt)
     return variants
 
 
-def _graded(stream: Stream, dataset: Dataset, records: Records) -> list[Graded]:
+def _graded(stream: Stream, dataset: Dataset, journal: Journal) -> list[Graded]:
     def grade(place: int, record: Record, answer: str | None) -> bool:
         question, gold = dataset.questions[place], dataset.golds[place]
         return is_right(answer, record["answer_type"], gold, question)
 
     graded = []
-    stored: dict[tuple[str, str], bool] = {}
-    for step, record in enumerate(records.finished(stream.keys)):
+    known: dict[tuple[str, str], bool] = {}
+    for step, record in enumerate(stream.records(journal)):
         place, right = stream.places[step], grade(stream.places[step], record, record["answer"])
+        # Fixed examples, and those of a starting pool, have no gold answer here.
         shown = [(d["id"], d["answer"]) for d in record["demonstrations"]]
-        is_from_pool = METHODS[stream.settings.method].uses_pool
-        wrong = [not stored[demonstration] for demonstration in shown] if is_from_pool else []
-        stored[record["experience_id"], record["answer"]] = right
+        wrong = [not known[demonstration] for demonstration in shown if demonstration in known]
+        known[record["experience_id"], record["answer"]] = right
         right_paths = sum(n for a, n in record["votes"].items() if grade(place, record, a))
         paths = len(record.pop("paths"))
-        del record["prompt"], record["stored"]  # most of a record, and of no use here
+        del record["prompt"]  # with the paths, most of a record
         graded.append(Graded(step, place, right, paths, right_paths, wrong, record))
     return graded
 
 
-def _baseline(
-    settings: Settings, method: str, variants: dict[Settings, _Variant]
-) -> _Variant | None:
-    """The baseline with the same settings if it was run, or else its first variant."""
-    twin = as_baseline(settings, method)
-    if twin == settings or twin not in variants:
-        twin = next((other for other in variants if other.method == method), settings)
-    return None if twin == settings else variants[twin]
+def _grades(dataset: Dataset, variants: Iterable[_Variant]) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [
+        {"set": dataset.name, "question": question.line, "gold": gold}
+        for question, gold in zip(dataset.questions, dataset.golds, strict=True)
+    ]
+    for variant in variants:
+        for order, answers in enumerate(variant.orders, 1):
+            name = variant.label + f", order {order}" * (order > 1)
+            for answer in answers:
+                rows[answer.place][f"{name}: answer"] = answer.record["answer"]
+                rows[answer.place][f"{name}: right"] = answer.is_right
+    return rows
 
 
 def _compared(variant: _Variant, baseline: _Variant) -> dict[str, Any] | None:

@@ -1,77 +1,126 @@
-"""Puts streams of questions through the pipeline, and saves each record as it finishes."""
+"""Settles a plan for some models and a starting pool, and puts its streams through the pipeline."""
 
 from __future__ import annotations
 
 import contextlib
+import itertools
+import json
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 from rose._background import in_order
-from rose._evaluation.plan import Stream, topic_of
-from rose._evaluation.records import Record, Records
+from rose._evaluation.asked import to_record
+from rose._evaluation.datasets import Dataset
+from rose._evaluation.plan import Plan, Stream
+from rose._evaluation.planning import MAX_STREAMS, Choice, Design
+from rose._evaluation.sharing import SharedEmbedder, SharedModel
+from rose._files.inputs import Row
+from rose._identity import key_of
 from rose._models.base import Model
-from rose._models.embedders import Embedder
-from rose._pool.experience import Entry, Experience, experience_from_json
-from rose._pool.indexed import IndexedPool
-from rose._pool.location import open_store
-from rose._reasoning import few_shot
+from rose._models.embedders import CheckedEmbedder
+from rose._models.sampling import SAMPLING_NAMES
+from rose._models.sources import identity_of_model
+from rose._pool.pool import Pool
 from rose._reasoning.pipeline import Pipeline
-from rose._reasoning.result import Result
+from rose._reasoning.settings import Settings
+from rose._runs.journal import Journal
+from rose._runs.progress import Progress
+from rose._runs.resuming import inherited
 
 # The streams take turns, so that a run stopped early still has pairs to compare. A turn of several
 # questions lets a local model keep the prompts' common start.
 _TURN = 5
 
 
-@dataclass(frozen=True)
 class Runner:
-    model: Model
-    embedder: Embedder
-    examples: Sequence[Experience] | None
-    records: Records
-    on_answer: Callable[[Stream, Result], None]
+    """Making one checks every setting, and neither samples nor writes."""
 
-    def run(self, streams: Sequence[Stream], jobs: int) -> None:
+    def __init__(
+        self,
+        design: Design,
+        datasets: list[Dataset],
+        models: Mapping[str, Model],
+        embedder: CheckedEmbedder,
+        pool: Pool | None,
+        earlier: Mapping[str, Any],
+    ) -> None:
+        if len(datasets) * len(models) * len(design.choices) * design.orders > MAX_STREAMS:
+            raise ValueError(f"sets, methods, settings and orders make over {MAX_STREAMS:,} runs")
+        self._models, self._embedder, self._earlier = models, embedder, earlier
+        self._identities = {label: identity_of_model(model) for label, model in models.items()}
+        self._start = list(pool.entries()) if pool else []
+        self._start_key = key_of([(asdict(entry.experience), entry.rank) for entry in self._start])
+        variants = [
+            pair
+            for dataset in datasets
+            for pair in design.variants(dataset.name, list(models), self._settle, self._key)
+        ]
+        self.settings = {variant.key: settings for variant, settings in variants}
+        unnamed = [
+            (model, self._settle(model, {"method": method}, {}))
+            for model, method in itertools.product(models, design.methods.values())
+        ]
+        self.plan = Plan(
+            models=self._identities,
+            embedder=embedder.name,
+            pool=None if pool is None else pool.address or "in memory",
+            datasets=datasets,
+            variants=[variant for variant, _ in variants],
+            asked=to_record(design, unnamed, earlier),
+        )
+
+    def run(self, journal: Journal, jobs: int, shows_progress: bool) -> None:
         """`jobs` streams are in flight. Each is serial, so no result depends on that number."""
-        done = {id(stream): self.records.count_finished(stream.keys) for stream in streams}
-        streams = [stream for stream in streams if done[id(stream)] < len(stream.keys)]
-        with contextlib.ExitStack() as pools:
-            pipelines = {id(stream): self._resumed(stream, pools) for stream in streams}
-
-            def take_turn(start: int, stream: Stream, abandoned: threading.Event) -> None:
-                for step in range(len(stream.keys))[max(start, done[id(stream)]) : start + _TURN]:
-                    save = partial(self._save, stream, step)
-                    pipelines[id(stream)].ask(stream.questions[step], abandoned, save)
-
-            for start in range(0, max((len(s.keys) for s in streams), default=0), _TURN):
-                list(in_order(partial(take_turn, start), streams, jobs))
-
-    def _resumed(self, stream: Stream, pools: contextlib.ExitStack) -> Pipeline:
-        pool = IndexedPool(open_store(None), self.embedder.name)
-        pools.callback(pool.close)
-        topic = topic_of(stream.dataset)
-        examples = self.examples or (few_shot.built_in(topic) if topic else None)
-        pipeline = Pipeline(self.model, self.embedder, pool, stream.settings, examples=examples)
-        finished = self.records.finished(stream.keys)
-        for question, record in zip(stream.questions, finished, strict=False):
-            if stored := record["stored"]:
-                experience = experience_from_json(stored["experience"])
-                pipeline.store(
-                    Entry(experience, stored["rank"], self.embedder.embed(question.line))
-                )
-        return pipeline
-
-    def _save(self, stream: Stream, step: int, result: Result, entry: Entry | None) -> None:
-        record: Record = asdict(result)
-        record["demonstrations"] = [{"id": e.id, "answer": e.answer} for e in result.demonstrations]
-        record["stored"] = entry and {"experience": asdict(entry.experience), "rank": entry.rank}
-        record["run"] = {
-            "dataset": stream.dataset,
-            "settings": {"method": stream.settings.method, **stream.settings.changes()},
-            "order": stream.order,
-            "step": step,
+        by_set, answered = list(map(self.plan.streams, self.plan.datasets)), set(journal.keys())
+        streams = list(itertools.chain(*by_set))
+        total, done = sum(len(s.keys) for s in streams), sum(s.done(answered) for s in streams)
+        journal.put("notes", "plan", asdict(self.plan))
+        models = {
+            m: SharedModel(self._models[m], self._identities[m], journal) for m in self._models
         }
-        self.records.put("records", stream.keys[step], record)
-        self.on_answer(stream, result)
+
+        def begin(stream: Stream, pools: contextlib.ExitStack) -> tuple[Stream, Pipeline, int]:
+            settings, done = self.settings[stream.variant.key], stream.done(answered)
+            pool = pools.enter_context(Pool(None, embedder=SharedEmbedder(self._embedder, journal)))
+            pool.add(self._start if settings.method.uses_pool else [])
+            pipeline = Pipeline(models[stream.variant.model], pool, settings)
+            journal.restore(stream.keys[:done], pipeline)
+            return stream, pipeline, done
+
+        def take_turn(
+            start: int, begun: tuple[Stream, Pipeline, int], gone: threading.Event
+        ) -> None:
+            stream, pipeline, done = begun
+            for step in range(len(stream.keys))[max(start, done) : start + _TURN]:
+                row = Row("", stream.questions[step], None, {})
+                line = journal.answer(stream.keys[step], row, pipeline, True, gone)
+                progress.advance(json.loads(line), f"{stream.variant.label}: ")
+
+        with contextlib.closing(Progress(total, done, shows_progress)) as progress:
+            for streams in by_set:
+                with contextlib.ExitStack() as pools:
+                    begun = [begin(s, pools) for s in streams if s.done(answered) < len(s.keys)]
+                    for start in range(0, len(streams[0].keys), _TURN):
+                        list(in_order(partial(take_turn, start), begun, jobs))
+
+    def _settle(self, model: str, named: Choice, of_the_set: Choice) -> Settings:
+        by_method = self._earlier.get("defaults", {}).get(model, {})
+        # A method that joins later samples as the others did.
+        any_other: Choice = next(iter(by_method.values()), {})
+        sampling = {name: any_other[name] for name in SAMPLING_NAMES if name in any_other}
+        recorded = by_method.get(named["method"].name, sampling) | {"method": named["method"].name}
+        return Settings.for_model(
+            self._models[model], named, inherited(recorded, named) | of_the_set
+        )
+
+    def _key(self, _: str, model: str, settings: Settings) -> str:
+        memory = [self._embedder.name, self._embedder.code, self._start_key]
+        return key_of(
+            self._identities[model],
+            settings.values(),
+            settings.identity(),
+            memory if settings.method.uses_pool else None,
+        )

@@ -12,6 +12,8 @@ _ALPHA = 0.05
 _Z = float(stats.norm.ppf(1 - _ALPHA / 2))
 # With fewer, even a clean sweep has a chance above 5% between two equal methods.
 _FEWEST_DIFFERING = 6
+# An interval no wider than this has seen enough questions to say that little is there.
+_TIGHT = 0.1
 _THRESHOLDS = [tenths / 10 for tenths in range(11)]
 
 
@@ -33,6 +35,8 @@ def paired(differences: Sequence[float]) -> dict[str, Any]:
     verdict = "too few questions to tell"
     if wins + losses >= _FEWEST_DIFFERING and (low > 0 or high < 0):
         verdict = "helps" if low > 0 else "hurts"
+    elif high - low <= _TIGHT:
+        verdict = f"no difference larger than {math.ceil(1000 * max(-low, high)) / 10} points"
     return {
         "questions": len(differences),
         "difference": sum(differences) / len(differences),

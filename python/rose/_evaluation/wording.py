@@ -45,6 +45,12 @@ def detail_row(result: dict[str, Any]) -> Row:
     }
 
 
+def settings_row(result: dict[str, Any]) -> Row:
+    settings = result["settings"] | {"method": result["label"]}
+    parts = {role: part["name"] for role, part in (result["parts"] or {}).items() if part}
+    return {name: "" if value is None else str(value) for name, value in (settings | parts).items()}
+
+
 def filled(rows: Sequence[Row]) -> list[Row]:
     """Every row gets the columns that any row has something in."""
     columns = dict.fromkeys(name for row in rows for name in row if any(r.get(name) for r in rows))

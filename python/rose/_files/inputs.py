@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from rose._errors import InputError
 from rose._files import records, tables
 from rose._files.choices import parse_choices
+from rose._files.memory import memory_records
 from rose._question import Question, checked_question
 
 # Names are compared by their letters and digits alone. An earlier group outranks a later one.
@@ -33,6 +35,17 @@ ANSWER_COLUMNS = (
 _CONTEXT = ("body", "context", "passage")
 _ONE_CHOICE = re.compile(r"(?:choice|option)(?:[a-z]|\d\d?)|[a-h]")
 _TYPE_SPELLINGS = {"date": "text", "multiplechoice": "choice", "boolean": "yesno"}
+LAYOUT_NAMES = (
+    "format",
+    "encoding",
+    "question_column",
+    "choices_column",
+    "id_column",
+    "answer_type",
+)
+
+Source: TypeAlias = "str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]"
+"""A file, rows or a DataFrame."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,18 @@ class Layout:
     choices_columns: Sequence[str] = ()
     id_column: str | None = None
     answer_type: str | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Layout:
+        if unknown := options.keys() - LAYOUT_NAMES:
+            raise ValueError(f"there is no option {min(unknown)!r}")
+        kind, encoding, *columns, id_column, answer_type = map(options.get, LAYOUT_NAMES)
+        if kind not in (None, *records.FORMATS):
+            raise ValueError(f"format must be one of {', '.join(records.FORMATS)}, not {kind!r}")
+        question, choices = (
+            [names] if isinstance(names, str) else names or () for names in columns
+        )
+        return cls(kind, encoding, question, choices, id_column, answer_type)
 
     def names_question(self, column: str) -> bool:
         names = self.question_columns or [name for group in _QUESTION for name in group]
@@ -64,6 +89,12 @@ class Row:
     def fingerprint(self) -> str:
         content = json.dumps([astuple(self.question), self.id, self.others], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+def rows_from(source: Source, layout: Layout) -> list[Row]:
+    if isinstance(source, (str, os.PathLike)):
+        return read_file(os.fspath(source), layout)
+    return _checked_rows(lambda: memory_records(source), "the questions", layout)
 
 
 def read_file(file: str, layout: Layout) -> list[Row]:
@@ -90,8 +121,16 @@ def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
 
 
 def read_rows(data: bytes, name: str, layout: Layout) -> list[Row]:
+    return _checked_rows(
+        lambda: _records(records.decode(data, name, layout.encoding), name, layout), name, layout
+    )
+
+
+def _checked_rows(
+    read: Callable[[], Iterable[records.Record]], name: str, layout: Layout
+) -> list[Row]:
     try:
-        found = list(_records(records.decode(data, name, layout.encoding), name, layout))
+        found = list(read())
         columns = {c for _, fields in found if isinstance(fields, dict) for c in fields}
         for wanted in (*layout.question_columns, *layout.choices_columns, layout.id_column):
             if found and wanted and _key(wanted) not in map(_key, columns):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import random
 import threading
-from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 from rose._errors import AbandonedError
+from rose._models.sampling import Sampling
 
 TRIGGER = "Let's think step by step."
-# A path that reaches this has run on into a question of its own invention.
-NEXT_QUESTION = "\nQ:"
+DEFAULT_TEMPERATURE, DEFAULT_MAX_TOKENS = 1.0, 512
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,19 @@ class Prompt:
 
     examples: tuple[tuple[str, str], ...]
     question: str
-    opening: str
+    opening: str = ""
     system: str | None = None
+    question_label: str = "Q: "
+    reply_label: str = "A: "
+
+    @property
+    def next_question(self) -> str | None:
+        """A path that reaches this has run on into a question of its own invention."""
+        return f"\n{self.question_label.rstrip()}" if self.question_label.strip() else None
 
     def text(self) -> str:
         pairs = (*self.examples, (self.question, self.opening))
-        blocks = [f"Q: {question}\nA: {reply}" for question, reply in pairs]
+        blocks = [f"{self.question_label}{q}\n{self.reply_label}{reply}" for q, reply in pairs]
         return "\n\n".join(filter(None, [self.system, *blocks]))
 
     def one_turn(self) -> list[dict[str, str]]:
@@ -65,9 +73,9 @@ class Prompt:
         """Chat messages up to the question; the opening is left to the caller."""
         turns = self._preamble()
         for question, reply in self.examples:
-            turns.append({"role": "user", "content": f"Q: {question}"})
+            turns.append({"role": "user", "content": self.question_label + question})
             turns.append({"role": "assistant", "content": reply})
-        return [*turns, {"role": "user", "content": f"Q: {self.question}"}]
+        return [*turns, {"role": "user", "content": self.question_label + self.question}]
 
     def _preamble(self) -> list[dict[str, str]]:
         return [{"role": "system", "content": self.system}] if self.system else []
@@ -83,19 +91,26 @@ class FollowUp:
 
 @dataclass(frozen=True)
 class Request:
+    """Asks a model for some independent paths from one prompt."""
+
     prompt: Prompt
-    paths: int
-    temperature: float
-    max_tokens: int
+    paths: int = 1
+    sampling: Sampling = field(default_factory=Sampling)
     seed: int | None = None
     follow_up: FollowUp | None = None
     stop: str | None = None
-    """Ends a path, as `NEXT_QUESTION` always does. A model may ignore it."""
+    """Ends a path, as the prompt's `next_question` always does. A model may ignore it."""
     drawn: int = 0
     """How many paths the earlier waves of this vote drew from the same prompt."""
     reserve: int = 0
     """The most paths that a later wave may ask for."""
+    required: frozenset[str] = frozenset()
+    """The fields of `sampling` that the user gave. A back end may do without the others."""
     abandoned: threading.Event = field(default_factory=threading.Event, compare=False)
+
+    @property
+    def max_tokens(self) -> int:
+        return self.sampling.max_tokens or DEFAULT_MAX_TOKENS
 
     def raise_if_abandoned(self) -> None:
         if self.abandoned.is_set():
@@ -116,11 +131,13 @@ class Request:
         return replace(self.prompt, opening=self.opening()).text()
 
     def stops(self) -> list[str]:
-        return [NEXT_QUESTION, self.stop] if self.stop else [NEXT_QUESTION]
+        return list(filter(None, [self.prompt.next_question, self.stop]))
 
 
 @dataclass(frozen=True)
 class Completion:
+    """One path, and whether `max_tokens` ended it."""
+
     text: str
     cut_off: bool = False
 
@@ -132,17 +149,36 @@ class Samples:
     """The prompt exactly as the model got it."""
     usage: Usage
 
+    @classmethod
+    def of(cls, prompt: str, texts: Sequence[str]) -> Samples:
+        """Finished paths that each had a call of their own, with their usage estimated."""
+        usage = sum((estimate_usage(prompt, text) for text in texts), Usage())
+        return cls(tuple(map(Completion, texts)), prompt, usage)
 
-class Model(ABC):
+
+class Model(Protocol):
+    """Samples paths. Only `name` and `sample` are needed; threads may call it at once."""
+
     name: str
-    takes_follow_ups = True
+    version: int = 1
+    """Raise it when the same request would get other paths."""
+    settings: Mapping[str, Any] = {}
+    """What decides its paths, besides its name and a request. They are saved, so no secrets."""
+    defaults: Sampling = Sampling()
+    """For what the user leaves unset."""
+    takes_follow_ups: bool = True
+    """Whether to ask it for the answer of a path that gives none."""
 
-    @abstractmethod
     def sample(self, request: Request) -> Samples:
         """Draw `request.paths` independent completions, or raise `PromptTooLongError`."""
+
+    def check(self, sampling: Sampling) -> None:
+        """Gets what the user gave, before any question. Raises for what it cannot honour."""
+        return
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)
 
-    def close(self) -> None:  # noqa: B027 (optional: not every model holds resources)
+    def close(self) -> None:
         """Release the model's memory or connections."""
+        return

@@ -7,13 +7,14 @@ import threading
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rose import _checks
 from rose._errors import ModelError, require_extra
+from rose._identity import fingerprint_of
 from rose._models.function import name_of_function
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
@@ -22,9 +23,20 @@ DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 EmbedderSource: TypeAlias = "str | os.PathLike[str] | Embedder | Callable[[list[str]], ArrayLike]"
 
 
-class Embedder(ABC):
+class Embedder(Protocol):
     name: str
     """What a pool records, to refuse the vectors of another embedder."""
+
+    def embed(self, texts: list[str]) -> ArrayLike:
+        """One vector for each text."""
+
+
+class CheckedEmbedder(ABC):
+    """The form that every embedder takes inside rose."""
+
+    name: str
+    code = ""
+    """A digest of a user's own embedder."""
 
     def load(self) -> None:  # noqa: B027 (optional)
         """Get ready. This is slow, so it waits until the pool has accepted `name`."""
@@ -32,8 +44,8 @@ class Embedder(ABC):
     def close(self) -> None:  # noqa: B027 (optional)
         """Release memory or connections."""
 
-    def embed(self, text: str) -> NDArray[np.float32]:
-        encoded = self._encode([text])
+    def vector(self, text: str) -> NDArray[np.float32]:
+        encoded = self.embed([text])
         try:
             vectors = _checks.floats("its result", encoded)
         except ValueError as error:
@@ -50,24 +62,20 @@ class Embedder(ABC):
         return vector
 
     @abstractmethod
-    def _encode(self, texts: list[str]) -> ArrayLike: ...
+    def embed(self, texts: list[str]) -> ArrayLike: ...
 
 
-class FunctionEmbedder(Embedder):
-    def __init__(self, function: Callable[[list[str]], ArrayLike]) -> None:
-        self.name = name_of_function(function)
-        self._function = function
+class FunctionEmbedder(CheckedEmbedder):
+    def __init__(self, function: Callable[[list[str]], ArrayLike], name: str) -> None:
+        self.name, self.code, self._function = name, fingerprint_of(function), function
 
-    def _encode(self, texts: list[str]) -> ArrayLike:
+    def embed(self, texts: list[str]) -> ArrayLike:
         return self._function(texts)
 
 
-class SentenceEmbedder(Embedder):
+class SentenceEmbedder(CheckedEmbedder):
     def __init__(self, name: str) -> None:
-        if os.path.isdir(name):
-            self.name = os.path.realpath(name)
-        else:  # one model, whichever way its name is written
-            self.name = name if "/" in name else f"sentence-transformers/{name}"
+        self.name = sentence_embedder_name(name)
         self._given = name
         self._model: Any = None
         self._closed = False
@@ -92,7 +100,7 @@ class SentenceEmbedder(Embedder):
         with self._lock:
             self._model, self._closed = None, True
 
-    def _encode(self, texts: list[str]) -> ArrayLike:
+    def embed(self, texts: list[str]) -> ArrayLike:
         with self._lock:
             if self._closed:
                 raise ModelError(f"the embedder {self.name} is closed")
@@ -112,14 +120,28 @@ class SentenceEmbedder(Embedder):
             )
 
 
-def embedder_from(source: EmbedderSource) -> Embedder:
-    if isinstance(source, Embedder):
+def embedder_from(source: EmbedderSource) -> CheckedEmbedder:
+    """The caller closes the embedder unless it is `source` itself."""
+    if isinstance(source, CheckedEmbedder):
         return source
     if isinstance(source, (str, os.PathLike)):
-        if not (name := os.fspath(source)) or name.startswith("api:"):
+        if not (name := os.fspath(source)) or not opens_by_name(name):
             raise ValueError(f"{name!r} is no local embedder; for a server use rose.OpenAIEmbedder")
         return SentenceEmbedder(name)
-    if not callable(source):
-        kind = type(source).__name__
+    if callable(source) and Embedder not in type(source).__mro__:
+        return FunctionEmbedder(source, name_of_function(source))
+    kind, embed = type(source).__name__, getattr(source, "embed", None)
+    if not callable(embed):
         raise ValueError(f"embedder must be a name, an embedder or a function, not {kind}")
-    return FunctionEmbedder(source)
+    return FunctionEmbedder(embed, f"function:{getattr(source, 'name', kind)}")
+
+
+def sentence_embedder_name(name: str) -> str:
+    """One for each model, whichever way it is written."""
+    if os.path.isdir(name):
+        return os.path.realpath(name)
+    return name if "/" in name else f"sentence-transformers/{name}"
+
+
+def opens_by_name(name: str) -> bool:
+    return not name.startswith(("api:", "function:"))

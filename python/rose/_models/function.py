@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rose._errors import ModelError
-from rose._models.base import Completion, Model, Request, Samples, Usage, estimate_usage
+from rose._models.base import Model, Request, Samples
 
 
 def name_of_function(function: object) -> str:
@@ -13,20 +13,20 @@ def name_of_function(function: object) -> str:
 
 
 class FunctionModel(Model):
+    """It does its own sampling, so no setting reaches it."""
+
     takes_follow_ups = False
 
     def __init__(self, function: Callable[[str], str]) -> None:
         self.name = name_of_function(function)
-        self._function = function
+        self.wrapped = function
 
     def sample(self, request: Request) -> Samples:
-        prompt = request.text()
-        completions, usage = [], Usage()
+        prompt, texts = request.text(), []
         for _ in range(request.paths):
             request.raise_if_abandoned()
-            text = self._function(prompt)
+            text = self.wrapped(prompt)
             if not isinstance(text, str):
                 raise ModelError(f"the model function must return a str, not {type(text).__name__}")
-            completions.append(Completion(text))
-            usage += estimate_usage(prompt, text)
-        return Samples(tuple(completions), prompt, usage)
+            texts.append(text)
+        return Samples.of(prompt, texts)

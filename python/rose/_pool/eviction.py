@@ -8,12 +8,12 @@ from collections import deque
 import numpy as np
 
 from rose._pool.experience import VERIFIED_RANK
-from rose._pool.mirror import Mirror
+from rose._pool.mirror import Rows
 
 # Two experiences this alike nearly always share a bucket, where the better one always wins.
 _NEAR_DUPLICATE = 0.95
 # Comparing every pair of a large pool at once would stall a question, so it is spread over many.
-_ROWS_COMPARED_AT_ONCE = 256
+_ROWS_COMPARED_AT_ONCE = 64
 
 
 class Evictor:
@@ -21,7 +21,7 @@ class Evictor:
         self._compared_up_to = 0
         self._twins: deque[tuple[int, int]] = deque()
 
-    def victims(self, mirror: Mirror, count: int) -> list[int]:
+    def victims(self, mirror: Rows, count: int) -> list[int]:
         """Up to `count` positions: the worse of near-duplicates, then the most uncertain."""
         self._find_twins(mirror)
         ranks, complexities = np.array(mirror.ranks), np.array(mirror.complexities)
@@ -39,14 +39,15 @@ class Evictor:
             rows.update(worst_first[evictable[worst_first]][: count - len(rows)].tolist())
         return [mirror.positions[row] for row in sorted(rows)]
 
-    def _find_twins(self, mirror: Mirror) -> None:
+    def _find_twins(self, mirror: Rows) -> None:
         """Pairs each new row with the most similar earlier ones of its answer type."""
         start = bisect.bisect_right(mirror.positions, self._compared_up_to)
         end = min(start + _ROWS_COMPARED_AT_ONCE, len(mirror.positions))
         kinds = np.array(mirror.kinds, np.uint8)
-        for row, cosines in enumerate(mirror.vectors[start:end] @ mirror.vectors[:end].T, start):
-            alike = np.flatnonzero((cosines[:row] >= _NEAR_DUPLICATE) & (kinds[:row] == kinds[row]))
-            # Several, since one may be gone by the time that its pair is looked at.
-            for twin in alike[np.argsort(-cosines[alike], kind="stable")[:4]]:
-                self._twins.append((mirror.positions[twin], mirror.positions[row]))
+        for row, vector in enumerate(mirror.index.vectors(range(start, end)), start):
+            if mirror.row_of(mirror.positions[row]) is not None:
+                # Several, since one may be gone by the time that its pair is looked at.
+                near = mirror.index.nearest(vector, 4, mask=kinds[:row] == kinds[row])
+                for twin in near[mirror.index.vectors(near) @ vector >= _NEAR_DUPLICATE]:
+                    self._twins.append((mirror.positions[twin], mirror.positions[row]))
             self._compared_up_to = mirror.positions[row]

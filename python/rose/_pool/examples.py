@@ -31,6 +31,11 @@ def experiences_from(examples: Iterable[Mapping[str, Any]]) -> list[Experience]:
     return experiences
 
 
+def as_example(experience: Experience) -> dict[str, Any]:
+    fields = ("question", "choices", "answer_type", "rationale", "answer")
+    return {name: getattr(experience, name) for name in fields}
+
+
 def verified(question: Question, answer: object, rationale: object, by: str = USER) -> Experience:
     if not (isinstance(rationale, str) and rationale.strip()):
         raise ValueError("the rationale must be a text that is not empty")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rose._answers.extract import AnswerType
+from rose._question import Question
 
 # Below every entropy, so no vote ever displaces a verified experience.
 VERIFIED_RANK = -1.0
@@ -33,6 +34,15 @@ class Experience:
     """The ids of the demonstrations that the model saw when it gave this answer."""
     verified: bool = False
     """Whether a user supplied or corrected the answer."""
+
+    @property
+    def line(self) -> str:
+        """The question with its choices, as it is embedded and shown."""
+        return self.asked.line
+
+    @property
+    def asked(self) -> Question:
+        return Question(self.question, self.choices, self.answer_type)
 
 
 @dataclass(frozen=True)

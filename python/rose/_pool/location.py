@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from typing import TypeAlias
@@ -15,6 +16,13 @@ Location: TypeAlias = "str | os.PathLike[str] | None"
 
 def is_url(location: Location) -> bool:
     return isinstance(location, str) and bool(re.match(r"\s*[\w+]{2,}://", location))
+
+
+def made_with(location: Location, create: bool = False) -> str | None:
+    """The name of a pool's embedder, once it has one."""
+    with contextlib.closing(open_store(location, create)) as store:
+        recorded = store.read(store.embedder)
+    return recorded[0] if recorded else None
 
 
 def open_store(location: Location, create: bool = True) -> Store:

@@ -49,7 +49,8 @@ class PostgresStore(Store):
     def __init__(self, url: str, create: bool = True) -> None:
         self._parameters = _parsed(url)
         host, port, database = (self._parameters.get(key) for key in ("host", "port", "dbname"))
-        self.name = f"postgresql://{host or ''}{f':{port}' if port else ''}/{database or ''}"
+        name = f"postgresql://{host or ''}{f':{port}' if port else ''}/{database or ''}"
+        super().__init__(name, name)
         self._connection: psycopg.Connection[Any] | None = None
         self._closed = False
         try:
@@ -58,18 +59,19 @@ class PostgresStore(Store):
             self.close()
             raise
 
-    def read(self, work: Callable[[], Value]) -> Value:
+    def _read(self, work: Callable[[], Value]) -> Value:
         return self._transact("read", _BEGIN_READING, work, _RECONNECT_SECONDS)
 
-    def write(self, work: Callable[[], Value]) -> Value:
+    def _write(self, work: Callable[[], Value]) -> Value:
         return self._transact("write to", _BEGIN_WRITING, work, _RECONNECT_SECONDS)
 
     def scrub(self) -> None:
         """The server's vacuum reclaims dead rows. Its log and backups are out of our reach."""
 
     def close(self) -> None:
-        self._closed = True
-        self._disconnect()
+        with self._lock:
+            self._closed = True
+            self._disconnect()
 
     def _execute(self, query: str, *values: object) -> list[Any]:
         cursor = self._connected().execute(

@@ -39,8 +39,8 @@ _BUSY_SECONDS = 60
 
 class SqliteStore(Store):
     def __init__(self, path: str | None, create: bool = True) -> None:
-        self.name = path or "in memory"
         file = os.path.abspath(os.path.expanduser(path)) if path else ":memory:"
+        super().__init__(path or "in memory", path and os.path.realpath(file))
         if path and not create and not os.path.exists(file):
             raise PoolError(f"there is no pool {path}")
         with self._explained("open"):
@@ -57,11 +57,11 @@ class SqliteStore(Store):
                 self._connection.close()
                 raise
 
-    def read(self, work: Callable[[], Value]) -> Value:
+    def _read(self, work: Callable[[], Value]) -> Value:
         with self._explained("read"), transaction(self._connection, "DEFERRED"):
             return work()
 
-    def write(self, work: Callable[[], Value]) -> Value:
+    def _write(self, work: Callable[[], Value]) -> Value:
         with self._explained("write to"), transaction(self._connection, "IMMEDIATE"):
             # Every pool of format 1 is a valid one of format 2, so only its mark changes.
             if self._execute("PRAGMA user_version")[0][0] < FORMAT_VERSION:
@@ -69,13 +69,14 @@ class SqliteStore(Store):
             return work()
 
     def scrub(self) -> None:
-        with self._explained("erase the old text from"):
+        with self._lock, self._explained("erase the old text from"):
             self._execute("VACUUM")
             if self._execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
                 raise sqlite3.OperationalError("another program keeps a transaction open in it")
 
     def close(self) -> None:
-        self._connection.close()
+        with self._lock:
+            self._connection.close()
 
     def _execute(self, query: str, *values: object) -> list[Any]:
         return self._connection.execute(query.replace("@", ""), values).fetchall()

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import json
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rose._errors import PoolError
-from rose._pool.experience import Entry, Experience, experience_from_json
+from rose._pool.experience import VERIFIED_RANK, Entry, Experience, experience_from_json
 
 Value = TypeVar("Value")
 
 FORMAT_VERSION = 2
-_BATCH = 1024
+_BATCH, _PAGE = 1024, 256
 # A reader that is further behind than this rebuilds its index.
 _REMOVALS_KEPT = 256
 
@@ -32,21 +35,47 @@ class Vectors(NamedTuple):
 
 
 class Store(ABC):
-    """Every query runs inside `read` or `write`, one thread at a time.
+    """Every query runs inside `read` or `write`, which let in one thread at a time.
 
     Writers take turns and positions are never reused, so a reader that has seen one position has
     seen all below it.
     """
 
-    name: str
+    def __init__(self, name: str, address: str | None) -> None:
+        self.name = name
+        self.address = address
+        """A real path, a URL with no password, or `None` for memory."""
+        self.failed_writes = 0
+        self._lock = threading.Lock()
 
-    @abstractmethod
     def read(self, work: Callable[[], Value]) -> Value:
         """Run `work` on one snapshot. It may be run again after a lost connection."""
+        with self._lock:
+            return self._read(work)
 
-    @abstractmethod
     def write(self, work: Callable[[], Value]) -> Value:
         """Run `work` as the only writer, and commit. It too must bear being run again."""
+        attempts = 0
+
+        def attempt() -> Value:
+            nonlocal attempts
+            self.failed_writes += attempts > 0
+            attempts += 1
+            return work()
+
+        with self._lock:
+            try:
+                return self._write(attempt)
+            except BaseException:
+                self.failed_writes += 1
+                raise
+
+    def entries(self) -> Iterator[Entry]:
+        """Oldest first, in a transaction for each page."""
+        start = 0
+        while page := self.read(partial(self.entries_from, start, _PAGE)):
+            yield from (entry for _, entry in page)
+            start = page[-1][0] + 1
 
     @abstractmethod
     def scrub(self) -> None:
@@ -54,6 +83,12 @@ class Store(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    def _read(self, work: Callable[[], Value]) -> Value: ...
+
+    @abstractmethod
+    def _write(self, work: Callable[[], Value]) -> Value: ...
 
     @abstractmethod
     def _execute(self, query: str, *values: object) -> list[Any]:
@@ -65,12 +100,45 @@ class Store(ABC):
     def embedder(self) -> tuple[str, int] | None:
         return next(iter(self._execute("SELECT name, dimensions FROM @embedder")), None)
 
-    def set_embedder(self, name: str, dimensions: int) -> None:
-        self.unset_embedder()
-        self._execute("INSERT INTO @embedder VALUES (?, ?)", name, dimensions)
+    def dimensions(self, embedder: str, found: int | None = None) -> int | None:
+        """The first experience binds a pool to its embedder. Another is refused here."""
+        if (recorded := self.embedder()) is None:
+            return None
+        name, expected = recorded
+        if name != embedder:
+            raise PoolError(
+                f"the pool {self.name} was made with the embedder {name}, not {embedder}: use "
+                "that embedder, or change the pool's with `rose pool reembed`"
+            )
+        if found not in (None, expected):
+            raise PoolError(
+                f"the pool {self.name} holds vectors of {expected} dimensions, but the "
+                f"embedder {name} now gives {found}"
+            )
+        return expected
 
-    def unset_embedder(self) -> None:
+    def put(self, entry: Entry, embedder: str, overrule: bool = False) -> bool:
+        """It is left out if its question has an experience that is at least as certain.
+
+        With `overrule`, it is left out only if that one is verified and it is not.
+        """
+        if self.dimensions(embedder, len(entry.embedding)) is None:
+            self._execute("INSERT INTO @embedder VALUES (?, ?)", embedder, len(entry.embedding))
+        if earlier := self.find(entry.experience.id):
+            position, rank = earlier
+            may_overrule = overrule and (entry.experience.verified or rank != VERIFIED_RANK)
+            if rank <= entry.rank and not may_overrule:
+                return False
+            self.remove(position)
+        self.insert(entry)
+        return True
+
+    def replace_vectors(
+        self, embedder: str, embed: Callable[[Experience], NDArray[np.float32]]
+    ) -> None:
         self._execute("DELETE FROM @embedder")
+        for _, entry in self.entries_from(0, 2**62):
+            self.put(replace(entry, embedding=embed(entry.experience)), embedder, overrule=True)
 
     def find(self, experience_id: str) -> tuple[int, float] | None:
         """An experience's position and rank."""
@@ -79,8 +147,14 @@ class Store(ABC):
         )
         return next(iter(self._execute(query, experience_id)), None)
 
-    def experience(self, position: int) -> Experience:
-        return self.entries_from(position, 1)[0][1].experience
+    def entry(self, experience_id: str) -> Entry | None:
+        found = self.find(experience_id)
+        return found and self.entries_from(found[0], 1)[0][1]
+
+    def experiences_at(self, positions: Iterable[int]) -> list[Experience]:
+        """Those that are still there."""
+        query = "SELECT fields FROM @experiences WHERE position = ?"
+        return [self._parse(row[0]) for p in positions for row in self._execute(query, p)]
 
     def entries_from(self, position: int, limit: int) -> list[tuple[int, Entry]]:
         query = """SELECT position, fields, rank, embedding

@@ -1,52 +1,67 @@
-"""Every method is a row of choices for the one pipeline."""
+"""The built-in methods, the plainest first."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import replace
+from types import MappingProxyType
 
-from rose._models.base import TRIGGER
+from rose._reasoning.method import Method
+from rose._reasoning.parts.clusters import Clusters
+from rose._reasoning.parts.keeping import RandomPath
+from rose._reasoning.parts.reasoners import Greedy
+from rose._reasoning.parts.selectors import Buckets, Diverse, Fixed, Nearest, NoExamples, Random
+from rose._reasoning.parts.storing import StoreNothing
+from rose._reasoning.parts.templates import WorkedExamples
+from rose._reasoning.parts.tree import PLAN_FIRST, Tree
 
-_PLAN_AND_SOLVE = (
+DEFAULT_METHOD = "rose"
+
+_PLAN_AND_SOLVE = WorkedExamples(
     "Let's first understand the problem and devise a plan to solve the problem. Then, let's carry "
     "out the plan to solve the problem step by step."
 )
-PLAN_FIRST = 'Let\'s make a short plan, and then carry it out under "Solution:".\nPlan:'
-
-
-@dataclass(frozen=True)
-class Method:
-    selector: Literal["none", "fixed", "clusters", "buckets"]
-    reasoner: Literal["chain", "tree"] = "chain"
-    trigger: str = TRIGGER
-    one_path: bool = False
-    """One greedy path instead of a vote."""
-    filtered: bool = True
-    """Buckets leave out uncertain experiences, and clusters leave out long ones."""
-    pick: Literal["highest", "middle", "lowest", "random"] = "highest"
-    """Which complexity a bucket takes."""
-
-    @property
-    def uses_pool(self) -> bool:
-        return self.selector in ("clusters", "buckets")
+_ZERO_SHOT = Method(NoExamples(), store=StoreNothing())
+_AUTO_COT = Method(Clusters(), WorkedExamples(one_line=True), keep=RandomPath())
+_TREE = Method(template=WorkedExamples(PLAN_FIRST), reasoner=Tree())
 
 
 def _with_and_without_vote(name: str, method: Method) -> dict[str, Method]:
-    return {name: replace(method, one_path=True), f"{name}-sc": method}
+    return {f"{name}-sc": method, name: replace(method, reasoner=Greedy())}
 
 
-METHODS = {
-    "rose": Method("buckets"),
-    **_with_and_without_vote("zero-shot", Method("none")),
-    **_with_and_without_vote("few-shot", Method("fixed")),
-    **_with_and_without_vote("auto-cot", Method("clusters", filtered=False)),
-    **_with_and_without_vote("auto-cot-filtered", Method("clusters")),
-    **_with_and_without_vote("plan-and-solve", Method("none", trigger=_PLAN_AND_SOLVE)),
-    "rose-plan-and-solve": Method("buckets", trigger=_PLAN_AND_SOLVE),
-    "tree-of-thoughts": Method("none", "tree", PLAN_FIRST),
-    "rose-tree-of-thoughts": Method("buckets", "tree", PLAN_FIRST),
-    "rose-diversity": Method("buckets", one_path=True, filtered=False, pick="random"),
-    "rose-uncertainty": Method("buckets", pick="random"),
-    "rose-lowest-complexity": Method("buckets", pick="lowest"),
-    "rose-middle-complexity": Method("buckets", pick="middle"),
+_UNNAMED = {
+    **_with_and_without_vote("zero-shot", _ZERO_SHOT),
+    **_with_and_without_vote("plan-and-solve", replace(_ZERO_SHOT, template=_PLAN_AND_SOLVE)),
+    **_with_and_without_vote("few-shot", replace(_ZERO_SHOT, selector=Fixed())),
+    "tree-of-thoughts": replace(_TREE, selector=NoExamples(), store=StoreNothing()),
+    "random": Method(Random()),
+    "nearest": Method(Nearest()),
+    **_with_and_without_vote("auto-cot", _AUTO_COT),
+    **_with_and_without_vote(
+        "auto-cot-filtered", replace(_AUTO_COT, selector=Clusters(only_simple=True))
+    ),
+    "rose-diversity": Method(Diverse(), reasoner=Greedy()),
+    "rose-uncertainty": Method(Buckets(pick="random")),
+    "rose": Method(),
+    "rose-lowest-complexity": Method(Buckets(pick="lowest")),
+    "rose-middle-complexity": Method(Buckets(pick="middle")),
+    "rose-plan-and-solve": Method(template=_PLAN_AND_SOLVE),
+    "rose-tree-of-thoughts": _TREE,
 }
+METHODS: Mapping[str, Method] = MappingProxyType(
+    {name: replace(method, name=name) for name, method in _UNNAMED.items()}
+)
+
+
+def method_from(source: object) -> Method:
+    """A changed copy of a built-in method is renamed, so that the two are not confused."""
+    if isinstance(source, str) and source in METHODS:
+        return METHODS[source]
+    if not isinstance(source, Method):
+        raise ValueError(
+            f"method must be a rose.Method or one of {', '.join(METHODS)}, not {source!r}"
+        )
+    original = METHODS.get(source.name, source).parts()
+    changed = [type(p).__name__ for role, p in source.parts().items() if p != original[role]]
+    return replace(source, name=f"{source.name} with {', '.join(changed)}") if changed else source

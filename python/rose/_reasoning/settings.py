@@ -1,73 +1,127 @@
-"""The numbers and names that decide an answer, checked once."""
+"""All that decides an answer, apart from the model and the pool."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from rose._checks import real_number, whole_number
-from rose._reasoning.methods import METHODS
+from rose._answers.extract import Extractor, extract_answer, reader_version
+from rose._checks import real_number, true_or_false, whole_number
+from rose._identity import identity_of
+from rose._models.base import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, Model
+from rose._models.sampling import SAMPLING_NAMES, Sampling
+from rose._pool.examples import experiences_from
+from rose._question import MAX_CHARACTERS
+from rose._reasoning.method import Method
+from rose._reasoning.methods import DEFAULT_METHOD, method_from
+from rose._reasoning.parts import checked
 
-MAX_PATHS = 1024
 
-_CHECKS: dict[str, Callable[[str, Any], object]] = {
-    "k": whole_number,
-    "paths": partial(whole_number, most=MAX_PATHS),
-    "temperature": partial(real_number, least=0),
-    "lam": partial(real_number, least=1),
-    "threshold": partial(real_number, least=0),
+def _instructions(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a text, not {type(value).__name__}")
+    if len(value) > MAX_CHARACTERS:
+        raise ValueError(f"the {name} are longer than {MAX_CHARACTERS:,} characters")
+    value.encode()  # a lone surrogate raises a ValueError
+    return value
+
+
+def _function(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise ValueError(f"{name} must be a function, not {type(value).__name__}")
+    return value
+
+
+_OWN_VALUES: dict[str, Callable[[str, Any], object]] = {
+    "instructions": _instructions,
     "seed": partial(whole_number, least=-(2**63)),
-    "max_tokens": partial(whole_number, most=2**20),
-    "stop_at": partial(real_number, least=0.5, most=1),
     "min_confidence": partial(real_number, least=0, most=1),
+    "learn": true_or_false,
     "max_size": whole_number,
     "max_demonstration_tokens": partial(whole_number, least=0),
 }
+_OWN = {**_OWN_VALUES, "extractor": _function, "verify": _function}
+VALUE_NAMES = (*checked.CHECKS, *SAMPLING_NAMES, *_OWN_VALUES)
+"""The settings that JSON can hold."""
+NAMES = ("method", "examples", "extractor", "verify", *VALUE_NAMES)
 
 
 @dataclass(frozen=True)
 class Settings:
-    method: str = "rose"
-    k: int = 8
-    paths: int = 20
-    temperature: float = 1.0
-    lam: float = 1.2
-    threshold: float | None = None
+    method: Method
+    sampling: Sampling
+    required: frozenset[str]
+    """The fields of `sampling` that the user gave."""
+    instructions: str | None = None
     seed: int | None = None
-    max_tokens: int = 512
-    stop_at: float | None = None
     min_confidence: float | None = None
     learn: bool = True
     max_size: int | None = None
     max_demonstration_tokens: int | None = None
+    extractor: Extractor = extract_answer
+    verify: Callable[[str, str], object] | None = None
 
-    def __post_init__(self) -> None:
-        if not (isinstance(self.method, str) and self.method in METHODS):
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        if not isinstance(self.learn, bool):
-            raise ValueError(f"learn must be True or False, not {self.learn!r}")
-        for name, check in _CHECKS.items():
-            if (value := getattr(self, name)) is not None or getattr(Settings, name) is not None:
-                object.__setattr__(self, name, check(name, value))
+    @classmethod
+    def of(cls, named: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Settings:
+        """Checks what the user named. `defaults` come before rose's own."""
+        usual = {"temperature": DEFAULT_TEMPERATURE, "max_tokens": DEFAULT_MAX_TOKENS}
+        given = {"method": DEFAULT_METHOD, **usual, **(defaults or {}), **named}
+        given |= {name: value for name, value in usual.items() if given[name] is None}
+        for name, check in (checked.CHECKS | _OWN).items():
+            if given.get(name) is not None:
+                given[name] = check(name, given[name])
+        Sampling(**_among(given, SAMPLING_NAMES))  # even what the method will ignore is checked
+        method = method_from(given["method"])
+        if given.get("examples") is not None:
+            if "examples" not in method.settings():
+                raise ValueError("examples are for few-shot methods: for others, use pool.seed")
+            given["examples"] = tuple(experiences_from(given["examples"]))
+        method = method.with_settings(_among(given, (*checked.CHECKS, "examples")))
+        given |= (fixed := method.fixes())
+        required = {name for name in SAMPLING_NAMES if named.get(name) is not None} - fixed.keys()
+        own = {name: given[name] for name in _OWN if given.get(name) is not None}
+        return cls(method, Sampling(**_among(given, SAMPLING_NAMES)), frozenset(required), **own)
 
-    def effective(self) -> Settings:
-        """As the method uses them: what it ignores is back at its default."""
-        method = METHODS[self.method]
-        is_filtered = method.selector == "buckets" and method.filtered
-        is_used = {
-            ("k", "max_demonstration_tokens"): method.selector != "none",
-            ("max_size",): method.uses_pool,
-            ("threshold",): is_filtered,
-            ("lam",): is_filtered and self.threshold is None,
-            ("paths", "stop_at"): method.reasoner == "chain" and not method.one_path,
-        }
-        ignored = [name for names, used in is_used.items() if not used for name in names]
-        settings = replace(self, **{name: getattr(Settings, name) for name in ignored})
-        return replace(settings, paths=1, temperature=0.0) if method.one_path else settings
+    @classmethod
+    def for_model(
+        cls, model: Model, named: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
+    ) -> Settings:
+        """With the model's own defaults last, and only if it can honour what the user named."""
+        settings = cls.of(named, {**model.defaults.given(), **(defaults or {})})
+        model.check(Sampling(**_among(vars(settings.sampling), settings.required)))
+        return settings
 
-    def changes(self) -> dict[str, Any]:
-        """Those that are not at their default, so a setting added later alters no saved run."""
-        values = {field: getattr(self, field.name) for field in fields(self)}
-        return {field.name: value for field, value in values.items() if value != field.default}
+    def values(self) -> dict[str, Any]:
+        """Those in effect, defaults included. What the method ignores is left out."""
+        values = _among(self.method.settings(), checked.CHECKS) | vars(self.sampling)
+        return {"method": self.method.name, **values, **_among(vars(self), _OWN_VALUES)}
+
+    def defaults(self) -> dict[str, Any]:
+        """What `of` needs to arrive at these values again, whatever rose's defaults become."""
+        return {name: v for name, v in self.values().items() if name not in self.method.fixes()}
+
+    def identity(self) -> dict[str, Any]:
+        reader = identity_of(self.extractor) | {"reads": reader_version()}
+        hooks = {"extractor": reader, "verify": self.verify and identity_of(self.verify)}
+        return self.method.identity() | hooks
+
+
+def flattened(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """`Rose`'s settings, with a `sampling` spread into its fields."""
+    named = dict(arguments)
+    if not isinstance(sampling := named.pop("sampling", None) or Sampling(), Sampling):
+        raise ValueError(f"sampling must be a rose.Sampling, not {type(sampling).__name__}")
+    for name, value in sampling.given().items():
+        if named.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given twice, as {named[name]!r} and as {value!r}")
+    if unknown := named.keys() - NAMES:
+        raise ValueError(f"there is no setting {min(unknown)!r}")
+    if isinstance(named.get("examples"), Iterator):  # they are read more than once
+        named["examples"] = list(named["examples"])
+    return named
+
+
+def _among(values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: values[name] for name in names if name in values}

@@ -1,1 +1,1 @@
-"""Answers a file of questions, and resumes where it stopped."""
+"""Answers many questions, and resumes where it stopped."""

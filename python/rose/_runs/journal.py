@@ -1,31 +1,42 @@
-"""What a run has paid for, kept beside its output. The pool and the output follow from it."""
+"""What a run or an evaluation has paid for. Pools, outputs and reports follow from it.
+
+An answer goes to the journal before it goes anywhere else. Whatever stops the work, the next
+attempt repeats the later steps from here, and repeating them changes nothing.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import json
+import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from rose._database import Format, transaction
+from rose._database import Format, Migration, transaction
 from rose._errors import InputError
+from rose._files.inputs import Row
 from rose._pool.experience import Entry, experience_from_json
+from rose._reasoning.pipeline import Pipeline
+from rose._reasoning.result import Result
+from rose._runs.output import output_line
+
+Shelf = Literal["notes", "cache"]
 
 _FORMAT = Format(
-    name="progress file",
+    name="journal",
     application_id=int.from_bytes(b"RoSR", "big"),
-    version=1,
+    version=2,
     tables=[
-        "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-        """CREATE TABLE answers (
+        "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        """CREATE TABLE lines (
             sequence INTEGER PRIMARY KEY,
-            row INTEGER NOT NULL UNIQUE,
-            fingerprint TEXT NOT NULL,
+            key TEXT NOT NULL UNIQUE,
             line TEXT NOT NULL,
             experience TEXT,
             rank REAL,
@@ -35,70 +46,90 @@ _FORMAT = Format(
 
 
 class Journal:
-    """Holds its file's lock until it is closed, so two runs never write one output."""
+    """A change is committed at once. Threads may share one, and processes if not `exclusive`."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._lock = threading.RLock()
+    def __init__(
+        self, path: str | os.PathLike[str] | None, earlier: Migration, exclusive: bool = False
+    ) -> None:
+        self._path, self._lock = path, threading.RLock()
         with self._using():
             self._connection = sqlite3.connect(
-                path, timeout=0.5, isolation_level=None, check_same_thread=False
+                path or "",  # a temporary file
+                timeout=0.5 if exclusive else 60,
+                isolation_level=None,
+                check_same_thread=False,
             )
             try:
-                self._connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-                _FORMAT.create(self._connection, "EXCLUSIVE")
+                if exclusive:
+                    self._connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+                _FORMAT.create(self._connection, "EXCLUSIVE", earlier)
             except BaseException:
                 self._connection.close()
                 raise
 
-    def settings(self) -> dict[str, Any]:
-        with self._using():
-            rows = self._connection.execute("SELECT name, value FROM settings")
-            return {name: json.loads(value) for name, value in rows}
+    def answer(
+        self, key: str, row: Row, pipeline: Pipeline, evidence: bool, abandoned: threading.Event
+    ) -> str:
+        """Asks, and gives the answer's line once that is here and its experience in the pool."""
 
-    def restart(self, settings: dict[str, Any]) -> None:
+        def record(result: Result, entry: Entry | None) -> None:
+            self._record(key, output_line(row, result, evidence), entry)
+
+        return output_line(row, pipeline.ask(row.question, abandoned, record), evidence)
+
+    def restore(self, keys: Collection[str], pipeline: Pipeline) -> None:
+        """Stores those answers' experiences again, in the order they were found."""
+        wanted = set(keys)
+        query = "SELECT experience, rank, embedding FROM lines WHERE key = ?"
+        for key in filter(wanted.__contains__, self.keys() if wanted else ()):
+            ((fields, rank, embedding),) = self._execute(query, key)
+            if fields is not None:
+                experience = experience_from_json(json.loads(fields))
+                pipeline.store(Entry(experience, rank, np.frombuffer(embedding, "<f4")))
+
+    def keys(self) -> list[str]:
+        """Oldest first."""
+        return [key for (key,) in self._execute("SELECT key FROM lines ORDER BY sequence")]
+
+    def line(self, key: str) -> str | None:
+        found = self._execute("SELECT line FROM lines WHERE key = ?", key)
+        return found[0][0] if found else None
+
+    def get(self, shelf: Shelf, key: str) -> Any:
+        with self._using():
+            found = self._execute(f"SELECT value FROM {shelf} WHERE key = ?", key)
+            return json.loads(found[0][0]) if found else None
+
+    def put(self, shelf: Shelf, key: str, value: object) -> None:
+        self._execute(f"INSERT OR REPLACE INTO {shelf} VALUES (?, ?)", key, json.dumps(value))
+
+    def clear(self) -> None:
         with self._using(), transaction(self._connection, "EXCLUSIVE"):
-            self._connection.execute("DELETE FROM answers")
-            self._connection.execute("DELETE FROM settings")
-            rows = [(name, json.dumps(value)) for name, value in settings.items()]
-            self._connection.executemany("INSERT INTO settings VALUES (?, ?)", rows)
-
-    def fingerprints(self) -> dict[int, str]:
-        with self._using():
-            return dict(self._connection.execute("SELECT row, fingerprint FROM answers"))
-
-    def line(self, row: int) -> str:
-        with self._using():
-            query = "SELECT line FROM answers WHERE row = ?"
-            return str(self._connection.execute(query, (row,)).fetchone()[0])
-
-    def entries(self, first_row: int) -> Iterator[Entry]:
-        """The experiences of `first_row` and later rows, in the order they were found."""
-        query = "SELECT experience, rank, embedding FROM answers WHERE row >= ? ORDER BY sequence"
-        with self._using():
-            for fields, rank, embedding in self._connection.execute(query, (first_row,)):
-                if fields is not None:
-                    experience = experience_from_json(json.loads(fields))
-                    yield Entry(experience, rank, np.frombuffer(embedding, "<f4"))
-
-    def record(self, row: int, fingerprint: str, line: str, entry: Entry | None) -> None:
-        stored: tuple[object, ...] = (None, None, None)
-        if entry:
-            embedding = entry.embedding.astype("<f4").tobytes()
-            stored = (json.dumps(asdict(entry.experience)), entry.rank, embedding)
-        with self._using():
-            insert = "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-            self._connection.execute(insert, (row, fingerprint, line, *stored))
+            for table in ("lines", "notes"):
+                self._execute(f"DELETE FROM {table}")
 
     def close(self) -> None:
         with self._using():
             self._connection.close()
+
+    def _record(self, key: str, line: str, entry: Entry | None) -> None:
+        stored: tuple[object, ...] = (None, None, None)
+        if entry:
+            embedding = entry.embedding.astype("<f4").tobytes()
+            stored = (json.dumps(asdict(entry.experience)), entry.rank, embedding)
+        self._execute(
+            "INSERT OR IGNORE INTO lines VALUES (NULL, ?, ?, ?, ?, ?)", key, line, *stored
+        )
+
+    def _execute(self, query: str, *values: object) -> list[Any]:
+        with self._using():
+            return self._connection.execute(query, values).fetchall()
 
     @contextlib.contextmanager
     def _using(self) -> Iterator[None]:
         try:
             with self._lock:
                 yield
-        except sqlite3.Error as error:
+        except (sqlite3.Error, json.JSONDecodeError) as error:
             cause = "another rose run is using it" if "locked" in str(error) else error
             raise InputError(f"cannot keep progress in {self._path}: {cause}") from error

@@ -1,1 +1,1 @@
-"""An OpenAI-compatible server in front of a pipeline."""
+"""An OpenAI-compatible server in front of a `Rose`."""

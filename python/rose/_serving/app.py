@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -13,8 +12,8 @@ from starlette.exceptions import HTTPException
 
 from rose._errors import RoseError
 from rose._question import Question
-from rose._reasoning.pipeline import Pipeline
 from rose._reasoning.result import Result
+from rose._reasoning.rose import Rose
 from rose._serving.chat import read_chat
 from rose._serving.errors import RefusalError, error_response
 from rose._serving.guards import Places, authorise, limited_body
@@ -22,13 +21,19 @@ from rose._serving.replies import reply_to
 
 
 def build_app(
-    pipeline: Pipeline, api_key: str | None, jobs: int, max_queue: int, answer_type: str | None
+    reasoner: Rose, api_key: str | None, jobs: int, max_queue: int, answer_type: str | None
 ) -> FastAPI:
     handlers: Any = dict.fromkeys([RoseError, HTTPException, Exception], error_response)
     app = FastAPI(openapi_url=None, exception_handlers=handlers)
-    threads, places = ThreadPoolExecutor(jobs, "rose"), Places(jobs + max_queue)
-    name, started = pipeline.model.name, int(time.time())
+    running, places = asyncio.Semaphore(jobs), Places(jobs + max_queue)
+    name, started = reasoner.settings["model"], int(time.time())
     card = {"id": name, "object": "model", "created": started, "owned_by": "rose"}
+
+    async def in_turn(asked: Rose, question: Question) -> Result:
+        async with running:
+            return await asked.aask(
+                question.text, choices=question.choices, answer_type=question.answer_type
+            )
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -50,18 +55,15 @@ def build_app(
         chat = read_chat(await limited_body(request))
         question = chat.question(answer_type)
         with places.taken():
-            result = await _while_connected(request, threads, chat.applied_to(pipeline), question)
+            result = await _while_connected(request, in_turn(chat.applied_to(reasoner), question))
         return reply_to(chat, question, result, name)
 
     return app
 
 
-async def _while_connected(
-    request: Request, threads: ThreadPoolExecutor, pipeline: Pipeline, question: Question
-) -> Result:
+async def _while_connected(request: Request, work: Awaitable[Result]) -> Result:
     """A client that hangs up stops costing tokens."""
-    abandoned = threading.Event()
-    answer = asyncio.wrap_future(threads.submit(pipeline.ask, question, abandoned))
+    answer = asyncio.ensure_future(work)
     hang_up = asyncio.ensure_future(request.receive())  # the body is read, so nothing else comes
     try:
         either: list[asyncio.Future[Any]] = [answer, hang_up]
@@ -70,6 +72,5 @@ async def _while_connected(
             raise RefusalError(400, "disconnected", "the client hung up")
         return answer.result()
     finally:
-        abandoned.set()
         answer.cancel()
         hang_up.cancel()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from rose._question import MAX_CHARACTERS, Question, checked_question
-from rose._reasoning.pipeline import Pipeline
+from rose._question import Question, checked_question
+from rose._reasoning.rose import Rose
 from rose._serving.errors import RefusalError
 
 # These ask for another kind of reply, unless they are empty or have one of the values here.
@@ -78,16 +77,20 @@ class Chat(_Fields):
         except ValueError as error:
             raise RefusalError(400, "invalid_value", str(error), "messages") from None
 
-    def applied_to(self, pipeline: Pipeline) -> Pipeline:
-        system = "\n\n".join(_text(message) for message in self.messages if _is_system(message))
-        if len(system) > MAX_CHARACTERS:
-            message = f"the system message is longer than {MAX_CHARACTERS:,} characters"
-            raise RefusalError(400, "invalid_value", message, "messages")
-        settings = pipeline.settings
-        limits = filter(None, [settings.max_tokens, self.max_tokens, self.max_completion_tokens])
-        seed = settings.seed if self.seed is None else self.seed
-        settings = replace(settings, max_tokens=min(limits), seed=seed)
-        return replace(pipeline, settings=settings, system=system or None)
+    def applied_to(self, reasoner: Rose) -> Rose:
+        own = reasoner.settings
+        system = [own["instructions"], *(_text(m) for m in self.messages if _is_system(m))]
+        limits = filter(None, [own["max_tokens"], self.max_tokens, self.max_completion_tokens])
+        try:
+            return reasoner.using(
+                instructions="\n\n".join(filter(None, system)),
+                max_tokens=min(limits),
+                seed=own["seed"] if self.seed is None else self.seed,
+            )
+        except ValueError as error:
+            raise RefusalError(
+                400, "invalid_value", f"system message: {error}", "messages"
+            ) from None
 
     def stops(self) -> list[str]:
         return list(filter(None, [self.stop] if isinstance(self.stop, str) else self.stop or []))

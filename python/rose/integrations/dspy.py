@@ -10,7 +10,6 @@ from rose._answers.extract import AnswerType
 from rose._background import in_order
 from rose._errors import ModelError, PromptTooLongError, require_extra
 from rose._models.base import (
-    NEXT_QUESTION,
     Completion,
     Model,
     Request,
@@ -18,6 +17,7 @@ from rose._models.base import (
     Usage,
     estimate_usage,
 )
+from rose._models.sampling import Sampling
 from rose._pool.pool import Pool
 from rose._reasoning.rose import Rose
 
@@ -71,6 +71,10 @@ class _CurrentModel(Model):
     def name(self) -> str:  # type: ignore[override]
         return str(_current_lm().model)
 
+    def check(self, sampling: Sampling) -> None:
+        # DSPy drops `top_k` silently on most APIs.
+        sampling.refuse_all_but(("temperature", "top_p", "max_tokens"), "DSPy's model")
+
     def sample(self, request: Request) -> Samples:
         lm, prompt, first_seed = _current_lm(), request.text(), request.first_seed()
         context = contextvars.copy_context()  # which holds DSPy's callbacks and usage tracker
@@ -78,7 +82,8 @@ class _CurrentModel(Model):
         def draw(path: int, _: object) -> Any:
             config = lm15.Config(
                 max_tokens=request.max_tokens,
-                temperature=request.temperature,
+                temperature=request.sampling.temperature,
+                top_p=request.sampling.top_p,
                 seed=None if first_seed is None else first_seed + path,
             )
             call = lm15.Request(lm.model, lm15.Message.user(prompt), config=config)
@@ -90,7 +95,7 @@ class _CurrentModel(Model):
         except dspy.ContextWindowExceededError as error:
             raise PromptTooLongError(f"the prompt is too long for {lm.model}") from error
         usage = sum((_usage(prompt, reply) for reply in replies), Usage())
-        return Samples(tuple(map(_completion, replies)), prompt, usage)
+        return Samples(tuple(_completion(reply, request) for reply in replies), prompt, usage)
 
 
 def _current_lm() -> Any:
@@ -99,9 +104,9 @@ def _current_lm() -> Any:
     return dspy.settings.lm
 
 
-def _completion(reply: Any) -> Completion:
+def _completion(reply: Any, request: Request) -> Completion:
     """Cut here, since on some APIs DSPy stops by closing a stream, which loses the usage."""
-    text, ran_on, _ = (reply.text or "").partition(NEXT_QUESTION)
+    text, ran_on, _ = (reply.text or "").partition(request.prompt.next_question or "\0")
     return Completion(text, cut_off=reply.finish_reason == "length" and not ran_on)
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import random
 from typing import Any
 
 from rose._errors import require_extra
 from rose._pool.pool import Pool
-from rose._question import checked_question, with_choices
-from rose._reasoning.settings import Settings
+from rose._question import checked_question
+from rose._reasoning.parts.selectors import Buckets
 from rose._reasoning.steps import steps_of
 
 require_extra("langchain", "The example selector", "langchain_core")
@@ -40,7 +41,7 @@ class RoseExampleSelector(BaseExampleSelector):
     ) -> None:
         if not isinstance(pool, Pool):
             raise ValueError(f"pool must be a rose.Pool or Rose.pool, not {type(pool).__name__}")
-        self._pool, self._settings = pool, Settings(k=k, lam=lam)
+        self._pool, self._selector = pool, Buckets(k, lam)
         self._input_key, self._escapes = input_key, escape_braces
 
     def add_example(self, example: dict[str, Any]) -> None:
@@ -55,13 +56,14 @@ class RoseExampleSelector(BaseExampleSelector):
             )
         details = map(input_variables.get, ("choices", "answer_type"))
         question = checked_question(input_variables[self._input_key], *details)
+        candidates = self._pool.candidates(question)
         return [
             {
-                "question": self._escaped(with_choices(shown.question, shown.choices)),
+                "question": self._escaped(shown.line),
                 "rationale": self._escaped(steps_of(shown)),
                 "answer": self._escaped(shown.answer),
             }
-            for shown in self._pool._select(question, self._settings.k, self._settings.lam)
+            for shown in self._selector.select(question, candidates, random.Random())
         ]
 
     def _escaped(self, text: str) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -88,7 +87,7 @@ class _Worker:
             batch = batch.append_column(f"rose_{name}", column)
         return batch
 
-    def _answer(self, row: dict[str, Any], abandoned: threading.Event) -> dict[str, Any]:
+    def _answer(self, row: dict[str, Any], _: object) -> dict[str, Any]:
         """A bad row must not end a large job, though a failed model or pool does."""
         try:
             details = row.get("choices") or None, row.get("answer_type")
@@ -96,7 +95,9 @@ class _Worker:
         except ValueError as error:
             return {"error": str(error)}
         try:
-            result = self._rose._ask(question, abandoned)
+            result = self._rose.ask(
+                question.text, choices=question.choices, answer_type=question.answer_type
+            )
         except PromptTooLongError as error:
             return {"error": str(error)}
         tokens = result.usage.total_tokens

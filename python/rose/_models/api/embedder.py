@@ -5,10 +5,10 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from rose._models.api.client import Client
-from rose._models.embedders import Embedder
+from rose._models.embedders import CheckedEmbedder
 
 
-class OpenAIEmbedder(Embedder):
+class OpenAIEmbedder(CheckedEmbedder):
     """An embedder behind an OpenAI-compatible `/embeddings`. The arguments are `OpenAIModel`'s."""
 
     def __init__(
@@ -29,7 +29,7 @@ class OpenAIEmbedder(Embedder):
     def close(self) -> None:
         self._client.close()
 
-    def _encode(self, texts: list[str]) -> ArrayLike:
+    def embed(self, texts: list[str]) -> ArrayLike:
         body = {"model": self._model, "input": texts, "encoding_format": "float"}
         reply = self._client.post("/embeddings", body)
         try:

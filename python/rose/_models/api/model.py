@@ -13,8 +13,9 @@ from rose._background import in_background
 from rose._checks import whole_number
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.api.client import Client, Json, ServerError
-from rose._models.api.dialect import NO_FILTERS, Dialect, is_overflow
+from rose._models.api.dialect import HONOURED, NOT_STANDARD, Dialect, fields_of, is_overflow
 from rose._models.base import TRIGGER, Completion, Model, Request, Samples, Usage, estimate_usage
+from rose._models.sampling import Sampling
 
 _POLL_SECONDS = 0.05
 _MOST_UNFINISHED = 256
@@ -43,6 +44,11 @@ class OpenAIModel(Model):
         max_retries: Further tries after a rate limit, a time-out or a server error.
     """
 
+    # llama-server and vLLM filter their sampling unless told not to.
+    defaults = Sampling(
+        top_p=1, top_k=0, min_p=0, extra={"repeat_penalty": 1, "repetition_penalty": 1}
+    )
+
     def __init__(
         self,
         name: str,
@@ -57,12 +63,16 @@ class OpenAIModel(Model):
         if not (isinstance(name, str) and name):
             raise ValueError(f"name must be the model's name on the server, not {name!r}")
         self.name = name
+        self.settings = {"served": True, "chat_turns": bool(chat_turns)}
         self._chat_turns = chat_turns
         self._concurrency = whole_number("concurrency", concurrency, most=256)
         self._client = Client(base_url, api_key, timeout, max_retries)
-        self._dialect = Dialect().without(*NO_FILTERS if self._client.is_openai else ())
+        self._dialect = Dialect().without(*NOT_STANDARD if self._client.is_openai else ())
         self._unfinished: dict[Request, _Haul] = {}
         self._lock = threading.Lock()
+
+    def check(self, sampling: Sampling) -> None:
+        sampling.refuse_all_but(HONOURED, "a server")
 
     def sample(self, request: Request) -> Samples:
         messages = self._messages(request)
@@ -75,7 +85,7 @@ class OpenAIModel(Model):
         except BaseException:
             self._keep(request, haul)
             raise
-        self._dialect.warn_of_losses(request.temperature)
+        self._dialect.warn_of_losses(request.sampling.temperature)
         texts = {completion.text for completion in haul.completions}
         if request.paths > 1 and not request.drawn and len(texts) == 1 and any(texts):
             warnings.warn(
@@ -91,7 +101,10 @@ class OpenAIModel(Model):
     def _messages(self, request: Request) -> list[dict[str, str]]:
         prompt = request.prompt
         messages = prompt.turns() if self._chat_turns else prompt.one_turn()
-        if self._chat_turns and prompt.opening != TRIGGER:  # here the opening is the method
+        if self._chat_turns and prompt.opening not in (
+            TRIGGER,
+            "",
+        ):  # here the opening is the method
             messages[-1]["content"] += f"\n{prompt.opening}"
         if request.follow_up:
             messages.append({"role": "assistant", "content": request.follow_up.path})
@@ -104,9 +117,12 @@ class OpenAIModel(Model):
         It caches the prompt, which is therefore still read only once.
         """
 
+        fields, needed = fields_of(request)
+
         def ask_for_one_token() -> None:
             if self._client.is_llama_server():
-                self._negotiate({"model": self.name, "messages": messages, "n": 1, "max_tokens": 1})
+                body = {"model": self.name, "messages": messages, "n": 1}
+                self._negotiate(body | fields | {"max_tokens": 1}, needed)
 
         if request.paths > 1 and not request.drawn:
             trial = in_background(ask_for_one_token)
@@ -116,8 +132,8 @@ class OpenAIModel(Model):
     def _top_up(self, haul: _Haul, request: Request, messages: list[dict[str, str]]) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
         had, width = len(haul.completions), self._dialect.most_choices
-        wanted: Json = {"model": self.name, "messages": messages, "stop": request.stops()}
-        wanted |= {"temperature": request.temperature, "max_tokens": request.max_tokens}
+        fields, needed = fields_of(request)
+        wanted: Json = {"model": self.name, "messages": messages, **fields}
         sent: list[Future[tuple[list[Completion], Usage]]] = []
         try:
             for first in range(had, request.paths, width):
@@ -126,7 +142,7 @@ class OpenAIModel(Model):
                     break
                 count = min(width, request.paths - first)
                 body = {**wanted, "n": count, "seed": haul.next_seed}
-                sent.append(in_background(partial(self._complete, body)))
+                sent.append(in_background(partial(self._complete, body, needed)))
                 if haul.next_seed is not None:  # servers give choice i the seed + i
                     haul.next_seed += count
             _wait_until(sent, 0, request)
@@ -140,8 +156,8 @@ class OpenAIModel(Model):
         if errors and len(haul.completions) == had:
             raise errors[0]
 
-    def _complete(self, wanted: Json) -> tuple[list[Completion], Usage]:
-        reply, body, dialect = self._negotiate(wanted)
+    def _complete(self, wanted: Json, needed: dict[str, str]) -> tuple[list[Completion], Usage]:
+        reply, body, dialect = self._negotiate(wanted, needed)
         asked = body.get("n", 1)
         try:
             choices = reply["choices"][:asked]
@@ -163,17 +179,17 @@ class OpenAIModel(Model):
             completions = [c for c, thinks in pairs if c.text or c.cut_off or not thinks]
         return completions, usage
 
-    def _negotiate(self, wanted: Json) -> tuple[Json, Json, Dialect]:
+    def _negotiate(self, wanted: Json, needed: dict[str, str]) -> tuple[Json, Json, Dialect]:
         """Send less and less of `wanted` until the server takes it."""
         dialect = self._dialect
         while True:
-            body = dialect.body(wanted)
+            body = dialect.body(wanted, needed)
             try:
                 return self._client.post("/chat/completions", body), body, dialect
             except ServerError as error:
                 if is_overflow(error):
                     raise PromptTooLongError(f"the prompt is too long: {error}") from None
-                if (plainer := dialect.after(error, body)) is None:
+                if (plainer := dialect.after(error, body, needed)) is None:
                     raise ModelError(str(error)) from None
                 dialect = plainer
 

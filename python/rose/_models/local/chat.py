@@ -9,12 +9,13 @@ import jinja2
 import llama_cpp
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-from rose._errors import ModelError
+from rose._errors import ModelError, UnsupportedSettingError
 from rose._models.base import Request
 from rose._models.local.weights import Weights
 
 # A Unicode noncharacter. The text on its two sides is tokenised apart.
 _SEAM = "\ufdd0"
+_THINKING = "<think>"
 
 
 class ChatFormat:
@@ -31,6 +32,8 @@ class ChatFormat:
         ]
         self._control = re.compile("|".join(controls) or "(?!)")
         template = llama_cpp.llama_model_chat_template(weights.handle, None)
+        self._can_switch = b"enable_thinking" in (template or b"")
+        self._thinks = self._can_switch or _THINKING.encode() in (template or b"")
         try:
             self._formatter = template and Jinja2ChatFormatter(
                 template.decode(errors="replace"),
@@ -39,6 +42,12 @@ class ChatFormat:
             )
         except jinja2.TemplateError as error:
             raise ModelError(f"the model's chat template is broken: {error}") from error
+
+    def check(self, thinking: bool | None) -> None:
+        if not (thinking in (None, self._thinks) or self._can_switch):
+            raise UnsupportedSettingError(
+                f"the model cannot honour thinking={thinking}: its chat template has no such switch"
+            )
 
     def render(self, request: Request) -> tuple[str, list[int]]:
         """The exact prompt, and its tokens."""
@@ -49,13 +58,19 @@ class ChatFormat:
         return text.replace(_SEAM, ""), tokens
 
     def _layout(self, request: Request) -> str:
+        self.check(thinking := request.sampling.thinking)
         if not self._formatter:  # a base model
             return self._as_text(request.text())
         turns: Any = [
             {**turn, "content": self._as_text(turn["content"])} for turn in request.prompt.turns()
         ]
+        # A follow-up goes on from a reply, so any thinking is over.
+        thinks = bool(thinking) and request.follow_up is None
+        switch: Any = {} if thinking is None else {"enable_thinking": thinks}
         try:
-            return str(self._formatter(messages=turns).prompt) + self._as_text(request.opening())
+            text = str(self._formatter(messages=turns, **switch).prompt)
+            # Words put in its mouth would take the place of its thinking.
+            return text if thinks else text + self._as_text(request.opening())
         except (jinja2.TemplateError, ValueError) as error:
             raise ModelError(f"the model's chat template refused the prompt: {error}") from error
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from rose._models.base import NEXT_QUESTION, Request
+from rose._models.base import Request
 from rose._models.local import sampler
 from rose._models.local.context import Context
 from rose._models.local.weights import Weights
@@ -20,7 +20,7 @@ _CELL_STEP = 2048
 @dataclass
 class Path:
     sequence: int
-    stops: Sequence[bytes] = (NEXT_QUESTION.encode(),)
+    stops: Sequence[bytes]
     data: bytearray = field(default_factory=bytearray)
     tokens: int = 0
     cut_off: bool = True
@@ -31,7 +31,7 @@ class Path:
         if piece is not None:
             self.data += piece
             found = [self.data.find(stop, -len(piece) - len(stop)) for stop in self.stops]
-            if max(found) < 0:
+            if max(found, default=-1) < 0:
                 return True
             del self.data[max(found) :]
         self.cut_off = False
@@ -117,7 +117,7 @@ class Decoder:
         logits = first_logits.repeat(len(live), axis=0)
         for written in range(1, request.max_tokens + 1):
             request.raise_if_abandoned()
-            drawn = sampler.draw(logits, request.temperature, rng.random(len(live)))
+            drawn = sampler.draw(logits, request.sampling, rng.random(len(live)))
             going_on, tokens = [], []
             for path, token in zip(live, drawn, strict=True):
                 if path.extend(self._weights.piece(token)) and written < request.max_tokens:

@@ -10,8 +10,10 @@ import numpy as np
 from rose._checks import whole_number
 from rose._errors import ModelError, PromptTooLongError, require_extra
 from rose._models.base import Completion, Model, Request, Samples, Usage
+from rose._models.sampling import Sampling
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_HONOURED = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "thinking")
 
 
 class LocalModel(Model):
@@ -24,7 +26,10 @@ class LocalModel(Model):
         gpu_layers: The most layers to offload to a GPU. All of them by default.
         threads: CPU threads.
         context: The most tokens in a prompt plus one path. The trained length by default.
+        lazy: Load the weights when they are first needed.
     """
+
+    defaults = Sampling(top_p=1, top_k=0, min_p=0)
 
     def __init__(
         self,
@@ -34,6 +39,7 @@ class LocalModel(Model):
         gpu_layers: int | None = None,
         threads: int | None = None,
         context: int | None = None,
+        lazy: bool = False,
     ) -> None:
         if gpu_layers is not None:
             gpu_layers = whole_number("gpu_layers", gpu_layers, least=0, most=9999)
@@ -41,28 +47,30 @@ class LocalModel(Model):
         threads = whole_number("threads", threads, most=512)
         if context is not None:
             context = whole_number("context", context)
-        require_extra(
-            "local",
-            "A local model",
-            "llama_cpp",
-            "huggingface_hub",
-            alternative="use a model server (--base-url, rose.OpenAIModel)",
-        )
-        from rose._models.local import chat, decoder, files, weights
-
         self.name = os.fspath(name)
-        self._weights = weights.Weights(files.find_gguf(self.name, quantization), gpu_layers)
-        self._chat = chat.ChatFormat(self._weights)
-        self._decoder = decoder.Decoder(self._weights, threads)
-        self._context = min(context or self._weights.trained_context, self._weights.trained_context)
+        self.settings = {"quantization": quantization and quantization.upper(), "context": context}
+        self._gpu_layers, self._threads = gpu_layers, threads
         self._lock = threading.Lock()
-        self._closed = False
-        self.device: str = self._weights.gpu or f"CPU ({threads} threads)"
+        self._is_loaded = self._closed = False
+        if not lazy:
+            self._load()
+
+    @property
+    def device(self) -> str:
         """Where the model runs, such as `"CUDA (25 of 25 layers)"`."""
+        with self._lock:
+            if not self._is_loaded:
+                self._load()
+            return self._weights.gpu or f"CPU ({self._threads} threads)"
+
+    def check(self, sampling: Sampling) -> None:
+        sampling.refuse_all_but(_HONOURED, "a local model")
+        if self._is_loaded:
+            self._chat.check(sampling.thinking)
 
     def sample(self, request: Request) -> Samples:
         with self._lock:
-            self._require_open()
+            self._load()
             text, tokens = self._chat.render(request)
             if len(tokens) + request.max_tokens > self._context:
                 raise PromptTooLongError(
@@ -76,18 +84,37 @@ class LocalModel(Model):
 
     def count_tokens(self, text: str) -> int:
         with self._lock:
-            self._require_open()
+            self._load()
             return len(self._weights.tokenize(text))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            self._decoder.close()
-            self._weights.close()
+            if self._is_loaded:
+                self._decoder.close()
+                self._weights.close()
 
-    def _require_open(self) -> None:
+    def _load(self) -> None:
         if self._closed:
             raise ModelError(f"the model {self.name} is closed")
+        if self._is_loaded:
+            return
+        require_extra(
+            "local",
+            "A local model",
+            "llama_cpp",
+            "huggingface_hub",
+            alternative="use a model server (--base-url, rose.OpenAIModel)",
+        )
+        from rose._models.local import chat, decoder, files, weights
+
+        file = files.find_gguf(self.name, self.settings["quantization"])
+        self._weights = weights.Weights(file, self._gpu_layers)
+        self._chat = chat.ChatFormat(self._weights)
+        self._decoder = decoder.Decoder(self._weights, self._threads)
+        trained = self._weights.trained_context
+        self._context: int = min(self.settings["context"] or trained, trained)
+        self._is_loaded = True
 
 
 def _default_threads() -> int:

@@ -1,4 +1,4 @@
-"""Draws one token for every path from a softmax with no filter."""
+"""Draws one token for every path."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rose._errors import ModelError
+from rose._models.sampling import Sampling
 
 _BLOCK = 256
 _COLDEST = 1e-4
 
 
 def draw(
-    logits: NDArray[np.float32], temperature: float, chances: NDArray[np.float64]
+    logits: NDArray[np.float32], sampling: Sampling, chances: NDArray[np.float64]
 ) -> list[int]:
     """The token at each row's `chances` (in [0, 1)) of cumulative probability.
 
@@ -22,12 +23,13 @@ def draw(
     peaks = logits.max(axis=1, keepdims=True)
     if not np.isfinite(peaks).all():
         raise ModelError("the model's output is not finite: its weights may be damaged")
-    if temperature < _COLDEST:
+    if sampling.temperature is not None and sampling.temperature < _COLDEST:
         return [int(token) for token in logits.argmax(axis=1)]
     logits -= peaks
-    if temperature != 1:
-        logits /= temperature
+    if sampling.temperature not in (None, 1):
+        logits /= sampling.temperature
     weights = np.exp(logits, out=logits)
+    weights *= weights >= _least_kept(weights, sampling)
     block_sums = np.add.reduceat(weights, np.arange(0, weights.shape[1], _BLOCK), axis=1)
     block_ends = block_sums.cumsum(axis=1, dtype=np.float64)
     tokens = []
@@ -37,6 +39,20 @@ def draw(
         offset, _ = _locate(row[start : start + _BLOCK].cumsum(dtype=np.float64), share)
         tokens.append(start + offset)
     return tokens
+
+
+def _least_kept(weights: NDArray[np.float32], sampling: Sampling) -> NDArray[np.float32]:
+    """Each row's least weight after `top_k`, then `top_p`, then `min_p`. Its greatest is 1."""
+    least = np.full((len(weights), 1), sampling.min_p or 0, np.float32)
+    if sampling.top_k and sampling.top_k < weights.shape[1]:
+        weights = np.partition(weights, -sampling.top_k)[:, -sampling.top_k :]
+        least = np.maximum(least, weights[:, :1])
+    if sampling.top_p is not None and sampling.top_p < 1:
+        ordered = np.sort(weights)[:, ::-1]
+        ends = ordered.cumsum(axis=1, dtype=np.float64)
+        last = (ends < sampling.top_p * ends[:, -1:]).sum(axis=1, keepdims=True)
+        least = np.maximum(least, np.take_along_axis(ordered, last, axis=1))
+    return least
 
 
 def _locate(ends: NDArray[np.float64], share: float) -> tuple[int, float]:

@@ -1,0 +1,78 @@
+"""The design that a call describes, completed by what the last call in its folder recorded."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rose._checks import whole_number
+from rose._evaluation.planning import Design, named_methods, plainest, swept
+from rose._evaluation.presets import Preset
+from rose._pool.examples import as_example, experiences_from
+from rose._reasoning.method import Method
+from rose._reasoning.methods import METHODS
+from rose._reasoning.settings import VALUE_NAMES, Settings
+
+DEFAULT_METHODS = ("rose", "zero-shot-sc")
+_SWEEPABLE = [name for name in VALUE_NAMES if name != "learn"]
+
+
+@dataclass(frozen=True)
+class Asked:
+    methods: Sequence[str | Method]
+    baseline: str | Method | None
+    sweep: Mapping[str, Sequence[object]]
+    preset: Preset | None
+    orders: int | None
+    settings: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        for name, values in self.sweep.items():
+            if name not in _SWEEPABLE:
+                raise ValueError(f"a sweep takes one of {', '.join(_SWEEPABLE)}, not {name!r}")
+            if isinstance(values, str) or not (isinstance(values, Sequence) and values):
+                raise ValueError(f"the sweep of {name} must be a list of values, not {values!r}")
+
+    def design(self, earlier: Mapping[str, Any]) -> Design:
+        preset, baseline = self.preset, self.baseline
+        given = named_methods([*self.methods, *filter(None, [baseline])])
+        baseline = given.pop() if baseline else None
+        choices = [*(preset.variants if preset else ()), *({"method": m.name} for m in given)]
+        usual = preset.variants[0]["method"] if preset else None
+        if not choices and earlier:
+            named = {*self.settings, *self.sweep}
+            choices = [{k: v for k, v in c.items() if k not in named} for c in earlier["choices"]]
+            usual = earlier["baseline"]
+        choices = choices or [{"method": name} for name in DEFAULT_METHODS]
+        known = {**METHODS, **{m.name: m for m in [*given, *filter(None, [baseline])]}}
+        if missing := [choice["method"] for choice in choices if choice["method"] not in known]:
+            raise ValueError(
+                f"this evaluation was begun with your {missing[0]!r}: name the methods"
+            )
+        name = baseline.name if baseline else usual or plainest(known[c["method"]] for c in choices)
+        choices += [{"method": name}] * all(choice["method"] != name for choice in choices)
+        orders = self.orders
+        if orders is None:
+            orders = preset.orders if preset else earlier.get("orders", 1)
+        return Design(
+            methods={choice["method"]: known[choice["method"]] for choice in choices},
+            choices=swept(choices, self.sweep),
+            shared={"seed": 0, **earlier.get("shared", {}), **self.settings},
+            baseline=name,
+            orders=whole_number("orders", orders),
+        )
+
+
+def to_record(
+    design: Design, settled: Sequence[tuple[str, Settings]], earlier: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`settled` has each model's label with each method's settings, where nothing is named."""
+    shared = {name: design.shared[name] for name in VALUE_NAMES if name in design.shared}
+    if examples := design.shared.get("examples"):
+        shared["examples"] = list(map(as_example, experiences_from(examples)))
+    defaults = {key: dict(value) for key, value in earlier.get("defaults", {}).items()}
+    for model, settings in settled:
+        defaults.setdefault(model, {})[settings.method.name] = settings.defaults()
+    own = {"choices": design.choices, "baseline": design.baseline, "orders": design.orders}
+    return own | {"shared": shared, "defaults": defaults}

@@ -1,0 +1,193 @@
+"""`rose.evaluate`: opens what a call names, runs it, and reports."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rose._checks import real_number, whole_number
+from rose._errors import InputError
+from rose._evaluation import datasets
+from rose._evaluation.asked import Asked
+from rose._evaluation.estimate import estimate
+from rose._evaluation.plan import JOURNAL_NAME, Plan
+from rose._evaluation.planning import numbered
+from rose._evaluation.presets import PRESETS
+from rose._evaluation.released import EVALUATION_1
+from rose._evaluation.runner import Runner
+from rose._files.inputs import LAYOUT_NAMES, Layout, Source
+from rose._models.base import Model
+from rose._models.embedders import (
+    DEFAULT_EMBEDDER,
+    CheckedEmbedder,
+    EmbedderSource,
+    embedder_from,
+    opens_by_name,
+)
+from rose._models.local.model import DEFAULT_MODEL, LocalModel
+from rose._models.sources import ModelSource, is_local, model_from
+from rose._pool.location import Location, made_with
+from rose._pool.pool import Pool
+from rose._reasoning.method import Method
+from rose._reasoning.rose import MAX_JOBS
+from rose._reasoning.settings import flattened
+from rose._runs.journal import Journal
+from rose._runs.run import refuse_overwriting
+from rose._terminal import say
+
+
+def evaluate(
+    dataset: Source | Mapping[str, Source] | None = None,
+    *,
+    model: ModelSource | None = None,
+    models: Sequence[ModelSource] | Mapping[str, ModelSource] | None = None,
+    methods: Sequence[str | Method] = (),
+    baseline: str | Method | None = None,
+    sweep: Mapping[str, Sequence[object]] | None = None,
+    preset: str | None = None,
+    orders: int | None = None,
+    embedder: EmbedderSource | None = None,
+    pool: Location = None,
+    output: str | os.PathLike[str] | None = None,
+    target_accuracy: float = 0.9,
+    jobs: int = 1,
+    dry_run: bool = False,
+    report_only: bool = False,
+    progress: bool = True,
+    **options: Any,
+) -> list[dict[str, Any]]:
+    """Compare methods on questions with gold answers, as `rose eval` does.
+
+    Returns a plain row for each set, model, method and swept setting.
+
+    Args:
+        dataset: A set's name, a file, rows or a DataFrame; a list of names and files; or a
+            mapping from a label to any of those.
+        model: As for `Rose`. `models` compares several, in a list or by label.
+        methods: Names or `Method`s. `baseline` is by default the plainest of them.
+        sweep: The values to run for each setting, such as `{"k": [2, 8]}`.
+        preset: One of the paper's tables or figures.
+        orders: In how many orders to run each method that has a pool.
+        pool: Each run starts from a copy of it. It is never changed.
+        output: A folder for the records and the reports. With it, the same call resumes.
+        target_accuracy: What the recommended `min_confidence` must reach.
+        jobs: Runs in flight.
+        dry_run: Only estimate the calls and the tokens.
+        report_only: Only write the reports again, from `output`'s records.
+        options: `Rose`'s settings; `rose.run`'s layout; and `gold_column`, `data_dir`, `skip`,
+            `shuffle` and `limit`.
+    """
+    target = real_number("target_accuracy", target_accuracy, least=0, most=1)
+    jobs, folder = whole_number("jobs", jobs, most=MAX_JOBS), Path(output) if output else None
+    if preset not in (None, *PRESETS):
+        raise ValueError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+    layout = Layout.of({name: options.pop(name) for name in LAYOUT_NAMES if name in options})
+    reading = {name: options.pop(name) for name in datasets.OPTION_NAMES if name in options}
+    methods = [methods] if isinstance(methods, (str, Method)) else [*methods]
+    methods += [options.pop("method")] if "method" in options else []
+    asked = Asked(
+        methods, baseline, sweep or {}, PRESETS.get(preset or ""), orders, flattened(options)
+    )
+    with contextlib.ExitStack() as stack:
+
+        def journal_in(place: Path | None) -> Journal:
+            opened = Journal(place and place / JOURNAL_NAME, EVALUATION_1)
+            return stack.enter_context(contextlib.closing(opened))
+
+        is_begun = folder is not None and (folder / JOURNAL_NAME).exists()
+        journal = journal_in(folder if is_begun else None)
+        plan = Plan.last_in(journal)
+        if not report_only:
+            earlier = plan.asked if plan else {}
+            design = asked.design(earlier)
+            if dataset is None and asked.preset:
+                dataset = list(asked.preset.datasets)
+            sources = datasets.by_label(dataset)
+            refuse_overwriting(folder and folder / "report.csv", *(s for _, s in sources))
+            sets = datasets.load_all(sources, layout, design.shared["seed"], **reading)
+            runner = Runner(
+                design,
+                sets,
+                _open_models(model, models, plan, stack),
+                *_open_memory(embedder, pool, plan, stack),
+                earlier,
+            )
+            if dry_run:
+                return estimate(runner.plan, runner.settings, set(journal.keys()))
+            if folder and not is_begun:
+                folder.mkdir(parents=True, exist_ok=True)
+                journal = journal_in(folder)
+            kept = {n: v for n, v in earlier.get("shared", {}).items() if n not in asked.settings}
+            if progress and (names := [name for name in kept if (name, kept[name]) != ("seed", 0)]):
+                say(f"Going on with the recorded {', '.join(names)}.")
+            runner.run(journal, jobs, progress)
+            plan = runner.plan
+        if plan is None:
+            raise InputError(f"{folder or 'no output was given, so it'} holds no evaluation")
+        # SciPy and Matplotlib take a second to import, which a dry run should not pay.
+        from rose._evaluation.publishing import publish
+
+        return publish(plan, journal, folder, target)
+
+
+def recorded_plan(folder: Path | None) -> Plan | None:
+    if folder is None or not (folder / JOURNAL_NAME).exists():
+        return None
+    with contextlib.closing(Journal(folder / JOURNAL_NAME, EVALUATION_1)) as journal:
+        return Plan.last_in(journal)
+
+
+def _open_models(
+    model: Any, models: Any, earlier: Plan | None, stack: contextlib.ExitStack
+) -> dict[str, Model]:
+    """A local one is loaded only when it is needed, so a finished evaluation loads no weights."""
+    if model is not None and models is not None:
+        raise ValueError("give model or models, not both")
+    sources = model if models is None else models
+    recorded = earlier.models if earlier else {}
+    if sources is None:
+        if theirs := [label for label, m in recorded.items() if not is_local(m["settings"])]:
+            raise ValueError(f"this evaluation was begun with the model {theirs[0]}: give it again")
+        sources = {label: m["name"] for label, m in recorded.items()} or DEFAULT_MODEL
+    if not isinstance(sources, (Mapping, list, tuple)):
+        sources = [sources]
+    if not sources:
+        raise ValueError("models is empty")
+    opened = []
+    for label, source in (
+        sources.items() if isinstance(sources, Mapping) else ((s, s) for s in sources)
+    ):
+        if isinstance(source, (str, os.PathLike)):
+            own = recorded.get(str(label), {}).get("settings", {})
+            source = LocalModel(source, lazy=True, **own if is_local(own) else {})
+            stack.callback(source.close)
+        opened.append(model_from(source))
+    labels = list(map(str, sources)) if isinstance(sources, Mapping) else [m.name for m in opened]
+    return dict(zip(numbered(labels), opened, strict=True))
+
+
+def _open_memory(
+    source: EmbedderSource | None,
+    location: Location,
+    earlier: Plan | None,
+    stack: contextlib.ExitStack,
+) -> tuple[CheckedEmbedder, Pool | None]:
+    if location is None and earlier and earlier.pool:
+        location = earlier.pool
+        if not os.path.isfile(location):
+            raise ValueError(f"this evaluation was begun with the pool {location}: give it again")
+    if source is None:
+        source = (location and made_with(location)) or (earlier and earlier.embedder) or None
+        if isinstance(source, str) and not opens_by_name(source):
+            raise ValueError(f"the embedder was {source}: give it again")
+    embedder = embedder_from(DEFAULT_EMBEDDER if source is None else source)
+    if embedder is not source:
+        stack.callback(embedder.close)
+    if location is None:
+        return embedder, None
+    pool = stack.enter_context(Pool(location, embedder=embedder, create=False))
+    pool.load()  # which refuses another embedder
+    return embedder, pool

@@ -1,0 +1,114 @@
+"""What a part is known by, so that saved work is reused only by what would do it again."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import hashlib
+import inspect
+import json
+import re
+from collections.abc import Mapping
+from types import CodeType
+from typing import Any
+
+_DEEPEST = 6
+_SECRET = re.compile("key|token|secret|password", re.I)
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def is_ours(name: str) -> bool:
+    return name.startswith("rose.")
+
+
+def name_of(part: Any) -> str:
+    part = inspect.unwrap(part)
+    named = part if inspect.isroutine(part) else type(part)
+    module = getattr(named, "__module__", None) or ""
+    # Without the private module, so that moving a class outdates nobody's records.
+    return f"rose.{named.__qualname__}" if is_ours(module) else f"{module}:{named.__qualname__}"
+
+
+def settings_of(part: Any) -> dict[str, Any]:
+    """A dataclass's fields, and the settings that the part fixes."""
+    fields = dataclasses.fields(part) if dataclasses.is_dataclass(part) else ()
+    own = {field.name: getattr(part, field.name) for field in fields if field.repr}
+    return own | dict(getattr(part, "fixes", {}))
+
+
+def identity_of(part: Any) -> dict[str, Any]:
+    """Nobody remembers to raise a version in a notebook, so a user's code counts too."""
+    part = inspect.unwrap(part)
+    name = name_of(part)
+    identity = {"name": name, "version": _plain(getattr(part, "version", 1))}
+    identity["settings"] = _plain(settings_of(part))
+    return identity if is_ours(name) else identity | {"code": key_of(_plain(part))}
+
+
+def fingerprint_of(model: Any) -> str:
+    """A digest of a user's model or embedder: its code, and the texts that it holds.
+
+    Those tell `make("small")` from `make("large")`. The rest of its state, such as a count of
+    calls or a renewed key, must not discard what was paid for.
+    """
+    held = {n: v for n, v in _state(model).items() if isinstance(v, str) and not _SECRET.search(n)}
+    return key_of(_code(model), held, _plain(getattr(model, "version", 1)))
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """As JSON that is the same in every process."""
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if depth > _DEEPEST:
+        return None
+    inner = functools.partial(_plain, depth=depth + 1)
+    if isinstance(value, Mapping):
+        return {str(key): inner(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(inner, value))
+    if isinstance(value, (set, frozenset)):
+        return sorted(map(inner, value), key=repr)
+    if isinstance(value, re.Pattern):
+        return [str(value.pattern), value.flags]
+    if inspect.ismodule(value) or inspect.isclass(value):
+        return value.__name__
+    return f"{name_of(value)} {key_of(_code(value), inner(_state(value)))}"
+
+
+def _code(value: Any) -> Any:
+    if isinstance(value, CodeType):
+        constants = [_code(c) if isinstance(c, CodeType) else _plain(c) for c in value.co_consts]
+        return [value.co_code.hex(), value.co_names, constants]
+    if isinstance(value, functools.partial):
+        return _code(value.func)
+    if hasattr(value, "__wrapped__"):
+        return _code(value.__wrapped__)
+    if inspect.isroutine(value):
+        return _code(value.__code__) if hasattr(value, "__code__") else name_of(value)
+    classes = [kind for kind in type(value).__mro__ if not is_ours(kind.__module__)]
+    return [
+        _code(member) if inspect.isfunction(member) else member
+        for kind in classes
+        for name, member in vars(kind).items()
+        if inspect.isfunction(member) or isinstance(member, (str, int, float))
+        if name == "__call__" or not name.startswith("__")
+    ]
+
+
+def _state(value: Any) -> dict[str, Any]:
+    if isinstance(value, functools.partial):
+        return {str(place): item for place, item in enumerate(value.args)} | value.keywords
+    if inspect.ismethod(value):
+        return _state(value.__self__)
+    if not inspect.isfunction(value):
+        return dict(getattr(value, "__dict__", {}))
+    positional = value.__code__.co_varnames[: value.__code__.co_argcount]
+    state = dict(zip(positional[::-1], (value.__defaults__ or ())[::-1], strict=False))
+    for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # a variable that has no value yet
+            state[name] = cell.cell_contents
+    return state | (value.__kwdefaults__ or {})

@@ -1,0 +1,64 @@
+"""Whatever a user gives as a model becomes a `Model`, and has an identity."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from rose._identity import fingerprint_of, is_ours, name_of
+from rose._models.base import Model, Request, Samples
+from rose._models.function import FunctionModel
+from rose._models.local.model import LocalModel
+
+ModelSource: TypeAlias = "str | os.PathLike[str] | Model | Callable[[str], str]"
+
+_OPTIONAL = (
+    "version",
+    "settings",
+    "defaults",
+    "takes_follow_ups",
+    "check",
+    "count_tokens",
+    "device",
+)
+
+
+class _UsersModel(Model):
+    """Supplies the optional members that a user's class leaves out."""
+
+    def __init__(self, model: Any) -> None:
+        self.name = str(getattr(model, "name", type(model).__name__))
+        self.wrapped = model
+        for member in _OPTIONAL:
+            if hasattr(model, member):
+                setattr(self, member, getattr(model, member))
+
+    def sample(self, request: Request) -> Samples:
+        samples: Samples = self.wrapped.sample(request)
+        return samples
+
+
+def model_from(source: ModelSource) -> Model:
+    """The caller closes the model unless it is `source` itself."""
+    if isinstance(source, (str, os.PathLike)):
+        return LocalModel(source)
+    if Model in type(source).__mro__:
+        return source if is_ours(name_of(source)) else _UsersModel(source)  # type: ignore[return-value]
+    if callable(source):
+        return FunctionModel(source)
+    if not callable(getattr(source, "sample", None)):
+        kind = type(source).__name__
+        raise ValueError(f"model must be a name, a model or a function, not {kind}")
+    return _UsersModel(source)
+
+
+def identity_of_model(model: Model) -> dict[str, Any]:
+    identity = {"name": model.name, "version": model.version, "settings": dict(model.settings)}
+    wrapped = getattr(model, "wrapped", None)
+    return identity if wrapped is None else identity | {"code": fingerprint_of(wrapped)}
+
+
+def is_local(settings: Mapping[str, Any]) -> bool:
+    """Whether a model that recorded these settings can be opened again by its name alone."""
+    return settings.keys() == {"quantization", "context"}

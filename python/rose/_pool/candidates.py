@@ -1,0 +1,74 @@
+"""What a selector chooses from."""
+
+from __future__ import annotations
+
+from array import array
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rose._checks import real_number
+from rose._pool.experience import Experience
+from rose._pool.mirror import Rows
+from rose._pool.store import Store
+
+
+class Candidates:
+    """The experiences that may be shown for one question, numbered from 0, oldest first.
+
+    It holds no lock. An experience that is erased meanwhile is left out of what is returned.
+    """
+
+    def __init__(
+        self, store: Store, rows: Rows, mask: NDArray[np.bool_], query: NDArray[np.float32]
+    ) -> None:
+        self._store, self._rows, self._mask, self.query = store, rows, mask, query
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._mask))
+
+    def nearest(self, k: int) -> list[Experience]:
+        """The `k` most similar, least similar first."""
+        return self._fetch(self._rows.index.nearest(self.query, k, mask=self._mask)[::-1])
+
+    def by_buckets(self, k: int, lam: float = 1.2, threshold: float = 0) -> list[Experience]:
+        """RoSE's pick, least similar first. A bucket also keeps all within `threshold`."""
+        limits = real_number("lam", lam, least=1), real_number("threshold", threshold, least=0)
+        return self._fetch(self._rows.index.winners(self.query, k, *limits, self._mask))
+
+    def take(self, numbers: ArrayLike) -> list[Experience]:
+        return self._fetch(self._chosen(numbers))
+
+    def vectors(self, numbers: ArrayLike) -> NDArray[np.float32]:
+        """A copy, of unit length."""
+        return self._rows.index.vectors(self._chosen(numbers))
+
+    @cached_property
+    def similarities(self) -> NDArray[np.float64]:
+        """Each one's cosine with the question."""
+        return self._rows.index.cosines(self.query, self._mask)
+
+    @cached_property
+    def uncertainties(self) -> NDArray[np.float64]:
+        """As they rank: -1 if verified, and a short vote as if one more path had dissented."""
+        return self._column(self._rows.ranks)
+
+    @cached_property
+    def complexities(self) -> NDArray[np.float64]:
+        return self._column(self._rows.complexities)
+
+    @cached_property
+    def _present(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self._mask)
+
+    def _chosen(self, numbers: ArrayLike) -> NDArray[np.intp]:
+        return self._present[np.asarray(numbers, np.intp).reshape(-1)]
+
+    def _column(self, values: array[float]) -> NDArray[np.float64]:
+        # A slice, since an array that lends out its buffer cannot grow.
+        return np.frombuffer(values[: len(self._mask)])[self._present]
+
+    def _fetch(self, rows: NDArray[np.integer]) -> list[Experience]:
+        positions = [self._rows.positions[row] for row in rows]
+        return self._store.read(lambda: self._store.experiences_at(positions)) if positions else []

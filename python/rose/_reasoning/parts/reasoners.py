@@ -1,0 +1,45 @@
+"""How a prompt becomes an answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Protocol
+
+from rose._models.base import Completion
+from rose._reasoning.parts.checked import Checked
+from rose._reasoning.sampler import Sampler
+from rose._reasoning.stopping import StoppingRule
+from rose._reasoning.vote import Vote
+
+
+class Reasoner(Protocol):
+    def reason(self, sampler: Sampler) -> Vote: ...
+
+
+@dataclass(frozen=True)
+class Chain(Checked):
+    """A vote over chains of thought, which come in waves if it may stop early."""
+
+    paths: int = 20
+    stop_at: float | None = None
+
+    def reason(self, sampler: Sampler) -> Vote:
+        rule = StoppingRule(self.paths, self.stop_at, sampler.min_confidence)
+        paths: list[Completion] = []
+        wave = rule.next_wave([])
+        while wave:
+            drawn = len(paths)
+            paths += sampler.draw(wave, drawn, drawn=drawn, reserve=self.paths - drawn - wave)
+            vote = sampler.vote(paths)
+            wave = rule.next_wave([ballot.answer for ballot in vote.ballots])
+        return replace(vote, stopped_early=len(paths) < self.paths)
+
+
+@dataclass(frozen=True)
+class Greedy:
+    """One path, of the likeliest tokens."""
+
+    fixes: ClassVar = {"paths": 1, "temperature": 0.0}
+
+    def reason(self, sampler: Sampler) -> Vote:
+        return sampler.vote(sampler.draw(1))

@@ -1,0 +1,28 @@
+"""Which results join the pool."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from rose._reasoning.result import Result
+
+
+class StoreRule(Protocol):
+    def stores(self, result: Result) -> bool:
+        """Gets only results with an answer and a rationale, neither abstained nor rejected."""
+
+
+@dataclass(frozen=True)
+class StoreAll:
+    def stores(self, result: Result) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class StoreNothing:
+    uses_pool: ClassVar = False
+    fixes: ClassVar = {"max_size": None}
+
+    def stores(self, result: Result) -> bool:
+        return False

@@ -1,0 +1,37 @@
+"""The words that the model is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from rose._models.base import TRIGGER, Prompt
+from rose._pool.experience import Experience
+from rose._question import Question
+from rose._reasoning.steps import steps_of
+
+
+class Template(Protocol):
+    def example(self, experience: Experience) -> tuple[str, str]:
+        """A demonstration's question and reply."""
+
+    def prompt(self, question: Question, examples: Sequence[tuple[str, str]]) -> Prompt: ...
+
+
+@dataclass(frozen=True)
+class WorkedExamples:
+    """Each reply opens with `trigger`, and an example's ends with "The answer is ..."."""
+
+    trigger: str = TRIGGER
+    one_line: bool = False
+    """As Auto-CoT writes an example."""
+    version: ClassVar = 2
+
+    def example(self, experience: Experience) -> tuple[str, str]:
+        steps, answer = steps_of(experience, self.trigger), f"The answer is {experience.answer}."
+        reply = " ".join(filter(None, [self.trigger, steps, answer]))
+        return experience.line, " ".join(reply.split()) if self.one_line else reply
+
+    def prompt(self, question: Question, examples: Sequence[tuple[str, str]]) -> Prompt:
+        return Prompt(tuple(examples), question.line, self.trigger)

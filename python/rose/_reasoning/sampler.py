@@ -1,0 +1,108 @@
+"""What a reasoner works with: it draws a question's paths, reads them, and counts the cost."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rose._answers.choice import LETTERS
+from rose._answers.extract import AnswerType, Extractor, likeliest_type, states_answer
+from rose._answers.statements import refuses, visible
+from rose._errors import ModelError, PromptTooLongError
+from rose._models.base import Completion, FollowUp, Model, Request, Samples, Usage
+from rose._question import Question
+from rose._reasoning.vote import Ballot, Vote, count
+from rose._seeds import derive_seed
+
+_FOLLOW_UP_TOKENS = 32
+
+
+@dataclass
+class Sampler:
+    model: Model
+    extractor: Extractor
+    question: Question
+    min_confidence: float | None
+    request: Request = field(init=False)
+    """Holds the prompt. It is replaced if that has to be shortened."""
+    usage: Usage = field(default_factory=Usage)
+    """All that was paid for, in attempts that overflowed too."""
+    _sent: dict[Request, str] = field(default_factory=dict)
+    _followed_up: dict[tuple[str, str], str | None] = field(default_factory=dict)
+
+    @property
+    def sent(self) -> str:
+        """The first prompt that was drawn from, exactly as the model got it."""
+        return self._sent.get(self.request, "")
+
+    def draw(self, paths: int, step: object = None, **changes: Any) -> tuple[Completion, ...]:
+        """`changes` are to the request. Name each further `step`, or a seed repeats its paths."""
+        seed = self.request.seed
+        seed = derive_seed(seed, step) if step and seed is not None else seed
+        samples = self.model.sample(replace(self.request, paths=paths, seed=seed, **changes))
+        if not (isinstance(samples, Samples) and len(samples.completions) == paths):
+            raise ModelError(f"the model {self.model.name} must return Samples with {paths} paths")
+        self.usage += samples.usage
+        self._sent.setdefault(self.request, samples.prompt)
+        return tuple(samples.completions)
+
+    def vote(self, paths: Sequence[Completion]) -> Vote:
+        """Asks the model again where a path gives no answer."""
+        readable = [replace(path, text=self.readable_part(path)) for path in paths]
+        answer_type = self.question.answer_type or likeliest_type([p.text for p in readable])
+        ballots = [Ballot(p.text, self._answer(p, answer_type), p.cut_off) for p in readable]
+        return count(paths, ballots, answer_type)
+
+    def readable_part(self, path: Completion) -> str:
+        text = path.text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+        if path.cut_off:  # "The answer is 12" may have been on its way to 125
+            tail = re.sub(r"[\w,/]*(?:\.\w+)?\Z", "", text[-100:], count=1)
+            text = text[:-100] + tail
+        text, run_on = visible(text), self.request.prompt.next_question
+        return text.partition(run_on)[0].rstrip() if run_on else text
+
+    def _answer(self, path: Completion, answer_type: AnswerType) -> str | None:
+        if path.cut_off and not states_answer(path.text, answer_type, self.question.choices):
+            return None
+        answer = self._extract(path.text, answer_type)
+        worth_asking = path.text and not path.cut_off and self.model.takes_follow_ups
+        if answer is not None or not worth_asking or refuses(path.text):
+            return answer
+        if (key := (path.text, answer_type)) not in self._followed_up:
+            self._followed_up[key] = self._follow_up(*key)
+        return self._followed_up[key]
+
+    def _follow_up(self, path: str, answer_type: AnswerType) -> str | None:
+        brief = replace(self.request.sampling, temperature=0.0, max_tokens=_FOLLOW_UP_TOKENS)
+        follow_up = FollowUp(path, _answer_cue(answer_type, self.question.choices))
+        required = self.request.required - {"temperature"}
+        try:
+            (reply,) = self.draw(1, sampling=brief, follow_up=follow_up, required=required)
+        except PromptTooLongError:
+            return None
+        except ModelError as error:  # raising would throw away all the other paths
+            warnings.warn(
+                f"a path is left unread, as asking for its answer failed: {error}", stacklevel=2
+            )
+            return None
+        statement = f"The answer is {self.readable_part(reply)}"
+        if reply.cut_off and not states_answer(statement, answer_type, self.question.choices):
+            return None
+        return None if refuses(statement) else self._extract(statement, answer_type)
+
+    def _extract(self, text: str, answer_type: AnswerType) -> str | None:
+        answer = self.extractor(text, answer_type, self.question.choices)
+        if not (answer is None or isinstance(answer, str)):
+            raise ValueError(f"the extractor must return a str or None, not {answer!r}")
+        return answer or None
+
+
+def _answer_cue(answer_type: AnswerType, choices: Sequence[str] | None) -> str:
+    """Zero-Shot-CoT's second prompt."""
+    if answer_type == "choice" and choices:
+        return f"Therefore, among A through {LETTERS[len(choices) - 1]}, the answer is"
+    hint = {"number": " (arabic numerals)", "yesno": " (Yes or No)"}.get(answer_type, "")
+    return f"Therefore, the answer{hint} is"

@@ -1,0 +1,89 @@
+"""Progress on standard error, in a terminal, a log or a notebook."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import time
+from typing import Any
+
+from tqdm import tqdm
+
+from rose._models.base import Usage
+from rose._terminal import say
+
+_SECONDS_BETWEEN_LINES = 2
+
+
+class Progress:
+    """A bar where one can be drawn, and a line for each answer unless they come too fast."""
+
+    def __init__(self, total: int, earlier: int, shown: bool) -> None:
+        self._total, self._steps, self._shown = total, itertools.count(earlier + 1), shown
+        self._last_line = time.monotonic()
+        if earlier:
+            self.say(f"Resuming: {earlier} of {total} are answered already.")
+        self._in_notebook = "ipykernel" in sys.modules  # whose output is no terminal, yet redraws
+        self._bar = tqdm(
+            total=total,
+            initial=earlier,
+            unit="question",
+            disable=not (shown and (self._in_notebook or sys.stderr.isatty())),
+            leave=self._in_notebook,
+        )
+
+    def advance(self, record: dict[str, Any], label: str = "") -> None:
+        step = next(self._steps)
+        self._bar.update()
+        if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES and not self._in_notebook:
+            self._last_line = time.monotonic()
+            self.say(
+                f"[{step}/{self._total}] {label}{_brief(record['question'])} -> "
+                f"{_brief(record['answer'] or 'no answer')} (confidence "
+                f"{record['confidence']:.2f}, demonstrations {len(record['demonstrations'])})"
+            )
+
+    def say(self, message: str) -> None:
+        if self._shown:
+            say(message)
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+class Summary:
+    """Sums up the records of a run."""
+
+    def __init__(self, total: int, earlier: int) -> None:
+        self._total, self._earlier = total, earlier
+        self.done = self._unanswered = self._abstained = 0
+        self._confidence, self._usage, self._started = 0.0, Usage(), time.monotonic()
+
+    def add(self, record: dict[str, Any]) -> None:
+        self.done += 1
+        self._unanswered += record["answer"] is None
+        self._abstained += record.get("abstained", False)
+        self._confidence += record["confidence"]
+        self._usage += Usage(**record["usage"])
+
+    def __str__(self) -> str:
+        notes = {"from an earlier run": self._earlier, "with no answer": self._unanswered}
+        notes["abstained"] = self._abstained
+        detail = ", ".join(f"{count} {note}" for note, count in notes.items() if count)
+        return (
+            f"{self.done} of {self._total} questions{f' ({detail})' if detail else ''}, "
+            f"{describe(self._usage)}, {time.monotonic() - self._started:.1f} s, "
+            f"mean confidence {self._confidence / max(self.done, 1):.2f}"
+        )
+
+
+def describe(usage: Usage) -> str:
+    return (
+        f"{'about ' * usage.estimated}{usage.total_tokens:,} tokens "
+        f"({usage.prompt_tokens:,} prompt, {usage.completion_tokens:,} completion)"
+    )
+
+
+def _brief(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 48 else f"{text[:45]}..."

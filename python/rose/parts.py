@@ -1,0 +1,30 @@
+"""The parts of a `rose.Method`, and what your own parts and models get and give."""
+
+from rose._errors import PromptTooLongError
+from rose._models.base import Completion, Prompt, Request, Samples, Usage
+from rose._pool.candidates import Candidates
+from rose._question import Question
+from rose._reasoning.parts.clusters import Clusters
+from rose._reasoning.parts.keeping import LongestPath, PathRule, RandomPath
+from rose._reasoning.parts.reasoners import Chain, Greedy, Reasoner
+from rose._reasoning.parts.selectors import (
+    Buckets,
+    Diverse,
+    Fixed,
+    Nearest,
+    NoExamples,
+    Random,
+    Selector,
+)
+from rose._reasoning.parts.storing import StoreAll, StoreNothing, StoreRule
+from rose._reasoning.parts.templates import Template, WorkedExamples
+from rose._reasoning.parts.tree import Tree
+from rose._reasoning.sampler import Sampler
+from rose._reasoning.vote import Vote
+
+__all__ = [
+    "Buckets", "Candidates", "Chain", "Clusters", "Completion", "Diverse", "Fixed", "Greedy",
+    "LongestPath", "Nearest", "NoExamples", "PathRule", "Prompt", "PromptTooLongError", "Question",
+    "Random", "RandomPath", "Reasoner", "Request", "Sampler", "Samples", "Selector", "StoreAll",
+    "StoreNothing", "StoreRule", "Template", "Tree", "Usage", "Vote", "WorkedExamples",
+]  # fmt: skip
