@@ -25,17 +25,12 @@ def failing(times, fault):
     return lambda body: fault if next(calls) < times else honest(body)
 
 
-def test_one_neutral_request_where_n_is_honoured(server):
+def test_one_request_where_n_is_honoured_and_the_server_keeps_its_filters(server):
     result = served(server).ask("2 + 3?")
     (body,) = server.bodies
-    assert body["messages"] == [{"role": "user", "content": result.prompt}]
-    assert [body[name] for name in ("n", "temperature", "top_p", "top_k", "min_p")] == [
-        6,
-        1,
-        1,
-        0,
-        0,
-    ]
+    assert body.pop("messages") == [{"role": "user", "content": result.prompt}]
+    assert body.keys() == {"model", "n", "temperature", "max_tokens", "stop", "seed"}
+    assert (body["n"], body["temperature"]) == (6, 1)
     assert (result.votes, result.usage.total_tokens) == ({"5": 6}, 160)
 
 

@@ -67,11 +67,7 @@ def trace(server, arguments):
         for result in reasoner.stream(QUESTIONS):
             shown = " ".join(experience.id[:4] for experience in result.demonstrations)
             prompts = [body["messages"] for body in server.bodies]
-            # To a server, 1.0 is 1.
-            whole = [{n: int(body[n]) for n in ("top_p", "min_p")} for body in server.bodies]
-            settings = [
-                b | w | {"messages": None} for b, w in zip(server.bodies, whole, strict=True)
-            ]
+            settings = [body | {"messages": None} for body in server.bodies]
             steps.append(
                 f"shown [{shown}] votes {result.votes} answer {result.answer} "
                 f"prompts {digest(prompts)} settings {digest(settings)} "

@@ -24,7 +24,8 @@ class Sampling:
     Args:
         temperature: 1.0 by default.
         top_p: Keep the likeliest tokens that together have this probability. 1 keeps all.
-        top_k: Keep this many of the likeliest tokens. 0 keeps all.
+            A local model takes 0.9, and a server its own.
+        top_k: Keep this many of the likeliest tokens. 0 keeps all. A local model takes 40.
         min_p: Keep the tokens with at least this share of the likeliest one's probability.
         max_tokens: The most tokens in one path, 512 by default.
         thinking: Whether a model that can think before it replies does so.

@@ -44,11 +44,6 @@ class OpenAIModel(Model):
         max_retries: Further tries after a rate limit, a time-out or a server error.
     """
 
-    # llama-server and vLLM filter their sampling unless told not to.
-    defaults = Sampling(
-        top_p=1, top_k=0, min_p=0, extra={"repeat_penalty": 1, "repetition_penalty": 1}
-    )
-
     def __init__(
         self,
         name: str,

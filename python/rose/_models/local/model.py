@@ -29,7 +29,8 @@ class LocalModel(Model):
         lazy: Load the weights when they are first needed.
     """
 
-    defaults = Sampling(top_p=1, top_k=0, min_p=0)
+    # With no filter a small model derails now and then, and the wreck is its longest path.
+    defaults = Sampling(top_p=0.9, top_k=40, min_p=0)
 
     def __init__(
         self,
