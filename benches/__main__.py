@@ -10,6 +10,7 @@ _NEEDS_DATA = ["selection", "extraction", "accuracy", "stopping", "abstention"]
 _ALL = [
     *_NEEDS_DATA,
     "footprint",
+    "selectors",
     "jobs",
     "sampling",
     "quantization",

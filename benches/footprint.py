@@ -20,7 +20,7 @@ from benches.pools import DIM, build_case
 from rose._pool.experience import Entry, Experience
 from rose._pool.sqlite import SqliteStore
 
-_STORED = 100_000
+STORED = 100_000
 
 
 def run(_: Path) -> None:
@@ -30,11 +30,11 @@ def run(_: Path) -> None:
         name = f"Peak memory, growing to {size:,} rows {step} at a time"
         rows.append([name, f"{peak:.2f}× the float32 vectors"])
     with tempfile.TemporaryDirectory() as folder:
-        _store(path := f"{folder}/pool.rose")
+        store(path := f"{folder}/pool.rose")
         opening = median(_apart(_open, path) for _ in range(5))
         reading = median(_apart(_read, path) for _ in range(5))
     cost = f"{opening:.2f} s, {opening / reading:.1f}× the time to read its file"
-    rows.append([f"Opening a stored pool of {_STORED:,} (file cached)", cost])
+    rows.append([f"Opening a stored pool of {STORED:,} (file cached)", cost])
     for statement in ("import rose", "from rose import Rose", "import numpy"):
         rows.append([f"`{statement}`", f"{median(_import(statement) for _ in range(9)):.3f} s"])
     publish("performance.md", "footprint", table(["", "measured"], rows), hardware("numpy"))
@@ -61,19 +61,18 @@ def _peak_while_growing(size: int, step: int) -> float:
     return (resident("VmHWM") - before) / (size * DIM * 4)
 
 
-def _store(path: str) -> None:
-    case, store = build_case(_STORED), SqliteStore(path)
+def store(path: str) -> None:
+    case, opened = build_case(STORED), SqliteStore(path)
 
     def fill() -> None:
-        store.set_embedder("function:<lambda>", DIM)
         for row, vector in enumerate(case.vectors):
             texts = (f"Question {row} " * 15, None, "number", "A step.\n" * 100, "1", {"1": 20})
             rank, complexity = case.uncertainty[row], case.complexity[row]
             experience = Experience(str(row), *texts, rank, complexity, "none", ())
-            store.insert(Entry(experience, rank, vector))
+            opened.put(Entry(experience, rank, vector), "function:<lambda>")
 
-    store.write(fill)
-    store.close()
+    opened.write(fill)
+    opened.close()
 
 
 def _open(path: str) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 
+from rose import Sampling
 from rose._models.base import TRIGGER, Prompt, Request
 from rose._models.local.chat import ChatFormat
 
@@ -15,11 +16,11 @@ _THINGS = ("jars", "books", "boxes", "chairs", "baskets", "posters", "lamps", "p
 
 def request_of(tokens: int, seed: int, chat: ChatFormat) -> Request:
     """Longer prompts have longer examples, and a question that takes as many steps as they do."""
-    steps = 9
+    steps, sampling = 9, Sampling(max_tokens=MAX_TOKENS)
     while True:
         rng = random.Random(seed)
         *examples, (question, _) = (_problem(rng, (steps + n) // 9) for n in range(9))
-        request = Request(Prompt(tuple(examples), question, TRIGGER), PATHS, 1.0, MAX_TOKENS, seed)
+        request = Request(Prompt(tuple(examples), question, TRIGGER), PATHS, sampling, seed)
         if len(chat.render(request)[1]) >= tokens - 20:
             return request
         steps += 1

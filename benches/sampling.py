@@ -15,8 +15,8 @@ import openai
 
 from benches.page import hardware, publish, table
 from benches.prompts import MAX_TOKENS, PATHS, request_of
-from rose import LocalModel
-from rose._models.base import NEXT_QUESTION, Request
+from rose import LocalModel, Sampling
+from rose._models.base import Request
 from rose._models.local.chat import ChatFormat
 from rose._models.local.files import find_gguf
 from rose._models.local.model import DEFAULT_MODEL, _default_threads
@@ -74,7 +74,8 @@ def time_rose(gguf: Path, request: Request) -> Tally:
         return status
 
     with closing(LocalModel(gguf)) as model:
-        model.sample(replace(request, prompt=replace(request.prompt, examples=()), max_tokens=2))
+        bare = replace(request.prompt, examples=())
+        model.sample(replace(request, prompt=bare, sampling=Sampling(max_tokens=2)))
         with mock.patch.object(llama_cpp, "llama_decode", timed):
             start = time.perf_counter()
             tokens = model.sample(request).usage.completion_tokens
@@ -122,7 +123,7 @@ def _version(program: str) -> str:
 
 
 def _sampling() -> dict[str, object]:
-    return {"temperature": 1.0, "top_p": 1.0, "max_tokens": MAX_TOKENS, "stop": [NEXT_QUESTION]}
+    return {"temperature": 1.0, "top_p": 1.0, "max_tokens": MAX_TOKENS, "stop": ["\nQ:"]}
 
 
 def _row(length: int, ours: Tally, peers: list[Tally]) -> list[str]:

@@ -18,7 +18,7 @@ from support.command import serving
 from support.scripted import add_up, embed
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 FILES = {
     "questions.csv": "question,gold\nWhat is 1 + 2?,3\nWhat is 3 + 4?,7\n",
     "worked.csv": "question,rationale,answer\nWhat is 5 + 5?,Two fives.,10\n",
@@ -56,7 +56,10 @@ def _stand_ins(monkeypatch, tmp_path):
     "page", [page for page in PAGES if any(examples_in(page))], ids=lambda page: page.name
 )
 def test_a_pages_examples_run_in_order(page, server, request):
-    names, addresses = {"rose": rose}, {"http://localhost:8080/v1": server.url}
+    names, addresses = (
+        {"rose": rose, "__name__": "__main__"},
+        {"http://localhost:8080/v1": server.url},
+    )
     with contextlib.ExitStack() as stack:
         for example in examples_in(page):
             if "import ray" in example:
@@ -83,6 +86,16 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_page_on_extending_compares_a_method_made_of_short_public_parts():
+    *blocks, _ = examples = list(examples_in(ROOT / "docs" / "extending.md"))
+    assert all(len(block.splitlines()) < 20 and "._" not in block for block in blocks)
+    exec("\n".join(examples), names := {"__name__": "__main__"})
+    plain, mine = names["rows"]
+    assert (mine["accuracy"], mine["against_baseline"]["baseline"]) == (1, plain["label"])
+    assert mine["sample_prompt"].startswith("Solve each exercise.\n\nExercise: What is")
+    assert mine["sample_prompt"].count("\nSolution: ") == 5
 
 
 def test_the_langchain_example(capsys):

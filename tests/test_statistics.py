@@ -31,3 +31,10 @@ def test_a_recommended_threshold_keeps_its_promise():
 
 def test_no_threshold_is_recommended_on_too_little():
     assert safe_threshold([(1.0, True)] * 10, 0.9) is None
+
+
+def test_a_tight_interval_around_zero_says_how_small_the_difference_is():
+    assert (
+        paired([1] * 12 + [-1] * 8 + [0] * 380)["verdict"] == "no difference larger than 3.3 points"
+    )
+    assert paired([1] * 7 + [-1] * 6 + [0] * 87)["verdict"] == "too few questions to tell"

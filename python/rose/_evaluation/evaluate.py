@@ -120,9 +120,8 @@ def evaluate(
             if folder and not is_begun:
                 folder.mkdir(parents=True, exist_ok=True)
                 journal = journal_in(folder)
-            kept = {n: v for n, v in earlier.get("shared", {}).items() if n not in asked.settings}
-            if progress and (names := [name for name in kept if (name, kept[name]) != ("seed", 0)]):
-                say(f"Going on with the recorded {', '.join(names)}.")
+            if progress and plan:
+                _say_what_carries_over(plan, runner.plan, asked)
             runner.run(journal, jobs, progress)
             plan = runner.plan
         if plan is None:
@@ -138,6 +137,18 @@ def recorded_plan(folder: Path | None) -> Plan | None:
         return None
     with contextlib.closing(Journal(folder / JOURNAL_NAME, EVALUATION_1)) as journal:
         return Plan.last_in(journal)
+
+
+def _say_what_carries_over(old: Plan, new: Plan, asked: Asked) -> None:
+    shared = old.asked["shared"].items()
+    if kept := [n for n, v in shared if n not in asked.settings and (n, v) != ("seed", 0)]:
+        say(f"Going on with the recorded {', '.join(kept)}.")
+    keys = {(variant.dataset, variant.label): variant.key for variant in old.variants}
+    if changed := {v.label for v in new.variants if keys.get((v.dataset, v.label), v.key) != v.key}:
+        say(
+            f"What decides the answers of {', '.join(sorted(changed))} has changed. Saved samples "
+            "are read again where a request is the same, and the rest are sampled anew."
+        )
 
 
 def _open_models(
