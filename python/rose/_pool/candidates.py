@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from array import array
 from functools import cached_property
 
@@ -28,9 +29,17 @@ class Candidates:
     def __len__(self) -> int:
         return int(np.count_nonzero(self._mask))
 
-    def nearest(self, k: int) -> list[Experience]:
-        """The `k` most similar, least similar first."""
-        return self._fetch(self._rows.index.nearest(self.query, k, mask=self._mask)[::-1])
+    def where(self, kept: ArrayLike) -> Candidates:
+        """Those that are `True` in `kept`, numbered anew."""
+        mask = np.zeros_like(self._mask)
+        mask[self._present[np.asarray(kept, np.bool_)]] = True
+        return Candidates(self._store, self._rows, mask, self.query)
+
+    def nearest(self, k: int, least: float = -math.inf) -> list[Experience]:
+        """The `k` most similar whose cosine is at least `least`, least similar first."""
+        rows = self._rows.index.nearest(self.query, k, mask=self._mask)[::-1]
+        cosines = self._rows.index.vectors(rows) @ self.query.astype(np.float64)
+        return self._fetch(rows[cosines >= least * np.linalg.norm(self.query.astype(np.float64))])
 
     def by_buckets(self, k: int, lam: float = 1.2, threshold: float = 0) -> list[Experience]:
         """RoSE's pick, least similar first. A bucket also keeps all within `threshold`."""

@@ -61,8 +61,11 @@ class Method:
 
     def fixes(self) -> dict[str, Any]:
         """The settings that its parts hold to one value, whatever the user gives."""
-        fixed = (getattr(part, "fixes", {}) for part in self.parts().values())
-        return {name: value for own in fixed for name, value in own.items()}
+        return self._declared("fixes")
+
+    def prefers(self) -> dict[str, Any]:
+        """The settings that its parts give another default."""
+        return self._declared("prefers")
 
     def identity(self) -> dict[str, Any]:
         return {role: identity_of(part) for role, part in self.parts().items()}
@@ -74,3 +77,7 @@ class Method:
             if taken := {name: settings[name] for name in names if name in settings}:
                 changed[role] = replace(part, **taken)
         return replace(self, **changed)
+
+    def _declared(self, kind: str) -> dict[str, Any]:
+        declared = (getattr(part, kind, {}) for part in self.parts().values())
+        return {name: value for own in declared for name, value in own.items()}

@@ -8,10 +8,18 @@ from types import MappingProxyType
 
 from rose._reasoning.method import Method
 from rose._reasoning.parts.clusters import Clusters
-from rose._reasoning.parts.keeping import RandomPath
-from rose._reasoning.parts.reasoners import Greedy
-from rose._reasoning.parts.selectors import Buckets, Diverse, Fixed, Nearest, NoExamples, Random
-from rose._reasoning.parts.storing import StoreNothing
+from rose._reasoning.parts.keeping import RandomPath, SoundPath
+from rose._reasoning.parts.reasoners import Chain, Greedy
+from rose._reasoning.parts.selectors import (
+    Buckets,
+    Diverse,
+    Fixed,
+    NearAndSure,
+    Nearest,
+    NoExamples,
+    Random,
+)
+from rose._reasoning.parts.storing import StoreNothing, StoreSure
 from rose._reasoning.parts.templates import WorkedExamples
 from rose._reasoning.parts.tree import PLAN_FIRST, Tree
 
@@ -48,6 +56,7 @@ _UNNAMED = {
     "rose-middle-complexity": Method(Buckets(pick="middle")),
     "rose-plan-and-solve": Method(template=_PLAN_AND_SOLVE),
     "rose-tree-of-thoughts": _TREE,
+    "auto": Method(NearAndSure(), reasoner=Chain(stop_at=0.9), keep=SoundPath(), store=StoreSure()),
 }
 METHODS: Mapping[str, Method] = MappingProxyType(
     {name: replace(method, name=name) for name, method in _UNNAMED.items()}

@@ -67,13 +67,14 @@ class Settings:
     def of(cls, named: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Settings:
         """Checks what the user named. `defaults` come before rose's own."""
         usual = {"temperature": DEFAULT_TEMPERATURE, "max_tokens": DEFAULT_MAX_TOKENS}
-        given = {"method": DEFAULT_METHOD, **usual, **(defaults or {}), **named}
+        given = {**(defaults or {}), **named}
+        method = method_from(given.get("method", DEFAULT_METHOD))
+        given = usual | method.prefers() | given
         given |= {name: value for name, value in usual.items() if given[name] is None}
         for name, check in (checked.CHECKS | _OWN).items():
             if given.get(name) is not None:
                 given[name] = check(name, given[name])
         Sampling(**_among(given, SAMPLING_NAMES))  # even what the method will ignore is checked
-        method = method_from(given["method"])
         if given.get("examples") is not None:
             if "examples" not in method.settings():
                 raise ValueError("examples are for few-shot methods: for others, use pool.seed")

@@ -9,6 +9,8 @@ from typing import Any
 from rose._checks import real_number, whole_number
 
 MAX_PATHS = 1024
+SURE = 0.57
+"""The uncertainty of a vote of three to one. Within it, the answer has three paths in four."""
 
 CHECKS: dict[str, Callable[[str, Any], object]] = {
     "k": whole_number,

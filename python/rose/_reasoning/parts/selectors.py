@@ -15,8 +15,9 @@ from rose._pool.candidates import Candidates
 from rose._pool.experience import VERIFIED_RANK, Experience
 from rose._question import Question
 from rose._reasoning import few_shot
-from rose._reasoning.parts.checked import Checked
+from rose._reasoning.parts.checked import SURE, Checked
 
+_LOOKED_AT = 8
 _PICKS = ("highest", "middle", "lowest", "random")
 
 
@@ -57,6 +58,28 @@ class Nearest(Checked):
 
     def select(self, question: Question, pool: Candidates, rng: random.Random) -> list[Experience]:
         return pool.nearest(self.k)
+
+
+@dataclass(frozen=True)
+class NearAndSure(Checked):
+    """A few related experiences whose votes were clear. Verified ones go before the others."""
+
+    k: int = 8
+    threshold: float | None = SURE
+    most: int = 2
+    """How many to show, where `k` allows."""
+    least_similarity: float = 0.3
+    prefers: ClassVar = {"max_demonstration_tokens": 600}
+
+    def select(self, question: Question, pool: Candidates, rng: random.Random) -> list[Experience]:
+        count, ranks = min(self.k, self.most), pool.uncertainties
+        limit = math.inf if self.threshold is None else self.threshold
+        is_verified = ranks == VERIFIED_RANK
+        verified = pool.where(is_verified).nearest(count, self.least_similarity)
+        # A rank counts one more dissenter than a short vote had, so it can only narrow the search.
+        voted = pool.where(~is_verified & (ranks <= limit + math.log(2)))
+        near = voted.nearest(_LOOKED_AT * count, self.least_similarity)
+        return [*(e for e in near if e.uncertainty <= limit), *verified][-count:]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
+from rose._reasoning.parts.checked import SURE, Checked
 from rose._reasoning.result import Result
 
 
@@ -17,6 +18,14 @@ class StoreRule(Protocol):
 class StoreAll:
     def stores(self, result: Result) -> bool:
         return True
+
+
+@dataclass(frozen=True)
+class StoreSure(Checked):
+    threshold: float | None = SURE
+
+    def stores(self, result: Result) -> bool:
+        return self.threshold is None or result.uncertainty <= self.threshold
 
 
 @dataclass(frozen=True)
