@@ -11,6 +11,7 @@ _ALL = [
     *_NEEDS_DATA,
     "footprint",
     "selectors",
+    "guard",
     "jobs",
     "sampling",
     "quantization",

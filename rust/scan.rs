@@ -32,8 +32,8 @@ pub fn scan(pool: Pool, queries: &[Query]) -> Result<Vec<Vec<Estimates>>> {
     let tiles = pool.storage.tiles.len();
     let blank = Estimates {
         rows: [ABSENT; TILE],
-        low: 0,
-        high: 0,
+        low: i16::MAX,
+        high: i16::MIN,
     };
     let results = queries.iter().map(|_| filled(blank.clone(), tiles));
     let mut results = results.collect::<Result<Vec<_>>>()?;
@@ -48,6 +48,9 @@ pub fn scan(pool: Pool, queries: &[Query]) -> Result<Vec<Vec<Estimates>>> {
     threads::for_each(&mut jobs, bytes, |(start, outputs)| {
         for number in *start..tiles.min(*start + TILES_PER_JOB) {
             let (codes, present) = (pool.storage.codes(number), present(pool, number));
+            if present == [0; TILE] {
+                continue; // such as other callers' rows
+            }
             for (query, output) in queries.iter().zip(outputs.iter_mut()) {
                 let products = pool.kernel.products(codes, query);
                 output[number - *start] =

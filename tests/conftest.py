@@ -25,6 +25,7 @@ os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 def _no_ambient_server(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    monkeypatch.delenv("ROSE_EMBEDDER_API_KEY", raising=False)
     monkeypatch.delenv("ROSE_API_KEY", raising=False)
 
 

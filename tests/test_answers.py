@@ -21,6 +21,23 @@ NUMBERS = [
     ("The answer is 2.5 million dollars.", "2500000"),
     ("The answer is 12345678901234567890123.", "12345678901234567890123"),
     ("The answer is 3e4.", "30000"),
+    ("The answer is 3,5.", "3.5"),
+    ("So it costs 12,50 € in all.", "12.5"),
+    ("The answer is -1.234,56", "-1234.56"),
+    ("The answer is 1.234.567.", "1234567"),
+    ("The answer is 12 345,6 m.", "12345.6"),
+    ("The answer is 0,125.", "0.125"),
+    ("The answer is 3,14159.", "3.14159"),
+    ("The answer is 2,5 million.", "2500000"),
+    ("The answer is $3{,}5$.", "3.5"),
+    ("It was $5, and now the answer is $3,50.", "3.5"),
+    ("The answer is 1,234.", "1234"),
+    ("The answer is 1,23,456.", "123456"),
+    ("The answer is \\boxed{1,23,456}.", "123456"),
+    ("We sort 4,9,2 and get 15.", "15"),
+    ("The answer is 1/3000000.", "0.000000333333"),
+    ("The answer is 1/30.", "0.0333333"),
+    ("The answer is 100/3.", "33.333333"),
     ("It drops, so the temperature ends at −3.5 degrees.", "-3.5"),
     ("That leaves 10-4 = 6", "6"),
     ("$\\boxed{1{,}200}$", "1200"),
@@ -168,3 +185,8 @@ def test_the_type_is_worked_out(paths, expected):
 def test_bad_arguments_are_refused(arguments):
     with pytest.raises(ValueError, match="must be"):
         extract_answer(*arguments)
+
+
+@pytest.mark.parametrize("pair", ["\\boxed{2,7}", "$2,7$", "\\(2,7\\)", "(2,7)", "[2,7]", "2,7,9"])
+def test_a_list_is_no_decimal(pair):
+    assert extract_answer(f"The answer is {pair}.", "number") in ("2", None)

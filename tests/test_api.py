@@ -17,7 +17,9 @@ KEY = "sk-test-0123456789abcdef"
 def served(server, *, paths=6, temperature=1.0, **options):
     model = OpenAIModel("mock", base_url=server.url, **options)
     embedder = OpenAIEmbedder("mock", server.url)
-    return Rose(model, embedder=embedder, paths=paths, temperature=temperature, seed=1)
+    return Rose(
+        model, embedder=embedder, method="rose", paths=paths, temperature=temperature, seed=1
+    )
 
 
 def failing(times, fault):
@@ -127,12 +129,6 @@ def test_a_budget_spent_on_thinking_is_explained(server):
     server.chat = lambda body: reply({"content": None, "reasoning": "Hm"}, finish_reason="length")
     with pytest.warns(UserWarning, match="max_tokens"):
         assert served(server).ask("2 + 3?").answer is None
-
-
-def test_identical_paths_are_warned_of(server):
-    server.chat = lambda body: reply({"content": "The answer is 5."})
-    with pytest.warns(UserWarning, match="identical"):
-        served(server).ask("2 + 3?")
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,7 @@ import threading
 
 import pytest
 
-from rose import Rose
-from support.scripted import add_up, embed
+from support.scripted import add_up, embed, paper
 
 
 def test_jobs_are_in_flight_together_and_results_keep_their_order():
@@ -17,7 +16,7 @@ def test_jobs_are_in_flight_together_and_results_keep_their_order():
         together.wait()
         return add_up(prompt)
 
-    with Rose(model, embedder=embed, paths=1) as reasoner:
+    with paper(model, embedder=embed, paths=1) as reasoner:
         results = reasoner.stream((f"{n} + 1?" for n in range(32)), jobs=8)
         assert [result.answer for result in results] == [str(n + 1) for n in range(32)]
         assert len(reasoner.pool) == 32
@@ -31,7 +30,7 @@ def test_an_error_comes_after_the_results_before_it(jobs, bad):
             raise ValueError("failed")
         return add_up(prompt)
 
-    with Rose(model, embedder=embed, paths=1) as reasoner:
+    with paper(model, embedder=embed, paths=1) as reasoner:
         results = reasoner.stream(["1", {"question": "2"}, bad, "4"], jobs=jobs)
         assert [next(results).answer, next(results).answer] == ["1", "2"]
         with pytest.raises(ValueError, match=r"failed|empty|key"):
@@ -40,7 +39,7 @@ def test_an_error_comes_after_the_results_before_it(jobs, bad):
 
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_an_endless_stream_is_read_lazily(jobs):
-    with Rose(add_up, embedder=embed, paths=1) as reasoner:
+    with paper(add_up, embedder=embed, paths=1) as reasoner:
         results = reasoner.stream(map(str, itertools.count()), jobs=jobs)
         assert [result.answer for result in itertools.islice(results, 3)] == ["0", "1", "2"]
         results.close()
@@ -64,7 +63,7 @@ def test_aask_leaves_the_loop_free_and_stops_when_cancelled():
         released.set()
         return await reasoner.aask("2 + 2?")
 
-    with Rose(model, embedder=embed) as reasoner:
+    with paper(model, embedder=embed) as reasoner:
         assert asyncio.run(main(reasoner)).answer == "4"
         reasoner._threads.shutdown()
         assert [experience.answer for experience in reasoner.pool] == ["4"]

@@ -5,15 +5,15 @@ import re
 
 import pytest
 
-from rose import Pool, Rose, RoseError
-from support.scripted import add_up, embed, saying
+from rose import Pool, RoseError
+from support.scripted import add_up, embed, paper, saying
 
 EXAMPLE = {"question": "What is 5 + 5?", "rationale": "Two fives.", "answer": 10}
 
 
 @pytest.fixture
 def reasoner(tmp_path):
-    with Rose(add_up, embedder=embed, pool=tmp_path / "p.rose", paths=5) as opened:
+    with paper(add_up, embedder=embed, pool=tmp_path / "p.rose", paths=5) as opened:
         list(opened.stream(["What is 1 + 1?", "Zanzibar has 2 + 2?", "What is 3 + 3?"]))
         yield opened
 
@@ -24,14 +24,42 @@ def other_embedder(texts):
 
 def test_no_vote_replaces_a_verified_experience(reasoner):
     assert reasoner.pool.seed([{**EXAMPLE, "answer": "eleven"}]) == 1
-    assert reasoner.ask(EXAMPLE["question"]).answer == "10"
-    assert reasoner.ask_again(EXAMPLE["question"]).answer == "10"
+    assert reasoner.ask(EXAMPLE["question"]).answer == "11"
+    assert reasoner.ask_again(EXAMPLE["question"]).answer == "11"
     kept = reasoner.pool.get(EXAMPLE["question"])
     assert (kept.answer, kept.verified, kept.uncertainty) == ("11", True, 0)
 
 
+@pytest.mark.parametrize("method", ["auto", "rose", "zero-shot"])
+def test_a_verified_answer_answers_its_own_question_with_no_model(reasoner, tmp_path, method):
+    assert reasoner.ask("What is 1 + 1?").source == "model"
+    reasoner.pool.correct("What is 1 + 1?", 10, "In binary.")
+    with paper(pytest.fail, embedder=embed, pool=tmp_path / "p.rose", method=method) as other:
+        result = other.ask("What is  1 + 1?")
+        assert other.ask("What is 1 + 1?", answer_type="text").answer == "10"
+    assert (result.answer, result.source, result.rationale) == ("10", "memory", "In binary.")
+    assert (result.usage.total_tokens, result.confidence) == (0, 1)
+
+
+@pytest.mark.parametrize("tail", [None, "", "my notes\n"])
+def test_an_export_replaces_only_an_earlier_export(reasoner, tmp_path, tail):
+    (file := tmp_path / "export").touch()
+    reasoner.pool.export_jsonl(file)
+    file.write_text(
+        '{"question": "a", "format_version": 1}\n' if tail is None else file.read_text() + tail
+    )
+    before = file.read_bytes()
+    reasoner.pool.forget("What is 1 + 1?")
+    if tail == "":
+        assert reasoner.pool.export_jsonl(file) == len(file.read_text().splitlines()) == 2
+    else:
+        with pytest.raises(ValueError, match="only an earlier export"):
+            reasoner.pool.export_jsonl(file)
+        assert file.read_bytes() == before
+
+
 def test_a_verified_experience_wins_its_bucket_over_a_longer_unanimous_one():
-    with Rose(saying("a\nb\nc\nThe answer is 2."), embedder=embed, k=1) as reasoner:
+    with paper(saying("a\nb\nc\nThe answer is 2."), embedder=embed, k=1) as reasoner:
         reasoner.ask("1 + 1?")
         reasoner.pool.seed([EXAMPLE])
         assert [shown.verified for shown in reasoner.ask("2?").demonstrations] == [True]
@@ -56,7 +84,7 @@ def test_a_rationale_is_sampled_anew_and_hinted_only_if_need_be():
         return "Guided. The answer is 7." if hint else unaided(prompt)
 
     unaided = saying("The answer is 1.", "The answer is 1.", "Unaided. The answer is 2.")
-    with Rose(model, embedder=embed, paths=3) as reasoner:
+    with paper(model, embedder=embed, paths=3) as reasoner:
         reasoner.ask("Which?")
         for answer, rationale in [(2, "Unaided"), (7, "Guided")]:
             reasoner.pool.correct("Which?", answer)
@@ -116,7 +144,7 @@ def test_one_bad_line_imports_nothing(reasoner, tmp_path, change, cause):
 
 def test_a_merge_keeps_the_more_certain_and_embeds_a_strangers_rows_again(reasoner, tmp_path):
     unsure = saying("It is 8.", "It is 8.", "It is 9.")
-    with Rose(unsure, embedder=other_embedder, pool=tmp_path / "other", paths=3) as other:
+    with paper(unsure, embedder=other_embedder, pool=tmp_path / "other", paths=3) as other:
         list(other.stream(["What is 1 + 1?", "New?"]))
         other.pool.seed([{**EXAMPLE, "question": "What is 3 + 3?"}])
     assert reasoner.pool.merge(tmp_path / "other") == 2
@@ -136,6 +164,6 @@ def test_a_new_embedder_replaces_the_old_one_wholly_or_not_at_all(reasoner, tmp_
         pool.reembed(other_embedder)
     with pytest.raises(RoseError, match="other_embedder"):
         reasoner.ask("9?")
-    with Rose(add_up, embedder=other_embedder, pool=tmp_path / "p.rose") as reopened:
+    with paper(add_up, embedder=other_embedder, pool=tmp_path / "p.rose") as reopened:
         assert list(reopened.pool) == before
         assert len(reopened.ask("9?").demonstrations) == 3

@@ -43,8 +43,9 @@ def save(folder, name, content):
 
 
 def load(name, folder):
-    with pytest.warns(UserWarning, match="differs from the published"):
-        return datasets.load(name, folder, Layout(), None)
+    dataset = datasets.load(name, folder, Layout(), None)
+    assert dataset.name == f"{name} (not the published file)"
+    return dataset
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -14,7 +14,10 @@ def module(server):
     lm = dspy.LM(
         "openai/mock", model_type="chat", api_base=server.url, api_key="none", num_retries=0
     )
-    with dspy.context(lm=lm), contextlib.closing(RoseModule(embedder=embed, paths=5)) as opened:
+    with (
+        dspy.context(lm=lm),
+        contextlib.closing(RoseModule(embedder=embed, paths=5, method="rose")) as opened,
+    ):
         yield opened
 
 

@@ -10,6 +10,7 @@ import pytest
 import rose
 from rose import METHODS, Method, OpenAIModel, Sampling, parts
 from support import command
+from support.mock_server import MockServer, reply
 from support.scripted import add_up, embed
 
 SUMS = [{"question": f"What is {n} + 1?", "gold": n + 1} for n in range(8)]
@@ -79,7 +80,7 @@ def test_the_command_compares_two_models_and_takes_a_users_method(server, tmp_pa
         "sums.csv",
         "--output",
         "out",
-        *command.served_by(server),
+        *command.served_by(server, None),
         "--model",
         "big",
     ]
@@ -201,3 +202,24 @@ def test_a_mistake_is_named_before_anything_is_written(evaluate, tmp_path, optio
     with pytest.raises(ValueError, match=cause):
         evaluate(**options)
     assert not list(tmp_path.iterdir())
+
+
+def test_another_server_with_the_same_name_is_asked_unless_the_model_only_moved(evaluate, server):
+    def accuracy(at, **options):
+        rows = evaluate(model=OpenAIModel("mock", at.url), methods=["zero-shot"], **options)
+        return rows["zero-shot"]["accuracy"], len(at.bodies)
+
+    with MockServer() as wrong, MockServer() as moved:
+        wrong.chat = lambda body: reply({"content": "The answer is 0."})
+        assert [accuracy(server), accuracy(wrong), accuracy(server)] == [(1, 8), (0, 8), (1, 8)]
+        assert accuracy(moved, same_model=True) == accuracy(moved) == (1, 0)
+
+
+def test_other_weights_under_one_file_name_are_sampled_again(evaluate, tmp_path, monkeypatch):
+    def sample(model, request):
+        return parts.Samples.of("", [f"The answer is {file.read_text()}."])
+
+    monkeypatch.setattr(rose.LocalModel, "sample", sample)
+    for content, accuracy in [("1", 1 / 8), ("0", 0)]:
+        (file := tmp_path / "m.gguf").write_text(content)
+        assert evaluate(model=file, methods=["zero-shot"])["zero-shot"]["accuracy"] == accuracy

@@ -15,6 +15,8 @@ from rose._evaluation.presets import PRESETS
 from support.command import ROSE, error_of, rose, served_by, wait_for
 from support.mock_server import honest, reply
 
+BOTH = ("--method", "rose", "--method", "zero-shot-sc")
+
 
 @pytest.fixture
 def evaluate(server, tmp_path, capfd, monkeypatch):
@@ -25,13 +27,21 @@ def evaluate(server, tmp_path, capfd, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def run(*flags, output="out"):
+        flags += () if any("--method" in str(flag) for flag in flags) else BOTH
         assert main([*run.command, "--output", output, *map(str, flags)]) == 0, (
             capfd.readouterr().err
         )
         report = json.loads((tmp_path / output / "report.json").read_text())
         return {result["label"]: result for result in report["results"]}
 
-    run.command = ["eval", "--dataset", "sums.csv", "--gold-column", "gold", *served_by(server)]
+    run.command = [
+        "eval",
+        "--dataset",
+        "sums.csv",
+        "--gold-column",
+        "gold",
+        *served_by(server, None),
+    ]
     return run
 
 
@@ -80,7 +90,7 @@ def test_a_killed_run_resumes_to_the_same_report(evaluate, server):
     unbroken, calls = evaluate(output="unbroken"), len(server.bodies)
     server.bodies = []
     server.chat = lambda body: honest(body) if len(server.bodies) < 13 else time.sleep(60)
-    with subprocess.Popen([*ROSE, *evaluate.command, "--output", "out"]) as process:
+    with subprocess.Popen([*ROSE, *evaluate.command, "--output", "out", *BOTH]) as process:
         wait_for(lambda: len(server.bodies) == 13)
         process.kill()
     assert not evaluate("--report-only")["rose"]["finished"]

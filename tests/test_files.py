@@ -87,9 +87,33 @@ def test_flags_name_the_columns_and_the_encoding():
     assert rows == [("Zoë hat 2. Wie viele?", ("1", "2"), "7", {})]
 
 
-def test_a_passage_that_the_model_would_not_see_is_warned_of():
-    with pytest.warns(UserWarning, match="'Body'"):
-        read('{"Body": "Al has 2.", "Question": "How many?"}', "q.jsonl")
+@pytest.mark.parametrize(
+    ("record", "text"),
+    [
+        ({"Question": "How many?", "Body": "Al has 2."}, "Al has 2.\n\nHow many?"),
+        ({"question": "Who?", "passage": "Al ran.", "answer": "Al"}, "Al ran.\n\nWho?"),
+        (
+            {"question": "Who?", "context": {"title": ["Al"], "text": [["He ran."]]}},
+            "Al\n\nHe ran.\n\nWho?",
+        ),
+        ({"question": "Who?", "context": ""}, "Who?"),
+        ({"input": "3, 9", "instruction": "Add.", "output": "12"}, "Add.\n\n3, 9"),
+        ({"instruction": "Add 3 and 9.", "input": ""}, "Add 3 and 9."),
+        ({"context": "Al ran.", "instruction": "Who ran?"}, "Who ran?\n\nAl ran."),
+        ({"instructions": "Read me.", "examples": [{"question": "Who?"}]}, "Who?"),
+    ],
+)
+def test_a_passage_and_an_instruction_are_part_of_the_question(record, text):
+    assert read(json.dumps(record), "q.jsonl")[0][0] == text
+
+
+def test_named_columns_are_the_whole_question_and_a_passage_is_still_carried_along():
+    data = "passage,question\nAl ran.,Who?\n"
+    assert read(data, "q.csv") == [("Al ran.\n\nWho?", None, None, {"passage": "Al ran."})]
+    assert read(data, "q.csv", question_columns=["question"])[0][0] == "Who?"
+    assert len(read("One?\nInstructions\nTwo?", "q.txt")) == 3
+    with pytest.raises(RoseError, match="empty"):
+        read("passage,question\nAl ran.,\n", "q.csv")
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,7 @@ def restore(name, file):
         connection.executescript((FORMATS / name).read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize(
-    "name", ["pool-1.sql", "pool-2.sql", "pool-2.postgresql.sql", "export-1.jsonl"]
-)
-def test_a_pool_opens_whole(name, tmp_path, request):
+def restored(name, tmp_path, request):
     location = tmp_path / "p"
     if "postgresql" in name:
         with psycopg.connect(location := request.getfixturevalue("database")) as connection:
@@ -33,7 +30,15 @@ def test_a_pool_opens_whole(name, tmp_path, request):
             pool.import_jsonl(FORMATS / name)
     else:
         restore(name, location)
-    with Rose(add_up, embedder=embed, pool=location) as reasoner:
+    return location
+
+
+@pytest.mark.parametrize(
+    "name", ["pool-1.sql", "pool-2.sql", "pool-2.postgresql.sql", "export-1.jsonl"]
+)
+def test_a_pool_opens_whole(name, tmp_path, request):
+    location = restored(name, tmp_path, request)
+    with Rose(add_up, embedder=embed, pool=location, method="rose") as reasoner:
         number, choice = reasoner.pool
         assert (number.question, number.answer, number.votes) == ("What is 1 + 2?", "3", {"3": 5})
         assert (choice.choices, choice.answer, choice.complexity) == (("tea", "café"), "B", 1)
@@ -42,11 +47,35 @@ def test_a_pool_opens_whole(name, tmp_path, request):
         assert reasoner.ask("What is 1 + 2?").demonstrations[0].question == "What is 2 + 2?"
 
 
+@pytest.mark.parametrize("name", ["pool-2.sql", "pool-2.postgresql.sql", "export-1.jsonl"])
+def test_callers_see_only_a_released_pools_verified_rows_until_it_is_adopted(
+    name, tmp_path, request
+):
+    location = restored(name, tmp_path, request)
+    with Rose(add_up, embedder=embed, pool=location, method="rose", learn=False) as server:
+
+        def shown(**question):
+            return len(server.ask("What is 5?", user="ada", **question).demonstrations)
+
+        assert (shown(), shown(choices=["4", "5"])) == (0, 1)
+        assert "Adopted 2" in rose("pool", "adopt", "--pool", location).stderr
+        assert (shown(), shown(choices=["4", "5"])) == (1, 1)
+        assert server.pool.stats()["owners"] == {"operator": 2}
+
+
+def test_reading_a_released_pool_leaves_it_as_it_is(tmp_path):
+    restore("pool-2.sql", tmp_path / "p")
+    before = (tmp_path / "p").read_bytes()
+    with Rose(add_up, embedder=embed, pool=tmp_path / "p", learn=False) as reasoner:
+        reasoner.ask("What is 2 + 2?")
+    assert (tmp_path / "p").read_bytes() == before
+
+
 def test_an_evaluation_of_format_1_is_extended(tmp_path, server):
     restore("evaluation-1.sql", tmp_path / "records.sqlite")
     assert rose("eval", "--report-only", "--output", tmp_path).returncode == 0
     (tmp_path / "sums.csv").write_text("q,gold\nWhat is 1 + 2?,3\nWhat is 2 + 2?,5\n3 + 3?,6\n")
-    flags = ["--dataset", "sums.csv", "--output", ".", *served_by(server), "--paths", 2]
+    flags = ["--dataset", "sums.csv", "--output", ".", *served_by(server, None), "--paths", 2]
     assert rose("eval", *flags, cwd=tmp_path).returncode == 0
     results = json.loads((tmp_path / "report.json").read_text())["results"]
     assert [result["accuracy"] for result in results] == [2 / 3, 2 / 3]

@@ -8,9 +8,9 @@ from langchain_core.prompts import (
     PromptTemplate,
 )
 
-from rose import Pool, Rose
+from rose import Pool
 from rose.integrations.langchain import RoseExampleSelector
-from support.scripted import add_up, embed
+from support.scripted import add_up, embed, paper
 
 BRACES = {"question": "How large is {1, {x}}?", "rationale": r"It is \boxed{2}.", "answer": 2}
 
@@ -25,7 +25,7 @@ def template(selector):
 
 
 def test_it_picks_what_rose_itself_shows():
-    with Rose(add_up, embedder=embed, k=3) as reasoner:
+    with paper(add_up, embedder=embed, k=3) as reasoner:
         *_, last = reasoner.stream(f"{n} + 1?" for n in range(20))
         prompt = template(RoseExampleSelector(reasoner.pool, k=3))
         text = prompt.format(question=last.question)

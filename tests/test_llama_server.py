@@ -7,12 +7,12 @@ import dspy
 import openai
 import pytest
 
-from rose import OpenAIEmbedder, OpenAIModel, Rose, RoseError
+from rose import OpenAIEmbedder, OpenAIModel, RoseError
 from rose._models.local.files import find_gguf
 from rose.integrations.dspy import RoseModule
 from support.command import records, rose, serving
 from support.real import LLAMA_SERVER, llama_server, small_model
-from support.scripted import embed, saying
+from support.scripted import embed, paper, saying
 
 pytestmark = [
     pytest.mark.real,
@@ -36,7 +36,7 @@ def model(url):
 
 @pytest.mark.parametrize("seed", [None, 1])
 def test_more_paths_than_slots_all_arrive_and_differ(model, seed):
-    with Rose(model, embedder=embed, paths=10, max_tokens=24, seed=seed) as reasoner:
+    with paper(model, embedder=embed, paths=10, max_tokens=24, seed=seed) as reasoner:
         result = reasoner.ask("Tell a story about 3 foxes.", answer_type="number")
     assert len(result.paths) == len(set(result.paths)) == 10
     assert not result.usage.estimated
@@ -70,9 +70,9 @@ def test_the_dspy_module_samples_from_it(url):
 
 def test_an_overflow_drops_demonstrations(model, tmp_path):
     wordy = saying("We count them all again. " * 25 + "The answer is 2.")
-    with Rose(wordy, embedder=embed, pool=tmp_path / "p") as reasoner:
+    with paper(wordy, embedder=embed, pool=tmp_path / "p") as reasoner:
         list(reasoner.stream(f"What is {n} + 1?" for n in range(5)))
-    with Rose(model, embedder=embed, pool=tmp_path / "p", paths=2, max_tokens=8) as reasoner:
+    with paper(model, embedder=embed, pool=tmp_path / "p", paths=2, max_tokens=8) as reasoner:
         result = reasoner.ask("What is 2 + 2?")
         assert (len(result.demonstrations), result.dropped) == (2, 3)
         with pytest.raises(RoseError, match="too long"):
@@ -82,7 +82,7 @@ def test_an_overflow_drops_demonstrations(model, tmp_path):
 
 
 def test_a_wrong_key_is_named_but_not_shown(url):
-    with Rose(OpenAIModel("small", url, api_key="a-wrong-key"), embedder=embed) as reasoner:
+    with paper(OpenAIModel("small", url, api_key="a-wrong-key"), embedder=embed) as reasoner:
         with pytest.raises(RoseError, match="401") as raised:
             reasoner.ask("1 + 1?")
         assert "a-wrong-key" not in str(raised.value)
@@ -99,7 +99,7 @@ def test_a_whole_run_with_embeddings_from_a_server(url, tmp_path):
         environment = {**os.environ, "OPENAI_API_KEY": KEY}
         finished = rose("run", "-", *flags, input=questions, env=environment)
         assert finished.returncode == 0, finished.stderr
-        with Rose(str, embedder=OpenAIEmbedder("small", embeddings), pool=tmp_path / "p") as r:
+        with paper(str, embedder=OpenAIEmbedder("small", embeddings), pool=tmp_path / "p") as r:
             assert len(r.pool) >= 2
     answers = records(finished.stdout)
     assert [record["question"] for record in answers] == questions.splitlines()

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rose import LocalModel, Rose, RoseError, Sampling
+from rose import LocalModel, RoseError, Sampling
 from rose._models.base import Prompt, Request
 from rose._models.local import sampler
 from support.command import records, rose
 from support.real import EMBEDDER, small_model
-from support.scripted import add_up, embed, saying
+from support.scripted import add_up, embed, paper, saying
 
 pytestmark = pytest.mark.real
 SUMS = tuple((f"What is {n} + 5?", f"We add {n} and 5. The answer is {n + 5}.") for n in range(9))
@@ -103,10 +103,10 @@ def test_a_control_token_in_a_question_stays_text(model):
 
 
 def test_demonstrations_are_dropped_to_fit_the_context(tmp_path):
-    with Rose(saying("We count. " * 30 + "It is 2."), embedder=embed, pool=tmp_path / "p") as r:
+    with paper(saying("We count. " * 30 + "It is 2."), embedder=embed, pool=tmp_path / "p") as r:
         list(r.stream(f"What is {n} + 1?" for n in range(4)))
     small = LocalModel(small_model(), context=256)
-    with Rose(small, embedder=embed, pool=tmp_path / "p", paths=2, max_tokens=40) as reasoner:
+    with paper(small, embedder=embed, pool=tmp_path / "p", paths=2, max_tokens=40) as reasoner:
         result = reasoner.ask("What is 2 + 2?")
         assert (len(result.demonstrations), result.dropped) == (1, 3)
         with pytest.raises(RoseError, match="context of 256"):
@@ -116,9 +116,25 @@ def test_demonstrations_are_dropped_to_fit_the_context(tmp_path):
         small.sample(STORY)
 
 
-def test_the_real_embedder_orders_by_meaning_and_warns_when_it_cuts():
-    with Rose(add_up, embedder=EMBEDDER) as reasoner:
+def test_the_real_embedder_orders_by_meaning_and_reads_all_of_a_question():
+    with paper(add_up, embedder=EMBEDDER) as reasoner:
         list(reasoner.stream(["How far do 2 trains travel?", "How many of 5 apples are ripe?"]))
         assert "apples" in reasoner.ask("Count 3 pears.").demonstrations[-1].question
-        with pytest.warns(UserWarning, match="first 256 tokens"):
-            reasoner.ask("Add 1 more. " * 100)
+        opening = "Please read this with care. " * 60
+        endings = ["The ferry sails at dawn from the harbour. ", "Bake the bread in a hot oven. "]
+        list(reasoner.stream(f"{opening}{ending * 20} 1?" for ending in endings))
+        (best, cosine), (_, second) = reasoner.pool.search(f"{opening}{endings[1] * 20} 1?", 2)
+        assert ("bread" in best.question, cosine) == (True, pytest.approx(1, abs=1e-4))
+        assert second < 0.95
+
+
+def test_a_model_with_no_switch_for_thinking_refuses_it(model):
+    paper(model, embedder=embed, sampling=Sampling(thinking=False)).close()
+    with pytest.raises(ValueError, match="thinking=True"):
+        paper(model, embedder=embed, sampling=Sampling(thinking=True))
+
+
+def test_a_vote_at_temperature_zero_is_one_path(model):
+    with paper(model, embedder=embed, temperature=0, max_tokens=30, paths=3) as reasoner:
+        result = reasoner.ask("Tell a story about 3 foxes.")
+    assert (len(result.paths), result.copies) == (1, 2)

@@ -40,6 +40,8 @@ def examples_in(page):
 def _stand_ins(monkeypatch, tmp_path):
     monkeypatch.setattr(LocalModel, "_load", lambda _: None)
     monkeypatch.setattr(LocalModel, "device", "CPU")
+    monkeypatch.setattr(LocalModel, "origin", None)
+    monkeypatch.setattr(SentenceEmbedder, "is_long", lambda *_: False)
     for name in ("sample", "count_tokens"):
         monkeypatch.setattr(LocalModel, name, getattr(FunctionModel(add_up), name))
     monkeypatch.setattr(SentenceEmbedder, "load", lambda _: None)

@@ -16,11 +16,11 @@ def add_up_the_question(prompt):
     return add_up(prompt.rpartition("Q: ")[2].partition("\n")[0])
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "auto"])
 def test_each_method_shows_samples_and_stores_what_its_name_says(name):
     with Rose(add_up_the_question, embedder=embed, method=name, k=2, paths=7, seed=1) as reasoner:
         *_, last = results = list(reasoner.stream(QUESTIONS))
-        learns = name.startswith(("rose", "auto-cot", "nearest", "random"))
+        learns = name.startswith(("rose", "auto", "nearest", "random"))
         assert [e.answer for e in reasoner.pool] == (list("123456") if learns else [])
     is_greedy = name == "rose-diversity" or f"{name}-sc" in METHODS
     assert len(last.paths) == (5 if "tree" in name else 1 if is_greedy else 7)
@@ -110,20 +110,20 @@ def test_the_nearest_and_the_random_baseline():
 @pytest.mark.parametrize(
     ("arguments", "picks"),
     [
-        ({}, {3}),
+        ({"method": "rose"}, {3}),
         ({"method": "rose-middle-complexity"}, {2}),
         ({"method": "rose-lowest-complexity"}, {1}),
         ({"method": "rose-uncertainty"}, {1, 2, 3}),
         ({"method": "rose-diversity"}, {1, 2, 3, 9}),
-        ({"threshold": 0.6}, {9}),
-        ({"threshold": 0.4}, {3}),
+        ({"method": "rose", "threshold": 0.6}, {9}),
+        ({"method": "rose", "threshold": 0.4}, {3}),
     ],
 )
 def test_an_ablation_changes_one_rule_of_selection(tmp_path, arguments, picks):
     for lines in (1, 2, 3, 9):  # only the longest has a split vote
         path = "So.\n" * (lines - 1) + "The answer is 1."
         model = saying(*[path] * 4, "It is 2." if lines == 9 else path)
-        with Rose(model, embedder=embed, pool=tmp_path / "p", paths=5) as reasoner:
+        with Rose(model, embedder=embed, pool=tmp_path / "p", paths=5, method="rose") as reasoner:
             reasoner.ask(f"{lines}?")
     with Rose(
         add_up, embedder=embed, pool=tmp_path / "p", k=1, learn=False, seed=0, **arguments

@@ -77,3 +77,16 @@ def test_a_conversion_leaves_a_whole_file_or_none_and_happens_once(tmp_path, cac
     monkeypatch.delattr(convert, "convert")
     LocalModel(folder).close()
     assert len(list(cache.rglob("*.gguf"))) == 1
+
+
+def test_a_conversion_follows_its_repository_and_serves_offline(cache, monkeypatch):
+    monkeypatch.setattr(files, "_list_files", lambda _: ["model.safetensors"])
+    monkeypatch.setattr(files, "_download", lambda *_: cache)
+    monkeypatch.setattr(convert, "read_config", lambda _: {})
+    monkeypatch.setattr(convert, "convert", lambda _, target, __: target.write_text(made.pop()))
+    made, found = ["second", "first"], []
+    for revision in ("a1", "a1", "b2", None):
+        monkeypatch.setattr(files, "_revision", lambda _, revision=revision: revision)
+        found.append(files.find_gguf("owner/model", None).read_text())
+    assert found == ["first", "first", "second", "second"]
+    assert len(list(cache.rglob("*.gguf"))) == 1

@@ -91,7 +91,9 @@ def test_a_model_and_an_embedder_need_no_base_class():
         def embed(self, texts):
             return embed(texts)
 
-    with Rose(model := Mine(), embedder=Mine(), max_demonstration_tokens=99) as reasoner:
+    with Rose(
+        model := Mine(), embedder=Mine(), method="rose", max_demonstration_tokens=99
+    ) as reasoner:
         assert len(list(reasoner.stream(["1?", "2?"]))[1].demonstrations) == 1
         assert reasoner.pool.stats()["models"] == {"mine": 2}
         model.short = 1

@@ -2,13 +2,13 @@ import math
 
 import pytest
 
-from rose import Rose, RoseError
+from rose import RoseError
 from rose._errors import PromptTooLongError
-from support.scripted import ScriptedModel, add_up, cut, embed, saying
+from support.scripted import ScriptedModel, add_up, cut, embed, paper, saying
 
 
 def ask_once(model, paths, question="How many?", **arguments):
-    with Rose(model, embedder=embed, paths=paths) as reasoner:
+    with paper(model, embedder=embed, paths=paths) as reasoner:
         return reasoner.ask(question, **arguments), list(reasoner.pool)
 
 
@@ -65,7 +65,7 @@ def test_an_unreadable_path_is_followed_up_but_a_refusal_is_not():
     ],
 )
 def test_the_prompt(path, shown):
-    with Rose(saying(path), embedder=embed, paths=1) as reasoner:
+    with paper(saying(path), embedder=embed, paths=1) as reasoner:
         assert reasoner.ask("One?").prompt == "Q: One?\nA: Let's think step by step."
         assert reasoner.ask("Two {x}?").prompt == (
             f"Q: One?\nA: Let's think step by step. {shown} The answer is 3.\n\n"
@@ -77,14 +77,14 @@ def test_demonstrations_stand_least_similar_first():
     def by_angle(texts):
         return [[math.cos(int(text) / 10), math.sin(int(text) / 10)] for text in texts]
 
-    with Rose(add_up, embedder=by_angle, paths=1) as reasoner:
+    with paper(add_up, embedder=by_angle, paths=1) as reasoner:
         *_, last = reasoner.stream(["5", "1", "9", "10"])
     assert [shown.question for shown in last.demonstrations] == ["1", "5", "9"]
 
 
 def test_only_other_questions_of_the_same_type_are_shown():
     model = saying("The answer is 1.", "The answer is yes.", "The answer is (B).")
-    with Rose(model, embedder=embed, paths=1) as reasoner:
+    with paper(model, embedder=embed, paths=1) as reasoner:
         reasoner.ask("a number")
         reasoner.ask("a verdict")
         chosen = reasoner.ask("a pick", choices=["x", "y"])
@@ -108,7 +108,7 @@ def test_demonstrations_are_dropped_least_similar_first_until_the_prompt_fits():
             return super().sample(request)
 
     model = Narrow(*["The answer is 1."] * 5)
-    with Rose(model, embedder=embed, paths=1) as reasoner:
+    with paper(model, embedder=embed, paths=1) as reasoner:
         *_, last = reasoner.stream(list("abcde"))
         assert (last.dropped, len(last.demonstrations)) == (2, 2)
         assert model.requests[-1].prompt.examples == model.requests[-3].prompt.examples[2:]
@@ -120,7 +120,7 @@ def test_a_custom_extractor():
     def last_word(text, answer_type, choices):
         return text.split()[-1]
 
-    with Rose(saying("1 then CODE-7"), embedder=embed, extractor=last_word) as reasoner:
+    with paper(saying("1 then CODE-7"), embedder=embed, extractor=last_word) as reasoner:
         assert reasoner.ask("Which?").votes == {"CODE-7": 20}
 
 
@@ -130,7 +130,7 @@ def test_a_custom_extractor():
 )
 def test_bad_settings_leave_no_pool_behind(tmp_path, setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
-        Rose(add_up, embedder=embed, pool=tmp_path / "p.rose", **setting)
+        paper(add_up, embedder=embed, pool=tmp_path / "p.rose", **setting)
     assert not list(tmp_path.iterdir())
 
 
@@ -155,12 +155,12 @@ def test_a_bad_question_costs_nothing(arguments, cause):
 
 @pytest.mark.parametrize("vectors", [[[0, 0]], [[math.nan]], [1, 2], [], "ab"])
 def test_a_broken_embedder_is_named(vectors):
-    with Rose(add_up, embedder=lambda _: vectors) as r, pytest.raises(RoseError, match="embedder"):
+    with paper(add_up, embedder=lambda _: vectors) as r, pytest.raises(RoseError, match="embedder"):
         r.ask("1 + 1?")
 
 
 def test_a_closed_rose_says_so():
-    reasoner = Rose(add_up, embedder=embed)
+    reasoner = paper(add_up, embedder=embed)
     reasoner.close()
     with pytest.raises(RoseError, match="closed"):
         reasoner.ask("1 + 1?")

@@ -29,7 +29,17 @@ def test_looking(pool, server):
 
 
 def test_correcting(pool, server):
-    model = ["--base-url", server.url, "--model", "mock", "--paths", 1, "--json"]
+    model = [
+        "--base-url",
+        server.url,
+        "--model",
+        "mock",
+        "--paths",
+        1,
+        "--json",
+        "--method",
+        "rose",
+    ]
     leaners = records(pool("correct", "1 + 1?", 10, "--rationale", "In binary.", "--json"))
     server.chat = lambda _: reply({"content": "Anew. The answer is 100."})
     again = records(pool("ask-again", *(leaner["id"] for leaner in leaners), *model))

@@ -156,7 +156,7 @@ def test_a_half_written_line_and_a_finished_run_cost_nothing(job):
 def test_a_budget_stops_a_run_cleanly(job, jobs):
     for _ in range(2):
         stopped = job.run("--max-total-tokens", 1000, "--jobs", jobs)
-        assert (stopped.returncode, "budget" in stopped.stderr) == (0, True)
+        assert (stopped.returncode, "budget" in stopped.stderr) == (3, True)
         assert len(records(job.output.read_text())) == len(job.server.bodies) == 1000 // 150
     job.finish()
 
@@ -187,7 +187,7 @@ def test_a_run_of_format_1_resumes(tmp_path, server):
     with contextlib.closing(sqlite3.connect(tmp_path / "out.progress")) as progress:
         progress.executescript((Path(__file__).parent / "formats" / "progress-1.sql").read_text())
     (tmp_path / "out").touch()
-    flags = ["--output", tmp_path / "out", *served_by(server), "--paths", 3, "--seed", 1]
+    flags = ["--output", tmp_path / "out", *served_by(server, None), "--paths", 3, "--seed", 1]
     finished = rose("run", "-", *flags, input="What is 1 + 2?\nWhat is 2 + 2?\n")
     assert finished.returncode == 0, finished.stderr
     first, second = records((tmp_path / "out").read_text())

@@ -93,7 +93,7 @@ def test_a_resumed_run_keeps_the_settings_that_are_not_named_again(output, tmp_p
 
 def test_a_changed_default_neither_blocks_a_run_nor_changes_it(output, server, monkeypatch):
     model = OpenAIModel("mock", server.url)
-    run(QUESTIONS[:1], output, model)
+    run(QUESTIONS[:1], output, model, method="rose")
     monkeypatch.setattr("rose._reasoning.settings.DEFAULT_METHOD", "zero-shot")
     monkeypatch.setattr("rose._reasoning.settings.DEFAULT_MAX_TOKENS", 99)
     monkeypatch.setattr(OpenAIModel, "defaults", Sampling(top_p=0.5))
@@ -187,3 +187,14 @@ def test_a_bar_is_drawn_where_it_can_be(place, monkeypatch, capsys):
         assert ("0/6" in shown.err, "6 of 6 questions" in shown.err) == (place != "log", True)
         rose.run(reasoner, QUESTIONS, progress=False)
     assert shown.out == "" == capsys.readouterr().err
+
+
+def test_a_budget_is_an_error_that_holds_the_rows_so_far():
+    with Rose(add_up, embedder=embed) as reasoner, pytest.raises(RoseError, match="budget") as stop:
+        rose.run(reasoner, QUESTIONS, max_total_tokens=1)
+    assert [row["answer"] for row in stop.value.rows] == ["1"]
+
+
+def test_an_inputs_own_source_column_keeps_its_name():
+    ours, theirs = run([{"question": "1?"}, {"question": "2?", "source": "web"}])
+    assert (ours["source"], theirs["source"], theirs["rose_source"]) == ("model", "web", "model")

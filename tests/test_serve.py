@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 import urllib.error
@@ -23,9 +24,9 @@ def client_of(process, key=KEY):
     return openai.OpenAI(base_url=process.url, api_key=key, max_retries=0)
 
 
-def ask(client, question="What is 2 + 3?", before=(), **fields):
+def ask(client, question="What is 2 + 3?", before=(), user="ada", **fields):
     messages = [*before, {"role": "user", "content": question}]
-    return client.chat.completions.create(model="any", messages=messages, **fields)
+    return client.chat.completions.create(model="any", messages=messages, user=user, **fields)
 
 
 def raw(url, data=None, **headers):
@@ -71,6 +72,37 @@ def test_a_reply_has_the_vote_the_true_usage_and_the_earlier_answers_behind_it(c
     assert (second.usage.completion_tokens, second.usage.total_tokens) == (50, 150)
     assert first.rose["experience_id"] in second.rose["demonstrations"]
     assert [model.id for model in client.models.list()] == [client.models.retrieve("mock").id]
+
+
+def test_callers_are_kept_apart_and_one_with_no_name_leaves_nothing(server, tmp_path):
+    with serving(*served_by(server), "--pool", tmp_path / "p") as process:
+        client = client_of(process)
+        assert "kept apart" in process.said
+        ask(client, "My card 4111 is late", user="jo")
+        ask(client, "My card 4222 is late", user=openai.omit)
+        ask(client, "My card 4333 is late", user="jo", safety_identifier="sam")
+        for user, seen in [
+            ("jo", {"4111"}),
+            ("sam", {"4333"}),
+            ("al", set()),
+            (openai.omit, set()),
+        ]:
+            ask(client, user=user)
+            assert set(re.findall(r"card (\d+)", str(server.bodies[-1]))) == seen
+        with pytest.raises(openai.BadRequestError, match="user"):
+            ask(client, user="x" * 600)
+    assert not any(b"4222" in file.read_bytes() for file in tmp_path.iterdir())
+    assert "Erased 2" in rose("pool", "erase", "--user", "jo", "--pool", tmp_path / "p").stderr
+    assert not any(b"card 4111" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_team_may_share_and_that_opens_nothing_to_a_later_server(server, tmp_path):
+    for flags, count in [(["--share"], 2), ([], 0)]:
+        with serving(*served_by(server), "--pool", tmp_path / "p", *flags) as process:
+            assert ("All callers share" in process.said) == bool(flags)
+            ask(client_of(process), "1?", user="jo")
+            ask(client_of(process), "2?", user=openai.omit)
+            assert len(ask(client_of(process), user="al").rose["demonstrations"]) == count
 
 
 def test_a_stream_adds_up_to_the_same_reply(client):

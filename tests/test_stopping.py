@@ -3,16 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rose import OpenAIModel, Rose
+from rose import OpenAIModel
 from rose._reasoning.stopping import chance_of_majority, chance_of_share, chance_to_hold
 from support.mock_server import reply
-from support.scripted import ScriptedModel, embed, saying
+from support.scripted import ScriptedModel, embed, paper, saying
 
 
 def vote(answers, stop_at=0.95, **others):
     """The result, and the size of each wave."""
     model = ScriptedModel(*(f"The answer is {answer}." for answer in answers))
-    with Rose(model, embedder=embed, paths=len(answers), stop_at=stop_at, **others) as reasoner:
+    with paper(model, embedder=embed, paths=len(answers), stop_at=stop_at, **others) as reasoner:
         return reasoner.ask("How many?"), [request.paths for request in model.requests]
 
 
@@ -56,9 +56,9 @@ def test_certainty_1_never_changes_the_answer(answers):
 def test_a_short_unanimous_vote_ranks_below_a_full_one_with_a_dissenter(tmp_path):
     short, full = saying("a\nb\nThe answer is 1."), saying(*["It is 2."] * 19, "It is 3.")
     for question, model, stop_at in [("Short?", short, 0.95), ("Full?", full, None)]:
-        with Rose(model, embedder=embed, pool=tmp_path / "p", stop_at=stop_at) as reasoner:
+        with paper(model, embedder=embed, pool=tmp_path / "p", stop_at=stop_at) as reasoner:
             reasoner.ask(question)
-    with Rose(short, embedder=embed, pool=tmp_path / "p", k=1) as reasoner:
+    with paper(short, embedder=embed, pool=tmp_path / "p", k=1) as reasoner:
         assert [shown.question for shown in reasoner.ask("?").demonstrations] == ["Full?"]
 
 
@@ -67,7 +67,7 @@ def test_each_wave_through_an_api_has_new_seeds_and_pays_for_the_prompt_again(se
     server.chat = lambda body: reply(
         *({"content": f"The answer is {next(answers)}."} for _ in range(body["n"]))
     )
-    with Rose(OpenAIModel("mock", server.url), embedder=embed, stop_at=0.95, seed=1) as reasoner:
+    with paper(OpenAIModel("mock", server.url), embedder=embed, stop_at=0.95, seed=1) as reasoner:
         usage = reasoner.ask("How many?").usage
     assert (usage.prompt_tokens, usage.completion_tokens) == (200, 70)
     assert len({body["seed"] for body in server.bodies}) == 2

@@ -12,10 +12,10 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from rose import Pool, Rose, RoseError
+from rose import Pool, RoseError
 from support.command import error_of, rose, served_by, wait_for
 from support.postgres import PASSWORD
-from support.scripted import add_up, embed
+from support.scripted import add_up, embed, paper
 
 WRITER = """
 import itertools, os, sys
@@ -31,7 +31,7 @@ for number in itertools.islice(itertools.count(), int(sys.argv[3]) or None):
 
 
 def worker(location, **arguments):
-    return Rose(add_up, embedder=embed, pool=location, paths=5, **arguments)
+    return paper(add_up, embedder=embed, pool=location, paths=5, **arguments)
 
 
 def in_the_index(reasoner):

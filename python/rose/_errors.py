@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
+from collections.abc import Sequence
+from typing import Any
 
 
 class RoseError(Exception):
@@ -15,6 +17,9 @@ class ModelError(RoseError):
 
 class PromptTooLongError(ModelError):
     """The prompt and one path do not fit the model's context."""
+
+    paid: tuple[int, int] = (0, 0)
+    """The prompt and completion tokens that finding this out has cost."""
 
 
 class UnsupportedSettingError(ModelError, ValueError):
@@ -31,6 +36,12 @@ class NotFoundError(PoolError, LookupError):
 
 class InputError(RoseError, ValueError):
     """A file of questions, or the saved state of a run, cannot be used as it is."""
+
+
+class BudgetError(RoseError):
+    """A run stopped at its budget. `rows` holds what `rose.run` had answered by then."""
+
+    rows: Sequence[dict[str, Any]] = ()
 
 
 class AbandonedError(RoseError):

@@ -5,26 +5,60 @@ from rose._models.base import Completion, Prompt, Request, Samples, Usage
 from rose._pool.candidates import Candidates
 from rose._question import Question
 from rose._reasoning.parts.clusters import Clusters
-from rose._reasoning.parts.keeping import LongestPath, PathRule, RandomPath
+from rose._reasoning.parts.guards import AgreementGuard, Guard, NoGuard
+from rose._reasoning.parts.keeping import LongestPath, PathRule, RandomPath, SoundPath
 from rose._reasoning.parts.reasoners import Chain, Greedy, Reasoner
 from rose._reasoning.parts.selectors import (
     Buckets,
     Diverse,
     Fixed,
+    NearAndSure,
     Nearest,
     NoExamples,
     Random,
     Selector,
 )
-from rose._reasoning.parts.storing import StoreAll, StoreNothing, StoreRule
+from rose._reasoning.parts.storing import StoreAll, StoreNothing, StoreRule, StoreSure
 from rose._reasoning.parts.templates import Template, WorkedExamples
 from rose._reasoning.parts.tree import Tree
 from rose._reasoning.sampler import Sampler
 from rose._reasoning.vote import Vote
 
 __all__ = [
-    "Buckets", "Candidates", "Chain", "Clusters", "Completion", "Diverse", "Fixed", "Greedy",
-    "LongestPath", "Nearest", "NoExamples", "PathRule", "Prompt", "PromptTooLongError", "Question",
-    "Random", "RandomPath", "Reasoner", "Request", "Sampler", "Samples", "Selector", "StoreAll",
-    "StoreNothing", "StoreRule", "Template", "Tree", "Usage", "Vote", "WorkedExamples",
-]  # fmt: skip
+    "AgreementGuard",
+    "Buckets",
+    "Candidates",
+    "Chain",
+    "Clusters",
+    "Completion",
+    "Diverse",
+    "Fixed",
+    "Greedy",
+    "Guard",
+    "LongestPath",
+    "NearAndSure",
+    "Nearest",
+    "NoExamples",
+    "NoGuard",
+    "PathRule",
+    "Prompt",
+    "PromptTooLongError",
+    "Question",
+    "Random",
+    "RandomPath",
+    "Reasoner",
+    "Request",
+    "Sampler",
+    "Samples",
+    "Selector",
+    "SoundPath",
+    "StoreAll",
+    "StoreNothing",
+    "StoreRule",
+    "StoreSure",
+    "Template",
+    "Tree",
+    "Usage",
+    "Vote",
+    "WorkedExamples",
+]

@@ -9,8 +9,9 @@ import time
 ROSE = [sys.executable, "-m", "rose"]
 
 
-def served_by(server):
-    return ["--base-url", server.url, "--model", "mock", "--embedder", "api:mock", "--paths", "5"]
+def served_by(server, method="rose"):
+    flags = ["--base-url", server.url, "--model", "mock", "--embedder", "api:mock", "--paths", "5"]
+    return [*flags, "--method", method] if method else flags
 
 
 def rose(*arguments, **options):
@@ -31,7 +32,7 @@ def serving(*arguments, **options):
                     break
             else:
                 raise RuntimeError(f"rose serve did not start: {said}")
-            process.url = line.split()[-1]
+            process.url, process.said = line.split()[-1], "".join(said)
             yield process
         finally:
             process.kill()

@@ -31,7 +31,7 @@ class MockServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.chat = honest
+        self.chat, self.embed = honest, embed
         self.bodies, self.keys = [], []
 
     def __enter__(self):
@@ -54,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.keys.append(self.headers["Authorization"])
         if self.path.endswith("/embeddings"):
-            answer = 200, {"data": [{"embedding": vector} for vector in embed(body["input"])]}
+            answer = 200, {"data": [{"embedding": v} for v in self.server.embed(body["input"])]}
         else:
             self.server.bodies.append(body)
             answer = self.server.chat(body)

@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from rose import Rose
 from rose._models.base import Completion, Model, Samples, Usage
 
 
@@ -42,3 +43,8 @@ class ScriptedModel(Model):
         self.requests.append(request)
         taken, self.paths = self.paths[: request.paths], self.paths[request.paths :]
         return Samples(tuple(taken), request.prompt.text(), Usage(10, len(taken)))
+
+
+def paper(*arguments, method="rose", **settings):
+    """Shows all that it has, and samples every path, so a test can count on both."""
+    return Rose(*arguments, method=method, **settings)

@@ -22,9 +22,17 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth":
 _UNIT, _SCALE = "|".join(_UNITS), "|".join(_SCALES)
 
 _SIGN = r"(?P<minus> (?<![\w)%]) (?<![\d)%]\ ) - | \b(?:minus|negative)\ )? (?:[$€£¥₹]\ ?)?"
-_DECIMAL = (
+# A comma before three digits groups thousands. Elsewhere it is a decimal mark, unless in a list.
+_WITH_A_COMMA = r"""(?<!\d,) (?:
+      [1-9]\d{0,2} (?:\.\d{3}){1,20} ,\d{1,100} | [1-9]\d{0,2} (?:\.\d{3}){2,20} (?!\.\d)
+    | [1-9]\d{0,2} (?:[\ ']\d{3}){1,20} ,\d{1,2} | 0,\d{1,100} | \d{4,100},\d{3}
+    | \d{1,100} , (?:\d{1,2}|\d{4,100})
+    ) (?!\d|[,.]\d)"""
+_WITH_A_POINT = (
     r"(?: \d{1,3} (?:,\d{2}){0,4} (?:,\d{3}){1,20} | \d{1,100} ) (?:\.\d{1,100})? | \.\d{1,100}"
 )
+_DECIMAL = f"{_WITH_A_COMMA} | {_WITH_A_POINT}"
+_IS_WITH_A_COMMA = re.compile(f"-?{_WITH_A_COMMA}", re.X)
 _VULGAR = "[¼-¾⅐-⅞]"
 _NUMERAL = re.compile(
     rf"""{_SIGN} (?:
@@ -69,7 +77,7 @@ def in_digits(text: str) -> list[Numeral]:
             value = _value(found)
         except ZeroDivisionError:
             continue
-        places = len((found["decimal"] or "").partition(".")[2])
+        places = len(_with_a_point(found["decimal"] or "").partition(".")[2])
         endless = bool(found["endless"]) or places >= _ENDLESS_PLACES
         numerals.append(Numeral(_canonical(value, found, endless), *found.span()))
     return numerals
@@ -82,10 +90,16 @@ def in_words(text: str) -> list[Numeral]:
     ]
 
 
+def _with_a_point(number: str) -> str:
+    if _IS_WITH_A_COMMA.fullmatch(number):
+        return re.sub("[.' ]", "", number).replace(",", ".")
+    return number.replace(",", "")
+
+
 def _value(found: re.Match[str]) -> Fraction:
     def part(*names: str, default: int = 0) -> Fraction:
         text = next((found[name] for name in names if found[name]), None)
-        return Fraction(text.replace(",", "")) if text else Fraction(default)
+        return Fraction(_with_a_point(text)) if text else Fraction(default)
 
     if found["vulgar"]:
         return part("whole") + Fraction(unicodedata.numeric(found["vulgar"])).limit_denominator(10)
@@ -111,8 +125,10 @@ def _spelled_value(found: re.Match[str]) -> Fraction:
 def _canonical(value: Fraction, found: re.Match[str], endless: bool = False) -> str:
     value = -value if found["minus"] else value
     places = value.denominator.bit_length()
-    if 10**places % value.denominator or (endless and abs(value) >= 10**-_PLACES):
+    if 10**places % value.denominator or endless:
         places = _PLACES
+        while value and abs(value) * 10**places < 10 ** (_PLACES - 1):  # as many significant digits
+            places += 1
     scaled = round(value * 10**places)
     whole, decimals = divmod(abs(scaled), 10**places)
     return f"{'-' * (scaled < 0)}{whole}.{decimals:0{places}}".rstrip("0").rstrip(".")

@@ -53,6 +53,7 @@ _MARKUP = [
         (r"<<[^<>\n]{0,80}>>", ""),  # GSM8K's calculator notes
         (r"\\(?:text\w{0,2}|math\w{2}|mbox|boxed) ?\{([^{}]{0,200})\}", r"\1"),
         (r"(?<=\d)(?:\{,\}|,\\!|\\[,;! ]|[\u2009\u202f\u00a0])(?=\d{3})", ","),
+        (r"(?<=\d)\{,\}(?=\d)", ","),
         (r"\\[()\[\],;! ]|\\left|\\right|\$\$|[\u00a0\u2009\u202f]", " "),
         (r"\\(?=[$%])|`", ""),
         (r"\\(?:times|cdot)", "×"),
@@ -61,6 +62,10 @@ _MARKUP = [
         ("’", "'"),
     ]
 ]
+_FORMULA_OR_PAIR = re.compile(
+    r"\$[^\s$][^$\n]{0,80}(?<!\s)\$|\\[(\[].{0,80}?\\[)\]]|\\boxed ?\{[^{}]{0,80}\}"
+    r"|[(\[{]-?\d{1,30},-?\d{1,30}[)\]}]"
+)
 _EMPHASIS = re.compile(r"\*\*+|__+|(?<![\w)])[*_](?=[\w(])|(?<=[\w).])[*_](?![\w(])")
 _REFUSAL = re.compile(
     r"""
@@ -116,7 +121,9 @@ def statements(text: str) -> Iterator[Statement]:
         if _SUPPOSED.search(text[max(0, cue.start() - 40) : cue.start()]):
             continue
         following = text[cue.end() : cue.end() + 4 * _CLAUSE_LENGTH]
-        following = plain(_up_to_closing_brace(following) if cue["boxed"] else following)
+        following = plain(
+            _as_a_list(_up_to_closing_brace(following)) if cue["boxed"] else following
+        )
         if lead_in := _LEAD_IN.match(following):
             following = following[lead_in.end() :]
         clause = _SENTENCE_END.split(following[:_CLAUSE_LENGTH], maxsplit=1)[0].strip()
@@ -149,9 +156,15 @@ def refuses(text: str) -> bool:
 
 
 def _without_markup(text: str) -> str:
+    text = _FORMULA_OR_PAIR.sub(lambda found: _as_a_list(found[0]), text)
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
     return text
+
+
+def _as_a_list(formula: str) -> str:
+    """In LaTeX a decimal comma is written `{,}`, and a bare one divides a list."""
+    return re.sub(r"(?<=\d),(?=\d{1,2}(?!\d|,\d{3})|\d{4})", ", ", formula)
 
 
 def _up_to_closing_brace(text: str) -> str:

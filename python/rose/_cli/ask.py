@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("question")
     add("--choices", nargs="+", metavar="TEXT", help="the options, which become A, B, C...")
+    add("--user", metavar="NAME", help="keep the experience to this caller")
     add("--json", action="store_true", help="print the object that rose run writes")
     add("--evidence", action="store_true", help="add the exact prompt and every path")
     add_rose_arguments(parser)
@@ -27,7 +28,10 @@ def execute(arguments: argparse.Namespace) -> None:
     question = checked_question(arguments.question, arguments.choices, arguments.answer_type)
     with open_rose(arguments) as reasoner:
         result = reasoner.ask(
-            question.text, choices=question.choices, answer_type=question.answer_type
+            question.text,
+            choices=question.choices,
+            answer_type=question.answer_type,
+            user=arguments.user,
         )
     if arguments.json:
         text = output_line(Row("", question, None, {}), result, arguments.evidence)
@@ -48,6 +52,10 @@ def _sections(result: Result, evidence: bool) -> list[str]:
         sections.append(result.rationale)
     votes = [f"{count} for {answer}" for answer, count in result.votes.items()]
     votes += [f"{result.unreadable} unreadable"] if result.unreadable else []
+    votes += [f"{result.copies} copies: has the server a fixed seed or a cache?"] * bool(
+        result.copies
+    )
+    votes += ["verified, from memory"] * (result.source == "memory")
     sections.append(
         f"Answer: {result.answer or '(none could be read)'}"
         f"{' (abstained: only a guess)' * result.abstained}"

@@ -31,7 +31,16 @@ from rose._files.inputs import LAYOUT_NAMES
 from rose._pool.location import made_with
 from rose._terminal import printable, say, show
 
-_PASSED_ON = ("output", "preset", "orders", "pool", "target_accuracy", "jobs", "dry_run")
+_PASSED_ON = (
+    "output",
+    "preset",
+    "orders",
+    "pool",
+    "target_accuracy",
+    "jobs",
+    "dry_run",
+    "same_model",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, metavar="FOLDER", help="for the records and reports; resumes")
     add("--preset", choices=PRESETS, help="one of the paper's tables or figures")
     add("--dry-run", action="store_true", help="only estimate the calls and tokens")
+    add("--same-model", action="store_true", help="it is the last run's model, at a new address")
     add("--report-only", action="store_true", help="rebuild the reports from --output's records")
     add("--target-accuracy", type=float, default=0.9, metavar="P", help="to abstain for (0.9)")
     add("--jobs", type=int, default=1, metavar="N", help="runs in flight (default 1)")

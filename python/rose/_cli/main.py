@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import rose
 from rose._cli import ask, evaluate, pool, run, serve
-from rose._errors import RoseError
+from rose._errors import BudgetError, RoseError
 from rose._terminal import say
 
 _COMMANDS = {"ask": ask, "run": run, "eval": evaluate, "pool": pool, "serve": serve}
@@ -46,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("interrupted", 130)
     except BrokenPipeError:  # such as `rose run ... | head`
         return _fail(None, 141)
+    except BudgetError as error:
+        return _fail(str(error), 3)
     except (RoseError, ValueError, OSError, MemoryError) as error:
         return _fail(f"error: {' '.join(str(error).split()) or type(error).__name__}", 1)
     return 0

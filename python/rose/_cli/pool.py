@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             options.add_answering_arguments(own)
         if name in ("show", "correct", "forget"):
             own.add_argument("key", metavar="ID|QUESTION")
+        if name in ("show", "correct", "forget", "ask-again", "erase"):
+            own.add_argument("--user", required=name == "erase", metavar="NAME", help="the caller")
         if name in ("export", "import", "seed"):
             own.add_argument("file")
     parsers["list"].add_argument("--limit", type=int, metavar="N")
@@ -78,8 +80,8 @@ def _search(arguments: argparse.Namespace) -> None:
 def _show(arguments: argparse.Namespace) -> None:
     """Print all of one experience, and those that it was shown to."""
     with _opened(arguments) as pool:
-        fields = asdict(pool.get(arguments.key))
-        fields["shown_to"] = [later.id for later in pool.leaning_on(arguments.key)]
+        fields = asdict(found := pool.get(arguments.key, user=arguments.user))
+        fields["shown_to"] = [later.id for later in pool.leaning_on(found)]
     _show_fields(fields, arguments.json)
 
 
@@ -119,7 +121,9 @@ def _reembed(arguments: argparse.Namespace) -> None:
 def _correct(arguments: argparse.Namespace) -> None:
     """Replace an answer by the right one, and list the answers that leaned on it."""
     with _opened(arguments) as pool:
-        key = pool.get(arguments.key)  # a wrong key is reported before a model is loaded
+        key = pool.get(
+            arguments.key, user=arguments.user
+        )  # a wrong key is reported before a model is loaded
         if arguments.rationale is not None:
             leaners = pool.correct(key, arguments.answer, arguments.rationale)
         else:
@@ -131,19 +135,32 @@ def _correct(arguments: argparse.Namespace) -> None:
 def _forget(arguments: argparse.Namespace) -> None:
     """Erase an experience, and list the answers that leaned on it."""
     with _opened(arguments) as pool:
-        key = pool.get(arguments.key)
+        key = pool.get(arguments.key, user=arguments.user)
         _show_leaners(f"Forgot {key.id}.", pool.forget(key), arguments.json)
+
+
+def _erase(arguments: argparse.Namespace) -> None:
+    """Erase all of one caller's experiences."""
+    with _opened(arguments) as pool:
+        say(f"Erased {pool.erase(arguments.user):,}; the pool holds {len(pool):,}.")
+
+
+def _adopt(arguments: argparse.Namespace) -> None:
+    """Show every caller the experiences from before pools recorded their owners."""
+    with _opened(arguments) as pool:
+        say(f"Adopted {pool.adopt():,}.")
 
 
 def _ask_again(arguments: argparse.Namespace) -> None:
     """Answer stored questions anew, as after a correction."""
     with _opened(arguments) as pool:
-        earlier = [pool.get(key) for key in arguments.keys]
+        earlier = [pool.get(key, user=arguments.user) for key in arguments.keys]
     with open_rose(arguments) as reasoner:
         for old in earlier:
             result = reasoner.ask_again(old)
             stored = reasoner.pool.get(old)
-            say(f"{old.id}: was {old.answer}, and the model now says {result.answer or 'nothing'}")
+            answer = result.answer or "nothing"
+            say(f"{old.id}: was {old.answer}, and the {result.source} now says {answer}")
             _show_line(stored, arguments.json)
 
 
@@ -206,4 +223,6 @@ _ACTIONS = {
     "correct": _correct,
     "forget": _forget,
     "ask-again": _ask_again,
+    "erase": _erase,
+    "adopt": _adopt,
 }

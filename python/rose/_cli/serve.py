@@ -15,6 +15,12 @@ from rose._errors import require_extra
 from rose._reasoning.rose import MAX_JOBS
 from rose._terminal import say
 
+_SHARED = "All callers share one memory (--share): any request's text may reach another's prompt."
+_APART = (
+    "Callers are kept apart by `user` or `safety_identifier`; a request with neither is not "
+    "stored. Older unverified rows are shown only after `rose pool adopt`."
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -23,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--api-key", metavar="KEY", help="that clients must send (default: ROSE_API_KEY)")
     add("--jobs", type=int, default=16, metavar="N", help="questions in flight (default 16)")
     add("--max-queue", type=int, default=256, metavar="N", help="more that may wait (default 256)")
+    add("--share", action="store_true", help="show every caller's experiences to all callers")
     add_rose_arguments(parser)
 
 
@@ -50,9 +57,12 @@ def execute(arguments: argparse.Namespace) -> None:
     ):
         # asyncio sets this only on sockets of its own making. Without it a reply can wait 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        app = build_app(reasoner, key, jobs, max_queue, arguments.answer_type)
+        app = build_app(
+            reasoner.using(share=arguments.share), key, jobs, max_queue, arguments.answer_type
+        )
         # With no access log, since a client may put its key in a URL.
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
+        say(_SHARED if arguments.share else _APART)
         say(f"Serving on http://{shown}:{listener.getsockname()[1]}/v1")
         with contextlib.suppress(KeyboardInterrupt):  # uvicorn raises it once it has finished
             server.run([listener])

@@ -14,7 +14,7 @@ from rose._reasoning.method import Method
 from rose._reasoning.methods import METHODS
 from rose._reasoning.settings import VALUE_NAMES, Settings
 
-DEFAULT_METHODS = ("rose", "zero-shot-sc")
+DEFAULT_METHODS = ("zero-shot-sc", "rose", "auto")
 _SWEEPABLE = [name for name in VALUE_NAMES if name != "learn"]
 
 

@@ -11,9 +11,9 @@ from typing import Any
 from rose._answers.choice import LETTERS
 from rose._checks import whole_number
 from rose._errors import InputError
-from rose._evaluation.downloads import find_set
+from rose._evaluation.downloads import find_set, is_published
 from rose._evaluation.grading import checked_gold
-from rose._evaluation.paper import SETS
+from rose._evaluation.paper import ALTERED, SETS
 from rose._files.inputs import ANSWER_COLUMNS, Layout, Row, Source, other_column, rows_from
 from rose._question import Question, checked_question
 from rose._seeds import shuffled
@@ -95,7 +95,8 @@ def load(source: Source, data_dir: Path | None, layout: Layout, gold_column: str
     rows = rows_from(source, layout)
     if name == "strategyqa":
         rows = shuffled(rows, name)[:_STRATEGYQA_SAMPLE]
-    dataset = Dataset(name, [], [])
+    is_altered = name in SETS and not is_published(name, Path(where))
+    dataset = Dataset(name + ALTERED * is_altered, [], [])
     for row in rows:
         try:
             question, gold = _labelled(row, gold_column)

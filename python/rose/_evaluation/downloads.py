@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
-import warnings
 from pathlib import Path, PurePosixPath
 
 from rose._errors import InputError
@@ -18,10 +18,15 @@ def find_set(name: str, data_dir: Path | None) -> Path:
         return _download(name, place)
     for file in (data_dir / place, data_dir / "sets" / place):
         if file.is_file():
-            if hashlib.sha256(file.read_bytes()).hexdigest() != SETS[name].sha256:
-                warnings.warn(f"{file} differs from the published {name}", stacklevel=2)
             return file
     raise InputError(f"{data_dir} holds no {place}, which is {UPSTREAM}/{SETS[name].source}")
+
+
+def is_published(name: str, file: Path) -> bool:
+    """Git on Windows changes the line ends, and an editor may add a byte order mark."""
+    data = file.read_bytes()
+    versions = (data, data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+    return SETS[name].sha256 in (hashlib.sha256(version).hexdigest() for version in versions)
 
 
 def _download(name: str, place: str) -> Path:

@@ -54,6 +54,7 @@ def evaluate(
     output: str | os.PathLike[str] | None = None,
     target_accuracy: float = 0.9,
     jobs: int = 1,
+    same_model: bool = False,
     dry_run: bool = False,
     report_only: bool = False,
     progress: bool = True,
@@ -75,6 +76,7 @@ def evaluate(
         output: A folder for the records and the reports. With it, the same call resumes.
         target_accuracy: What the recommended `min_confidence` must reach.
         jobs: Runs in flight.
+        same_model: The model and the embedder are the last call's, though they have moved.
         dry_run: Only estimate the calls and the tokens.
         report_only: Only write the reports again, from `output`'s records.
         options: `Rose`'s settings; `rose.run`'s layout; and `gold_column`, `data_dir`, `skip`,
@@ -108,13 +110,9 @@ def evaluate(
             sources = datasets.by_label(dataset)
             refuse_overwriting(folder and folder / "report.csv", *(s for _, s in sources))
             sets = datasets.load_all(sources, layout, design.shared["seed"], **reading)
-            runner = Runner(
-                design,
-                sets,
-                _open_models(model, models, plan, stack),
-                *_open_memory(embedder, pool, plan, stack),
-                earlier,
-            )
+            opened = _open_models(model, models, plan, stack)
+            memory = _open_memory(embedder, pool, opened, plan, stack)
+            runner = Runner(design, sets, opened, *memory, earlier, same_model)
             if dry_run:
                 return estimate(runner.plan, runner.settings, set(journal.keys()))
             if folder and not is_begun:
@@ -147,7 +145,8 @@ def _say_what_carries_over(old: Plan, new: Plan, asked: Asked) -> None:
     if changed := {v.label for v in new.variants if keys.get((v.dataset, v.label), v.key) != v.key}:
         say(
             f"What decides the answers of {', '.join(sorted(changed))} has changed. Saved samples "
-            "are read again where a request is the same, and the rest are sampled anew."
+            "are read again where a request is the same, and the rest are sampled anew. "
+            "If a model has only moved, stop and give --same-model."
         )
 
 
@@ -183,6 +182,7 @@ def _open_models(
 def _open_memory(
     source: EmbedderSource | None,
     location: Location,
+    models: Mapping[str, Model],
     earlier: Plan | None,
     stack: contextlib.ExitStack,
 ) -> tuple[CheckedEmbedder, Pool | None]:
@@ -197,6 +197,8 @@ def _open_memory(
     embedder = embedder_from(DEFAULT_EMBEDDER if source is None else source)
     if embedder is not source:
         stack.callback(embedder.close)
+    for model in models.values():
+        embedder.keep_key_from(model)
     if location is None:
         return embedder, None
     pool = stack.enter_context(Pool(location, embedder=embedder, create=False))

@@ -67,6 +67,8 @@ SETS = {
         sha256="ff716f0e399109146db3a998281c39954907b78268a9b633a95582d63847822f",
     ),
 }
+ALTERED = " (not the published file)"
+"""Follows the name of a set whose checksum differs."""
 ABLATION_SETS = ("addsub", "singleeq", "strategyqa", "date")
 
 # In per cent, in the order of `SETS`.

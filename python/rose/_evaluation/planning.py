@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rose._evaluation.paper import SETS
+from rose._evaluation.paper import ALTERED, SETS
 from rose._evaluation.plan import Variant
 from rose._identity import key_of
 from rose._reasoning import few_shot
@@ -113,7 +113,7 @@ def swept(choices: Sequence[Choice], sweeps: Mapping[str, Sequence[object]]) -> 
 
 def _of_the_set(dataset: str, method: Method) -> Choice:
     """The paper's `k` and our examples for one of its sets. A user's method keeps its own."""
-    if dataset not in SETS or method.name not in METHODS:
+    if (dataset := dataset.removesuffix(ALTERED)) not in SETS or method.name not in METHODS:
         return {}
     examples = few_shot.built_in(SETS[dataset].topic) if "examples" in method.settings() else None
     return {"k": SETS[dataset].k, "examples": examples}

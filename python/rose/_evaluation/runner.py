@@ -7,13 +7,14 @@ import itertools
 import json
 import threading
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 from rose._background import in_order
 from rose._evaluation.asked import to_record
 from rose._evaluation.datasets import Dataset
+from rose._evaluation.origins import Origins
 from rose._evaluation.plan import Plan, Stream
 from rose._evaluation.planning import MAX_STREAMS, Choice, Design
 from rose._evaluation.sharing import SharedEmbedder, SharedModel
@@ -46,11 +47,19 @@ class Runner:
         embedder: CheckedEmbedder,
         pool: Pool | None,
         earlier: Mapping[str, Any],
+        same_model: bool,
     ) -> None:
         if len(datasets) * len(models) * len(design.choices) * design.orders > MAX_STREAMS:
             raise ValueError(f"sets, methods, settings and orders make over {MAX_STREAMS:,} runs")
         self._models, self._embedder, self._earlier = models, embedder, earlier
-        self._identities = {label: identity_of_model(model) for label, model in models.items()}
+        origins = Origins(earlier.get("origins", {}), same_model)
+        self._identities = {
+            label: origins.marked(identity_of_model(model), model.origin)
+            for label, model in models.items()
+        }
+        self._embedding = origins.marked(
+            {"name": embedder.name, "code": embedder.code}, embedder.origin
+        )
         self._start = list(pool.entries()) if pool else []
         self._start_key = key_of([(asdict(entry.experience), entry.rank) for entry in self._start])
         variants = [
@@ -69,7 +78,7 @@ class Runner:
             pool=None if pool is None else pool.address or "in memory",
             datasets=datasets,
             variants=[variant for variant, _ in variants],
-            asked=to_record(design, unnamed, earlier),
+            asked=to_record(design, unnamed, earlier) | {"origins": origins.marks},
         )
 
     def run(self, journal: Journal, jobs: int, shows_progress: bool) -> None:
@@ -82,11 +91,19 @@ class Runner:
             m: SharedModel(self._models[m], self._identities[m], journal) for m in self._models
         }
 
+        embedder = SharedEmbedder(self._embedder, self._embedding, journal)
+        start_with = [  # its pool may have embedded only the start of a long question
+            replace(entry, embedding=embedder.vector(entry.experience.line))
+            if self._embedder.is_long(entry.experience.line)
+            else entry
+            for entry in self._start * (done < total)
+        ]
+
         def begin(stream: Stream, pools: contextlib.ExitStack) -> tuple[Stream, Pipeline, int]:
             settings, done = self.settings[stream.variant.key], stream.done(answered)
-            pool = pools.enter_context(Pool(None, embedder=SharedEmbedder(self._embedder, journal)))
-            pool.add(self._start if settings.method.uses_pool else [])
-            pipeline = Pipeline(models[stream.variant.model], pool, settings)
+            pool = pools.enter_context(Pool(None, embedder=embedder))
+            pool.add(start_with if settings.method.uses_pool else [])
+            pipeline = Pipeline(models[stream.variant.model], pool, settings, recalls=False)
             journal.restore(stream.keys[:done], pipeline)
             return stream, pipeline, done
 
@@ -117,7 +134,7 @@ class Runner:
         )
 
     def _key(self, _: str, model: str, settings: Settings) -> str:
-        memory = [self._embedder.name, self._embedder.code, self._start_key]
+        memory = [self._embedding, self._start_key]
         return key_of(
             self._identities[model],
             settings.values(),

@@ -9,12 +9,13 @@ from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rose._evaluation import released
 from rose._identity import key_of
 from rose._models.base import Completion, Model, Request, Samples, Usage
 from rose._models.embedders import CheckedEmbedder
+from rose._models.sampling import Sampling
 from rose._runs.journal import Journal
 
 
@@ -48,20 +49,26 @@ class SharedModel(Model):
         completions = tuple(Completion(**completion) for completion in saved["completions"])
         return Samples(completions, saved["prompt"], Usage(**saved["usage"]))
 
+    def may_copy(self, sampling: Sampling) -> bool:
+        return self._model.may_copy(sampling)
+
     def count_tokens(self, text: str) -> int:
         return self._model.count_tokens(text)
 
 
 class SharedEmbedder(CheckedEmbedder):
-    def __init__(self, embedder: CheckedEmbedder, journal: Journal) -> None:
-        self.name, self._embedder, self._journal = embedder.name, embedder, journal
+    def __init__(self, embedder: CheckedEmbedder, identity: object, journal: Journal) -> None:
+        self.name, self._embedder = embedder.name, embedder
+        self._identity, self._journal = identity, journal
 
     def embed(self, texts: list[str]) -> ArrayLike:
-        return [np.frombuffer(base64.b64decode(self._saved(text)), "<f4") for text in texts]
+        return list(map(self.vector, texts))
 
-    def _saved(self, text: str) -> str:
-        key = key_of(self.name + self._embedder.code, text)
+    def vector(self, text: str, whole: bool = True) -> NDArray[np.float32]:
+        key = key_of(self._identity, text, whole)
         if (saved := self._journal.get("cache", key)) is None:
-            saved = base64.b64encode(self._embedder.vector(text).astype("<f4").tobytes()).decode()
+            saved = base64.b64encode(
+                self._embedder.vector(text, whole).astype("<f4").tobytes()
+            ).decode()
             self._journal.put("cache", key, saved)
-        return str(saved)
+        return np.frombuffer(base64.b64decode(saved), "<f4")

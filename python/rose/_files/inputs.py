@@ -7,7 +7,6 @@ import json
 import os
 import re
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -32,7 +31,9 @@ ANSWER_COLUMNS = (
     *("gold", "gold answer", "correct answer", "expected answer", "answer key", "ground truth"),
     *("answer", "correct", "expected", "label", "target", "lSolutions"),
 )
-_CONTEXT = ("body", "context", "passage")
+# These belong to the question, and stand before it in this order.
+_INSTRUCTION = ("instruction", "instructions")
+_CONTEXT = ("context", "contexts", "passage", "passages", "body")
 _ONE_CHOICE = re.compile(r"(?:choice|option)(?:[a-z]|\d\d?)|[a-h]")
 _TYPE_SPELLINGS = {"date": "text", "multiplechoice": "choice", "boolean": "yesno"}
 LAYOUT_NAMES = (
@@ -72,11 +73,21 @@ class Layout:
         return cls(kind, encoding, question, choices, id_column, answer_type)
 
     def names_question(self, column: str) -> bool:
-        names = self.question_columns or [name for group in _QUESTION for name in group]
+        names = self.question_columns or [
+            name for group in _QUESTION for name in (*group, *_INSTRUCTION)
+        ]
         return _key(column) in map(_key, names)
 
     def is_record(self, fields: dict[str, Any]) -> bool:
-        return any(self.names_question(k) and not isinstance(v, list) for k, v in fields.items())
+        """An object around a list of questions may have instructions of its own."""
+        has_lists = any(
+            isinstance(v, list) and _key(k) not in _CHOICES[0] for k, v in fields.items()
+        )
+        return any(
+            self.names_question(name) and not (has_lists and _key(name) in _INSTRUCTION)
+            for name, value in fields.items()
+            if not isinstance(value, list)
+        )
 
 
 @dataclass(frozen=True)
@@ -140,13 +151,6 @@ def _checked_rows(
         raise InputError(f"{name}: {error}") from None
     if not rows:
         raise InputError(f"{name}: it holds no questions")
-    for column in rows[0].others:
-        if _key(column) in _CONTEXT and not layout.question_columns:
-            warnings.warn(
-                f"{name}: the model will not see the column {column!r}: to include it, "
-                "give --question-column for it and again for the question",
-                stacklevel=2,
-            )
     return rows
 
 
@@ -161,6 +165,8 @@ def other_column(row: Row, names: Sequence[str], flag: str = "") -> Any:
 def _records(text: str, name: str, layout: Layout) -> Iterable[records.Record]:
     def opens_with_header(text: str) -> bool:
         header = tables.find_header(text, layout.names_question)
+        if header and len(header.names) == 1 and _key(header.names[0]) in _INSTRUCTION:
+            return bool(layout.question_columns)  # or else it is a line of a text
         # A question may hold such a word between two commas too, but a header holds only names.
         return header is not None and not any(re.search(r"\?|(\S+ ){4}", n) for n in header.names)
 
@@ -195,12 +201,38 @@ def _take_text(fields: dict[str, Any], layout: Layout) -> tuple[Any, Any]:
     if layout.question_columns:
         parts = _take_named(fields, layout.question_columns)
     else:
-        parts = [_take(fields, _QUESTION, "question")]
+        question = _take(fields, _QUESTION, "question")
+        # They stay among the other columns too, which are carried to the output.
+        around = [
+            v
+            for name in (*_INSTRUCTION, *_CONTEXT, "input")
+            for c, v in fields.items()
+            if _key(c) == name
+        ]
+        stem = question.get("stem", question) if isinstance(question, dict) else question
+        if not isinstance(stem, (str, type(None))):
+            return stem, None
+        nested = parse_choices(question.get("choices")) if isinstance(question, dict) else None
+        has_question = (stem or "").strip() or any(
+            _key(c) in _INSTRUCTION and fields[c] for c in fields
+        )
+        return "\n\n".join(_texts([*around, stem])) if has_question else "", nested
     if len(parts) == 1 and isinstance(parts[0], dict) and "stem" in parts[0]:
         return parts[0]["stem"], parse_choices(parts[0].get("choices"))
     if odd := [part for part in parts if not isinstance(part, (str, type(None)))]:
         return odd[0], None
     return " ".join(part.strip() for part in parts if part), None
+
+
+def _texts(value: Any) -> list[str]:
+    """A context may be a list of passages, each with a title."""
+    if isinstance(value, (dict, list)):
+        return [
+            text
+            for item in (value.values() if isinstance(value, dict) else value)
+            for text in _texts(item)
+        ]
+    return [] if value is None or not str(value).strip() else [str(value).strip()]
 
 
 def _take_choices(fields: dict[str, Any], layout: Layout) -> Any:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from rose._errors import AbandonedError
+from rose._models.quoting import quoted
 from rose._models.sampling import Sampling
 
 TRIGGER = "Let's think step by step."
@@ -61,7 +62,7 @@ class Prompt:
         return f"\n{self.question_label.rstrip()}" if self.question_label.strip() else None
 
     def text(self) -> str:
-        pairs = (*self.examples, (self.question, self.opening))
+        pairs = (*self._quoted_examples(), (self._quoted(self.question), self.opening))
         blocks = [f"{self.question_label}{q}\n{self.reply_label}{reply}" for q, reply in pairs]
         return "\n\n".join(filter(None, [self.system, *blocks]))
 
@@ -72,10 +73,19 @@ class Prompt:
     def turns(self) -> list[dict[str, str]]:
         """Chat messages up to the question; the opening is left to the caller."""
         turns = self._preamble()
-        for question, reply in self.examples:
+        for question, reply in self._quoted_examples():
             turns.append({"role": "user", "content": self.question_label + question})
             turns.append({"role": "assistant", "content": reply})
-        return [*turns, {"role": "user", "content": self.question_label + self.question}]
+        return [
+            *turns,
+            {"role": "user", "content": self.question_label + self._quoted(self.question)},
+        ]
+
+    def _quoted(self, text: str) -> str:
+        return quoted(text, self.question_label, self.reply_label)
+
+    def _quoted_examples(self) -> list[tuple[str, str]]:
+        return [(self._quoted(question), self._quoted(reply)) for question, reply in self.examples]
 
     def _preamble(self) -> list[dict[str, str]]:
         return [{"role": "system", "content": self.system}] if self.system else []
@@ -116,9 +126,9 @@ class Request:
         if self.abandoned.is_set():
             raise AbandonedError("the question was cancelled")
 
-    def first_seed(self) -> int | None:
+    def first_seed(self, always: bool = False) -> int | None:
         """Small enough for any server, with room to count up from it."""
-        return None if self.seed is None else random.Random(self.seed).getrandbits(30)
+        return random.Random(self.seed).getrandbits(30) if always or self.seed is not None else None
 
     def opening(self) -> str:
         """All of the reply that is already written."""
@@ -164,6 +174,8 @@ class Model(Protocol):
     """Raise it when the same request would get other paths."""
     settings: Mapping[str, Any] = {}
     """What decides its paths, besides its name and a request. They are saved, so no secrets."""
+    origin: str | None = None
+    """Where its weights are or which they are, if that can change under one name."""
     defaults: Sampling = Sampling()
     """For what the user leaves unset."""
     takes_follow_ups: bool = True
@@ -175,6 +187,10 @@ class Model(Protocol):
     def check(self, sampling: Sampling) -> None:
         """Gets what the user gave, before any question. Raises for what it cannot honour."""
         return
+
+    def may_copy(self, sampling: Sampling) -> bool:
+        """Whether its paths can be repeats of one another, not draws of their own."""
+        return False
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
@@ -18,6 +17,8 @@ from rose._identity import fingerprint_of
 from rose._models.function import name_of_function
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
+# The shortest limits in use are 128 tokens. Asking a server costs, so it gets the benefit of doubt.
+_FEWEST_BYTES_CUT, _FEWEST_BYTES_A_SERVER_CUTS = 120, 380
 
 
 EmbedderSource: TypeAlias = "str | os.PathLike[str] | Embedder | Callable[[list[str]], ArrayLike]"
@@ -37,6 +38,11 @@ class CheckedEmbedder(ABC):
     name: str
     code = ""
     """A digest of a user's own embedder."""
+    origin: str | None = None
+    """Where its vectors come from, if that can change under one name."""
+
+    def keep_key_from(self, model: object) -> None:  # noqa: B027 (optional)
+        """Hears which model it works beside, before it sends anything."""
 
     def load(self) -> None:  # noqa: B027 (optional)
         """Get ready. This is slow, so it waits until the pool has accepted `name`."""
@@ -44,22 +50,44 @@ class CheckedEmbedder(ABC):
     def close(self) -> None:  # noqa: B027 (optional)
         """Release memory or connections."""
 
-    def vector(self, text: str) -> NDArray[np.float32]:
-        encoded = self.embed([text])
+    def is_long(self, text: str) -> bool:
+        """Whether it may read only the start of `text`."""
+        return False
+
+    def vector(self, text: str, whole: bool = True) -> NDArray[np.float32]:
+        """With `whole`, a text that is too long gets the mean of its halves' vectors."""
+        vector = self._read_whole(text) if whole else self._checked([text])[0]
+        if vector is not None:
+            return vector
+        space = text.rfind(" ", len(text) // 4, len(text) // 2)
+        cut = space if space > 0 else len(text) // 2
+        halves = [(len(h), self.vector(h).astype(np.float64)) for h in (text[:cut], text[cut:])]
+        mean = sum(size * half / np.linalg.norm(half) for size, half in halves) / len(text)
+        return np.asarray(mean, np.float32)
+
+    def _read_whole(self, text: str) -> NDArray[np.float32] | None:
+        return None if self.is_long(text) else self._checked([text])[0]
+
+    def _checked(self, texts: list[str]) -> list[NDArray[np.float32]]:
+        encoded = self.embed(texts)
         try:
             vectors = _checks.floats("its result", encoded)
         except ValueError as error:
             raise ModelError(f"the embedder {self.name} failed: {error}") from None
-        if vectors.ndim != 2 or len(vectors) != 1 or vectors.size > _checks.MAX_DIMENSIONS:
+        if (
+            vectors.ndim != 2
+            or len(vectors) != len(texts)
+            or vectors[0].size > _checks.MAX_DIMENSIONS
+        ):
             raise ModelError(
                 f"the embedder {self.name} must give one vector of up to "
                 f"{_checks.MAX_DIMENSIONS:,} numbers for each text, not the shape {vectors.shape}"
             )
         with np.errstate(over="ignore"):
-            vector: NDArray[np.float32] = vectors[0].astype(np.float32)
-        if not (np.isfinite(vector).all() and vector.any()):
+            narrow = vectors.astype(np.float32)
+        if not (np.isfinite(narrow).all() and narrow.any(axis=1).all()):
             raise ModelError(f"the embedder {self.name} gave a zero, NaN or infinite vector")
-        return vector
+        return list(narrow)
 
     @abstractmethod
     def embed(self, texts: list[str]) -> ArrayLike: ...
@@ -82,6 +110,8 @@ class SentenceEmbedder(CheckedEmbedder):
         self._lock = threading.Lock()  # a Hugging Face tokenizer cannot be shared
 
     def load(self) -> None:
+        if self._model is not None:
+            return
         require_extra(
             "local",
             f"The embedder {self.name}",
@@ -102,22 +132,22 @@ class SentenceEmbedder(CheckedEmbedder):
 
     def embed(self, texts: list[str]) -> ArrayLike:
         with self._lock:
-            if self._closed:
-                raise ModelError(f"the embedder {self.name} is closed")
-            if self._model is None:
-                self.load()
-            for text in texts:
-                self._warn_if_cut(text)
-            return np.asarray(self._model.encode(texts, show_progress_bar=False))
+            return np.asarray(self._loaded().encode(texts, show_progress_bar=False))
 
-    def _warn_if_cut(self, text: str) -> None:
-        limit, tokenizer = self._model.max_seq_length, self._model.tokenizer
-        if limit and callable(tokenizer) and len(tokenizer(text, verbose=False).input_ids) > limit:
-            warnings.warn(
-                f"the embedder reads only the first {limit} tokens of {text[:40]!r}..., so its "
-                "demonstrations are chosen by those alone",
-                stacklevel=2,
-            )
+    def is_long(self, text: str) -> bool:
+        if not may_be_cut(self.name, text):
+            return False
+        with self._lock:
+            limit, tokenizer = self._loaded().max_seq_length, self._loaded().tokenizer
+            is_limited = bool(limit) and callable(tokenizer)
+            return is_limited and len(tokenizer(text, verbose=False).input_ids) > limit
+
+    def _loaded(self) -> Any:
+        if self._closed:
+            raise ModelError(f"the embedder {self.name} is closed")
+        if self._model is None:
+            self.load()
+        return self._model
 
 
 def embedder_from(source: EmbedderSource) -> CheckedEmbedder:
@@ -141,6 +171,17 @@ def sentence_embedder_name(name: str) -> str:
     if os.path.isdir(name):
         return os.path.realpath(name)
     return name if "/" in name else f"sentence-transformers/{name}"
+
+
+def may_be_cut(name: str, text: str | None = None) -> bool:
+    """A quick test that needs no embedder. A user's own gets every text whole."""
+    least = _FEWEST_BYTES_A_SERVER_CUTS if name.startswith("api:") else _FEWEST_BYTES_CUT
+    return not name.startswith("function:") and (text is None or len(text.encode()) > least)
+
+
+def cosine(one: NDArray[np.float32], other: NDArray[np.float32]) -> float:
+    left, right = one.astype(np.float64), other.astype(np.float64)
+    return float(left @ right / (np.linalg.norm(left) * np.linalg.norm(right)))
 
 
 def opens_by_name(name: str) -> bool:

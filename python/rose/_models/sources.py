@@ -20,6 +20,8 @@ _OPTIONAL = (
     "takes_follow_ups",
     "check",
     "count_tokens",
+    "may_copy",
+    "origin",
     "device",
 )
 

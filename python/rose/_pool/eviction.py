@@ -25,7 +25,7 @@ class Evictor:
         """Up to `count` positions: the worse of near-duplicates, then the most uncertain."""
         self._find_twins(mirror)
         ranks, complexities = np.array(mirror.ranks), np.array(mirror.complexities)
-        evictable = mirror.mask() & (ranks != VERIFIED_RANK)
+        evictable = mirror.present() & (ranks != VERIFIED_RANK)
         rows: set[int] = set()
         while self._twins and len(rows) < count:
             pair = [row for p in self._twins.popleft() if (row := mirror.row_of(p)) is not None]
@@ -40,7 +40,7 @@ class Evictor:
         return [mirror.positions[row] for row in sorted(rows)]
 
     def _find_twins(self, mirror: Rows) -> None:
-        """Pairs each new row with the most similar earlier ones of its answer type."""
+        """Pairs each new row with the most similar earlier ones of its answer type and owner."""
         start = bisect.bisect_right(mirror.positions, self._compared_up_to)
         end = min(start + _ROWS_COMPARED_AT_ONCE, len(mirror.positions))
         kinds = np.array(mirror.kinds, np.uint8)
@@ -49,5 +49,6 @@ class Evictor:
                 # Several, since one may be gone by the time that its pair is looked at.
                 near = mirror.index.nearest(vector, 4, mask=kinds[:row] == kinds[row])
                 for twin in near[mirror.index.vectors(near) @ vector >= _NEAR_DUPLICATE]:
-                    self._twins.append((mirror.positions[twin], mirror.positions[row]))
+                    if mirror.owners[twin] == mirror.owners[row]:
+                        self._twins.append((mirror.positions[twin], mirror.positions[row]))
             self._compared_up_to = mirror.positions[row]

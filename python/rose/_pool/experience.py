@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rose._answers.extract import AnswerType
+from rose._pool.owners import OPERATOR
 from rose._question import Question
 
 # Below every entropy, so no vote ever displaces a verified experience.
@@ -34,6 +35,12 @@ class Experience:
     """The ids of the demonstrations that the model saw when it gave this answer."""
     verified: bool = False
     """Whether a user supplied or corrected the answer."""
+    owner: str = OPERATOR
+    """`"operator"`, `"user:NAME"`, or `"unknown"` for a row from before pools recorded it."""
+    task: str = ""
+    """Empty for the task that the operator configured."""
+    held: Literal["review", "wrong"] | None = None
+    """Why it is kept out of every prompt, if it is."""
 
     @property
     def line(self) -> str:
@@ -53,6 +60,16 @@ class Entry:
     rank: float
     """The uncertainty that selection uses. A short vote ranks as less certain than it looks."""
     embedding: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a pool's vectors are made."""
+
+    embedder: str
+    prefix: str = ""
+    long_text: Literal["cut", "whole"] = "whole"
+    """What became of a question that is longer than the embedder reads."""
 
 
 def experience_from_json(fields: dict[str, Any]) -> Experience:

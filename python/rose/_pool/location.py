@@ -21,8 +21,8 @@ def is_url(location: Location) -> bool:
 def made_with(location: Location, create: bool = False) -> str | None:
     """The name of a pool's embedder, once it has one."""
     with contextlib.closing(open_store(location, create)) as store:
-        recorded = store.read(store.embedder)
-    return recorded[0] if recorded else None
+        recorded = store.read(store.recipe)
+    return recorded[0].embedder if recorded else None
 
 
 def open_store(location: Location, create: bool = True) -> Store:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import bisect
+import itertools
+import sys
 from array import array
 from collections.abc import Collection
 
@@ -13,9 +15,13 @@ from rose._answers.extract import ANSWER_TYPES
 from rose._errors import PoolError
 from rose._index import PoolIndex
 from rose._pool.experience import VERIFIED_RANK
+from rose._pool.owners import OPERATOR, UNKNOWN, Asker, is_caller
 from rose._pool.store import Store, Vectors
 
-_REMOVED = len(ANSWER_TYPES)
+# A row's kind is one byte, so that a mask is one pass however many callers there are. It is the
+# row's answer type plus one of these.
+_EVERYONES, _UNKNOWNS, _A_CALLERS, _NOBODYS = (n * len(ANSWER_TYPES) for n in range(4))
+_REMOVED = 255
 # Added to its complexity, so that a verified experience goes before all others in its bucket.
 _VERIFIED_BONUS = 1e9
 
@@ -27,7 +33,8 @@ class Rows:
         self.index = PoolIndex(dimensions)
         self.positions, self.ranks, self.complexities = array("q"), array("d"), array("d")
         self.kinds = bytearray()
-        """Each row's answer type, or that it was removed."""
+        self.owners: list[str] = []
+        self._rows_of_caller: dict[str, list[int]] = {}
         self.removed = 0
 
     def __len__(self) -> int:
@@ -38,12 +45,27 @@ class Rows:
         is_there = row < len(self.positions) and self.positions[row] == position
         return row if is_there and self.kinds[row] != _REMOVED else None
 
-    def mask(self, answer_types: Collection[str] = ANSWER_TYPES) -> NDArray[np.bool_]:
-        is_wanted = bytes(kind in answer_types for kind in ANSWER_TYPES).ljust(256, b"\0")
-        return np.frombuffer(self.kinds.translate(is_wanted), np.bool_)
+    def mask(self, answer_types: Collection[str], asker: Asker) -> NDArray[np.bool_]:
+        """The rows that may be shown to `asker`."""
+        types = [number for number, kind in enumerate(ANSWER_TYPES) if kind in answer_types]
+        seen = [_EVERYONES, *[_UNKNOWNS] * asker.sees_unknown, *[_A_CALLERS] * asker.shares]
+        is_wanted = bytearray(256)
+        for audience, number in itertools.product(seen, types):
+            is_wanted[audience + number] = True
+        mask = np.frombuffer(self.kinds.translate(is_wanted), np.bool_)
+        if own := self._rows_of_caller.get(asker.owner) if asker.may_store else None:
+            kinds = np.array([self.kinds[row] for row in own])
+            mask[own] = np.isin(kinds, np.array(types) + _A_CALLERS)
+        return mask
+
+    def present(self) -> NDArray[np.bool_]:
+        return np.asarray(np.array(self.kinds, np.uint8) != _REMOVED)
 
     def append(self, rows: Vectors) -> None:
-        kinds = bytes(map(ANSWER_TYPES.index, rows.answer_types))
+        places = zip(
+            rows.answer_types, rows.owners, rows.tasks, rows.helds, rows.ranks, strict=True
+        )
+        kinds = bytes(ANSWER_TYPES.index(place[0]) + _audience(*place[1:]) for place in places)
         embeddings = np.frombuffer(b"".join(rows.embeddings), "<f4").reshape(len(kinds), -1)
         ranks = np.array(rows.ranks, float)
         bonus = _VERIFIED_BONUS * (ranks == VERIFIED_RANK)
@@ -51,12 +73,24 @@ class Rows:
         self.positions.extend(rows.positions)
         self.ranks.extend(rows.ranks)
         self.complexities.extend(rows.complexities)
+        for row, owner in enumerate(map(sys.intern, rows.owners), len(self.kinds)):
+            self.owners.append(owner)
+            if is_caller(owner):
+                self._rows_of_caller.setdefault(owner, []).append(row)
         self.kinds += kinds
 
     def remove(self, position: int) -> None:
         if (row := self.row_of(position)) is not None:
             self.kinds[row] = _REMOVED
             self.removed += 1
+
+
+def _audience(owner: str, task: str, held: str | None, rank: float) -> int:
+    if held or task:
+        return _NOBODYS
+    if owner == OPERATOR or (owner == UNKNOWN and rank == VERIFIED_RANK):
+        return _EVERYONES
+    return _UNKNOWNS if owner == UNKNOWN else _A_CALLERS
 
 
 class Mirror:

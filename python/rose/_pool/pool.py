@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +18,21 @@ from numpy.typing import NDArray
 from rose._answers.extract import ANSWER_TYPES
 from rose._checks import whole_number
 from rose._errors import NotFoundError, PoolError
-from rose._files.atomic import replacing
-from rose._models.embedders import (
-    DEFAULT_EMBEDDER,
-    CheckedEmbedder,
-    EmbedderSource,
-    embedder_from,
-    opens_by_name,
-)
-from rose._pool import exchange
+from rose._models.embedders import EmbedderSource, cosine
+from rose._pool import exchange, probes
 from rose._pool.candidates import Candidates
+from rose._pool.embedding import Embedding
 from rose._pool.eviction import Evictor
 from rose._pool.examples import USER, canonical_answer, experiences_from, verified
-from rose._pool.experience import VERIFIED_RANK, Entry, Experience
+from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Recipe
 from rose._pool.location import Location, open_store
 from rose._pool.mirror import Mirror, Rows
+from rose._pool.owners import OPERATOR, Asker, is_caller, owner_for
+from rose._pool.probes import Probe
+from rose._pool.store import slot_of
 from rose._question import Question, checked_question
+
+_THE_OPERATOR = Asker()
 
 
 class Pool:
@@ -51,17 +50,14 @@ class Pool:
     def __init__(
         self, location: Location, *, embedder: EmbedderSource | None = None, create: bool = True
     ) -> None:
-        self._owned = contextlib.ExitStack()
-        self._embedder = None if embedder is None else self._adopt(embedder)
-        with contextlib.ExitStack() as failing:
-            self._store = failing.enter_context(contextlib.closing(open_store(location, create)))
-            made_with = self._store.read(self._store.embedder)
-            failing.pop_all()
-        own = made_with[0] if made_with else DEFAULT_EMBEDDER
-        self._embedder_name = self._embedder.name if self._embedder else own
-        self._mirror, self._evictor = Mirror(self._store), Evictor()
-        self._owned.callback(self._mirror.clear)
-        self._owned.callback(self._store.close)
+        with contextlib.ExitStack() as owned:
+            self._store = owned.enter_context(contextlib.closing(open_store(location, create)))
+            self._embedding = Embedding(self._store, embedder)
+            self._mirror, self._evictor = Mirror(self._store), Evictor()
+            owned.callback(self._embedding.close)
+            owned.callback(self._mirror.clear)
+            self._owned = owned.pop_all()
+        self._unsaved_probes: list[Probe] = []
 
     def __len__(self) -> int:
         return self._store.read(self._store.count)
@@ -84,8 +80,11 @@ class Pool:
         """The file's real path, the URL without its password, or `None` for memory."""
         return self._store.address
 
-    def load(self) -> None:
+    def load(self, may_write: bool = False) -> None:
         """Build the index now, and so refuse a damaged pool or another embedder's."""
+        self._embedding.check()
+        if may_write:
+            self._embedding.renew()
         self._store.read(self._rows)
 
     def entries(self) -> Iterator[Entry]:
@@ -97,7 +96,9 @@ class Pool:
         """Commit all of `entries` or none, and count those that `Store.put` took."""
 
         def work() -> int:
-            taken = sum(self._store.put(entry, self._embedder_name, overrule) for entry in entries)
+            for dimensions in {len(entry.embedding) for entry in entries}:
+                self._embedding.bind(dimensions)
+            taken = sum(self._store.put(entry, overrule) for entry in entries)
             if max_size is not None and len(rows := self._rows()) > max_size:
                 for position in self._evictor.victims(rows, len(rows) - max_size):
                     self._store.remove(position)
@@ -105,44 +106,72 @@ class Pool:
 
         return self._store.write(work)
 
-    def candidates(self, question: Question | None) -> Candidates:
+    def embed(self, text: str) -> NDArray[np.float32]:
+        return self._embedding.vector(text)
+
+    def candidates(self, question: Question | None, asker: Asker = _THE_OPERATOR) -> Candidates:
         """What may be shown for a question: others of its answer type. `None` embeds nothing."""
         if question is None:
             return Candidates(self._store, Rows(1), np.zeros(0, np.bool_), np.ones(1, np.float32))
-        return self._candidates(self._embed(question.line), question.shown_types, question.id)
+        return self._candidates(self.embed(question.line), question.shown_types, asker, question.id)
 
-    def get(self, key: str | Experience) -> Experience:
-        return self._entry(key).experience
+    def verified_for(self, question: Question, asker: Asker) -> Experience | None:
+        """The asker's own, or else the one that is shown to all."""
+
+        def work() -> Experience | None:
+            found = map(self._store.entry, self._slots(question.id, asker))
+            known = (entry.experience for entry in found if entry and entry.experience.verified)
+            return next((experience for experience in known if not experience.held), None)
+
+        return self._store.read(work)
+
+    def probes(self, model: str) -> list[Probe]:
+        saved = self._store.read(lambda: probes.latest_probes(self._store, model))
+        return [*saved, *(p for p in self._unsaved_probes if p.model == model)][-probes.KEPT :]
+
+    def add_probe(self, probe: Probe, may_write: bool) -> None:
+        if may_write:
+            self._store.write(lambda: probes.add_probe(self._store, probe))
+        elif probe not in self._unsaved_probes:
+            self._unsaved_probes = [*self._unsaved_probes[-probes.KEPT :], probe]
+
+    def get(self, key: str | Experience, *, user: str | None = None) -> Experience:
+        """Of several owners' experiences for one question, `user`'s or else the operator's."""
+        return self._entry(key, user).experience
 
     def stats(self) -> dict[str, Any]:
         """Counts by answer type and by model, and the mean merits."""
         totals: Counter[str] = Counter()
         answer_types: Counter[str] = Counter()
         models: Counter[str] = Counter()
+        owners: Counter[str] = Counter()
         uncertainty = complexity = 0.0
         for experience in self:
             totals.update(experiences=1, verified=experience.verified)
             totals["unanimous"] += not experience.verified and experience.uncertainty == 0
             answer_types[experience.answer_type] += 1
             models[experience.model] += 1
+            owners["callers" if is_caller(experience.owner) else experience.owner] += 1
             uncertainty += experience.uncertainty
             complexity += experience.complexity
-        size, made_with = totals["experiences"], self._store.read(self._store.embedder)
+        size, made_with = totals["experiences"], self._store.read(self._store.recipe)
         return {
             **{name: totals[name] for name in ("experiences", "verified", "unanimous")},
             "mean_uncertainty": uncertainty / size if size else None,
             "mean_complexity": complexity / size if size else None,
             "answer_types": dict(answer_types),
             "models": dict(models),
-            "embedder": made_with[0] if size and made_with else None,
+            "owners": dict(owners),
+            "embedder": made_with[0].embedder if size and made_with else None,
         }
 
     def search(self, text: str, limit: int = 10) -> list[tuple[Experience, float]]:
         """The experiences whose questions are nearest in meaning, each with its cosine."""
-        limit, query = whole_number("limit", limit), self._embed(checked_question(text).line)
-        nearest = self._candidates(query, ANSWER_TYPES).nearest(limit)[::-1]
-        entries = self._store.read(lambda: [self._store.entry(found.id) for found in nearest])
-        return [(entry.experience, _cosine(entry.embedding, query)) for entry in entries if entry]
+        limit, query = whole_number("limit", limit), self.embed(checked_question(text).line)
+        nearest = self._candidates(query, ANSWER_TYPES, Asker(shares=True)).nearest(limit)[::-1]
+        slots = [slot_of(found.id, found.owner, found.task) for found in nearest]
+        entries = self._store.read(lambda: list(map(self._store.entry, slots)))
+        return [(entry.experience, cosine(entry.embedding, query)) for entry in entries if entry]
 
     def leaning_on(self, key: str | Experience) -> list[Experience]:
         """The experiences that were answered with this one as a demonstration."""
@@ -153,7 +182,7 @@ class Pool:
 
         Each has `ask`'s arguments, a `rationale` and an `answer`.
         """
-        entries = [Entry(e, VERIFIED_RANK, self._embed(e.line)) for e in experiences_from(examples)]
+        entries = [Entry(e, VERIFIED_RANK, self.embed(e.line)) for e in experiences_from(examples)]
         return self.add(entries, overrule=True)
 
     def correct(
@@ -172,30 +201,38 @@ class Pool:
 
     def forget(self, key: str | Experience) -> list[Experience]:
         """Erase an experience, and return those that leaned on it."""
-        experience_id = self.get(key).id
+        old = self.get(key)
 
         def work() -> None:
-            if found := self._store.find(experience_id):
+            if found := self._store.find(slot_of(old.id, old.owner, old.task)):
                 self._store.remove(found[0])
 
         self._store.write(work)
         self._store.scrub()
-        return self._shown_to(experience_id)
+        return self._shown_to(old.id)
+
+    def erase(self, user: str) -> int:
+        """Erase all of a caller's experiences, and count them."""
+        if not is_caller(owner := owner_for(user)):
+            raise ValueError("erase needs the name of a user")
+        count = self._store.write(lambda: self._store.remove_owner(owner))
+        self._store.scrub()
+        return count
+
+    def adopt(self) -> int:
+        """Make the experiences of unknown owners the operator's, so that all are shown them."""
+        return self._store.write(self._store.adopt)
 
     def export_jsonl(self, file: str | os.PathLike[str]) -> int:
         """Write every experience with its vector, one a line, and count them."""
-        if os.path.realpath(file) == self.address:
-            raise ValueError("the export must not overwrite the pool")
-        count, (embedder, _) = 0, self._store.read(self._store.embedder) or ("", 0)
-        with replacing(Path(file)) as stream:
-            for entry in self.entries():
-                stream.write(exchange.export_line(entry, embedder).encode())
-                count += 1
-        return count
+        recipe, _ = self._store.read(self._store.recipe) or (self._embedding.recipe, 0)
+        return exchange.write_export(Path(file), self.entries(), recipe)
 
     def import_jsonl(self, file: str | os.PathLike[str]) -> int:
         """Add an export's experiences as `merge` does."""
-        return self._absorb(list(exchange.read_export(Path(file).read_bytes(), os.fspath(file))))
+        found = exchange.read_export(Path(file).read_bytes(), os.fspath(file))
+        groups = itertools.groupby(found, lambda pair: pair[1])
+        return self._absorb([([entry for entry, _ in group], recipe) for recipe, group in groups])
 
     def merge(self, other: str | os.PathLike[str]) -> int:
         """Add another pool's experiences, all or none, and count those that were taken.
@@ -203,46 +240,57 @@ class Pool:
         For a question in both, the more certain is kept. Another embedder's are embedded again.
         """
         with contextlib.closing(open_store(other, create=False)) as store:
-            embedder = (store.read(store.embedder) or [""])[0]
-            entries = [(entry, embedder) for entry in store.entries()]
-        return self._absorb(entries)
+            recipe, _ = store.read(store.recipe) or (None, 0)
+            return self._absorb([(list(store.entries()), recipe)])
 
     def reembed(self, embedder: EmbedderSource) -> None:
         """Replace every vector by another embedder's, all or none."""
-        new = self._adopt(embedder)
-        # Embedding is slow, so only what arrives meanwhile is embedded with the writers waiting.
-        vectors = {experience.id: new.vector(experience.line) for experience in self}
-
-        def embed(experience: Experience) -> NDArray[np.float32]:
-            return (
-                vectors[experience.id] if experience.id in vectors else new.vector(experience.line)
-            )
-
-        self._store.write(lambda: self._store.replace_vectors(new.name, embed))
-        self._embedder, self._embedder_name = new, new.name
+        self._embedding.change_to(embedder)
 
     def _rows(self, dimensions: int | None = None) -> Rows:
-        known = self._store.dimensions(self._embedder_name, dimensions)
+        known = self._embedding.dimensions(dimensions)
         return self._mirror.rows(known) if known else Rows(dimensions or 1)
 
     def _candidates(
-        self, query: NDArray[np.float32], answer_types: Sequence[str], without_id: str = ""
+        self, query: NDArray[np.float32], types: Sequence[str], asker: Asker, without_id: str = ""
     ) -> Candidates:
         def work() -> Candidates:
             rows = self._rows(len(query))
-            mask = rows.mask(answer_types)
-            if own := self._store.find(without_id):
-                mask[rows.row_of(own[0])] = False
+            mask = rows.mask(types, asker)
+            for position in self._store.positions_of_question(without_id) if without_id else ():
+                mask[rows.row_of(position)] = False
             return Candidates(self._store, rows, mask, query)
 
         return self._store.read(work)
 
-    def _entry(self, key: str | Experience) -> Entry:
-        question = checked_question(key.id if isinstance(key, Experience) else key)
-        is_id, find = question.text.isalnum() and question.text.isascii(), self._store.entry
-        if entry := self._store.read(lambda: (is_id and find(question.text)) or find(question.id)):
-            return entry
-        raise NotFoundError(f"the pool {self._store.name} has no experience {question.text[:60]!r}")
+    @staticmethod
+    def _slots(question_id: str, asker: Asker) -> list[str]:
+        owners = [asker.owner] * asker.may_store + [OPERATOR]
+        return list(dict.fromkeys(slot_of(question_id, owner) for owner in owners))
+
+    def _entry(self, key: str | Experience, user: str | None = None) -> Entry:
+        question, store = (
+            checked_question(key.id if isinstance(key, Experience) else key),
+            self._store,
+        )
+        ids = [question.text] * (question.text.isalnum() and question.text.isascii()) + [
+            question.id
+        ]
+        found = store.read(lambda: [e for one in ids for e in store.entries_of_question(one)])
+        owner, task = (
+            (key.owner, key.task) if isinstance(key, Experience) else (owner_for(user), "")
+        )
+        for entry in found:
+            theirs = entry.experience
+            if slot_of(theirs.id, theirs.owner, theirs.task) == slot_of(theirs.id, owner, task):
+                return entry
+        if not found or isinstance(key, Experience) or user is not None:
+            raise NotFoundError(f"the pool {store.name} has no experience {question.text[:60]!r}")
+        if len(found) > 1:
+            raise PoolError(
+                f"{len(found)} callers have asked {question.text[:60]!r}: name the user"
+            )
+        return found[0]
 
     def _shown_to(self, experience_id: str) -> list[Experience]:
         return self._store.read(lambda: self._store.shown_to(experience_id))
@@ -250,43 +298,17 @@ class Pool:
     def _verify(
         self, old: Experience, answer: object, rationale: str, author: str
     ) -> list[Experience]:
-        corrected = verified(old.asked, answer, rationale, author)
+        corrected = replace(
+            verified(old.asked, answer, rationale, author), owner=old.owner, task=old.task
+        )
         self.add([Entry(corrected, VERIFIED_RANK, self._entry(old).embedding)], overrule=True)
         return self._shown_to(old.id)
 
-    def _absorb(self, found: Sequence[tuple[Entry, str | None]]) -> int:
-        names = [name for _, name in found if name]
-        if names and self._embedder is None and not len(self):
-            self._embedder_name = names[0]
-        entries = []
-        for entry, name in found:
-            theirs = entry.experience
-            ours = theirs.verified and self._store.read(partial(self._store.entry, theirs.id))
-            if ours and ours.experience.verified and ours.experience.answer != theirs.answer:
+    def _absorb(self, groups: Sequence[tuple[Sequence[Entry], Recipe | None]]) -> int:
+        self._embedding.take_up(next((recipe for _, recipe in groups if recipe), None))
+        entries = [entry for group in groups for entry in self._embedding.fitted(*group)]
+        for theirs in (entry.experience for entry in entries if entry.experience.verified):
+            ours = self.verified_for(theirs.asked, Asker(theirs.owner))
+            if ours and ours.answer != theirs.answer:
                 warnings.warn(f"kept this pool's own verified answer for {theirs.id}", stacklevel=3)
-            if name != self._embedder_name:
-                entry = replace(entry, embedding=self._embed(theirs.line))
-            entries.append(entry)
         return self.add(entries)
-
-    def _embed(self, text: str) -> NDArray[np.float32]:
-        name = self._embedder_name
-        if self._embedder is None and opens_by_name(name):
-            self._embedder = self._adopt(name)
-        if self._embedder is None:
-            raise PoolError(
-                f"the pool {self._store.name} was made with the embedder {name}: give that one"
-                + (", and its server's --base-url" if name.startswith("api:") else "")
-            )
-        return self._embedder.vector(text)
-
-    def _adopt(self, source: EmbedderSource) -> CheckedEmbedder:
-        embedder = embedder_from(source)
-        if embedder is not source:
-            self._owned.callback(embedder.close)
-        return embedder
-
-
-def _cosine(one: NDArray[np.float32], other: NDArray[np.float32]) -> float:
-    left, right = one.astype(np.float64), other.astype(np.float64)
-    return float(left @ right / (np.linalg.norm(left) * np.linalg.norm(right)))

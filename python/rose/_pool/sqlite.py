@@ -11,7 +11,8 @@ from typing import Any
 
 from rose._database import Format, transaction
 from rose._errors import PoolError
-from rose._pool.store import FORMAT_VERSION, Store, Value
+from rose._pool.connection import FORMAT_VERSION, FROM_FORMAT_2, Value
+from rose._pool.store import Store
 
 _FORMAT = Format(
     name="pool",
@@ -32,6 +33,7 @@ _FORMAT = Format(
             embedding BLOB NOT NULL)""",
         # Tells the processes that have the pool open which rows to take out of their indexes.
         "CREATE TABLE removals (number INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER)",
+        *(statement.replace("@", "") for statement in FROM_FORMAT_2),
     ],
 )
 _BUSY_SECONDS = 60
@@ -49,10 +51,10 @@ class SqliteStore(Store):
             )
             try:
                 if _FORMAT.is_blank(self._connection):
-                    self._execute("PRAGMA page_size = 16384")  # several vectors a page
+                    self.execute("PRAGMA page_size = 16384")  # several vectors a page
                     self._use_write_ahead_log()
                     _FORMAT.create(self._connection)
-                self._execute("PRAGMA wal_autocheckpoint = 128")  # a log of 2 MB, not 16
+                self.execute("PRAGMA wal_autocheckpoint = 128")  # a log of 2 MB, not 16
             except BaseException:
                 self._connection.close()
                 raise
@@ -63,30 +65,33 @@ class SqliteStore(Store):
 
     def _write(self, work: Callable[[], Value]) -> Value:
         with self._explained("write to"), transaction(self._connection, "IMMEDIATE"):
-            # Every pool of format 1 is a valid one of format 2, so only its mark changes.
-            if self._execute("PRAGMA user_version")[0][0] < FORMAT_VERSION:
-                self._execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             return work()
 
     def scrub(self) -> None:
         with self._lock, self._explained("erase the old text from"):
-            self._execute("VACUUM")
-            if self._execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            self.execute("VACUUM")
+            if self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
                 raise sqlite3.OperationalError("another program keeps a transaction open in it")
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
 
-    def _execute(self, query: str, *values: object) -> list[Any]:
+    def execute(self, query: str, *values: object) -> list[Any]:
         return self._connection.execute(query.replace("@", ""), values).fetchall()
+
+    def _version(self) -> int:
+        return int(self.execute("PRAGMA user_version")[0][0])
+
+    def _set_version(self, version: int) -> None:
+        self.execute(f"PRAGMA user_version = {version}")
 
     def _use_write_ahead_log(self) -> None:
         # This switch does not wait for other processes that are creating the same pool.
         deadline = time.monotonic() + _BUSY_SECONDS
         while True:
             try:
-                self._execute("PRAGMA journal_mode = WAL")
+                self.execute("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error) or time.monotonic() > deadline:

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import json
-import threading
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rose._errors import PoolError
-from rose._pool.experience import VERIFIED_RANK, Entry, Experience, experience_from_json
+from rose._identity import key_of
+from rose._pool.connection import Connection
+from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Recipe, experience_from_json
+from rose._pool.owners import OPERATOR, UNKNOWN, is_caller
 
-Value = TypeVar("Value")
-
-FORMAT_VERSION = 2
 _BATCH, _PAGE = 1024, 256
 # A reader that is further behind than this rebuilds its index.
 _REMOVALS_KEPT = 256
+_PLACE = ("owner", "task", "held")
+_OF_QUESTION = "id >= ? AND id <= ?"
 
 
 class Vectors(NamedTuple):
@@ -32,43 +31,76 @@ class Vectors(NamedTuple):
     ranks: tuple[float, ...]
     complexities: tuple[float, ...]
     embeddings: tuple[bytes, ...]
+    owners: tuple[str, ...]
+    tasks: tuple[str, ...]
+    helds: tuple[str | None, ...]
 
 
-class Store(ABC):
-    """Every query runs inside `read` or `write`, which let in one thread at a time.
+def slot_of(question_id: str, owner: str, task: str = "") -> str:
+    """A row's key. A question with an unknown owner stands where the operator's own would."""
+    holder = owner if is_caller(owner) else ""
+    return f"{question_id}{key_of(holder, task)}" if holder or task else question_id
 
-    Writers take turns and positions are never reused, so a reader that has seen one position has
-    seen all below it.
+
+class Store(Connection):
+    """Writers take turns and positions are never reused, so a reader that has seen one position
+    has seen all below it.
     """
 
-    def __init__(self, name: str, address: str | None) -> None:
-        self.name = name
-        self.address = address
-        """A real path, a URL with no password, or `None` for memory."""
-        self.failed_writes = 0
-        self._lock = threading.Lock()
+    def count(self) -> int:
+        return int(self.execute("SELECT count(*) FROM @experiences")[0][0])
 
-    def read(self, work: Callable[[], Value]) -> Value:
-        """Run `work` on one snapshot. It may be run again after a lost connection."""
-        with self._lock:
-            return self._read(work)
+    def recipe(self) -> tuple[Recipe, int] | None:
+        """How the vectors were made, and their length. The first experience decides both."""
+        more = "prefix, long_text" if self.is_current else "'', 'cut'"
+        found = self.execute(f"SELECT name, {more}, dimensions FROM @embedder")
+        return (Recipe(*found[0][:3]), found[0][3]) if found else None
 
-    def write(self, work: Callable[[], Value]) -> Value:
-        """Run `work` as the only writer, and commit. It too must bear being run again."""
-        attempts = 0
+    def set_recipe(self, recipe: Recipe, dimensions: int) -> None:
+        self.execute("DELETE FROM @embedder")
+        values = (recipe.embedder, dimensions, recipe.prefix, recipe.long_text)
+        self.execute("INSERT INTO @embedder VALUES (?, ?, ?, ?)", *values)
 
-        def attempt() -> Value:
-            nonlocal attempts
-            self.failed_writes += attempts > 0
-            attempts += 1
-            return work()
+    def put(self, entry: Entry, overrule: bool = False) -> bool:
+        """It is left out if its slot has an experience that is at least as certain.
 
-        with self._lock:
-            try:
-                return self._write(attempt)
-            except BaseException:
-                self.failed_writes += 1
-                raise
+        With `overrule`, it is left out only if that one is verified and it is not.
+        """
+        experience = entry.experience
+        if earlier := self.find(slot_of(experience.id, experience.owner, experience.task)):
+            position, rank = earlier
+            may_overrule = overrule and (experience.verified or rank != VERIFIED_RANK)
+            if rank <= entry.rank and not may_overrule:
+                return False
+            self.remove(position)
+        self.insert(entry)
+        return True
+
+    def find(self, slot: str) -> tuple[int, float] | None:
+        """An experience's position and rank."""
+        query = (
+            "SELECT position, rank FROM @experiences JOIN @vectors USING (position) WHERE id = ?"
+        )
+        return next(iter(self.execute(query, slot)), None)
+
+    def entry(self, slot: str) -> Entry | None:
+        return next((entry for _, entry in self._entries("id = ?", slot)), None)
+
+    def entries_of_question(self, question_id: str) -> list[Entry]:
+        """Of every owner and task."""
+        found = self._entries(_OF_QUESTION, *_slots_between(question_id))
+        return [entry for _, entry in found if entry.experience.id == question_id]
+
+    def positions_of_question(self, question_id: str) -> list[int]:
+        query = f"SELECT position FROM @experiences WHERE {_OF_QUESTION}"
+        return [position for (position,) in self.execute(query, *_slots_between(question_id))]
+
+    def experiences_at(self, positions: Iterable[int]) -> list[Experience]:
+        """Those that are still there."""
+        return [e.experience for p in positions for _, e in self._entries("position = ?", p)]
+
+    def entries_from(self, position: int, limit: int) -> list[tuple[int, Entry]]:
+        return self._entries("position >= ? ORDER BY position LIMIT ?", position, limit)
 
     def entries(self) -> Iterator[Entry]:
         """Oldest first, in a transaction for each page."""
@@ -77,133 +109,94 @@ class Store(ABC):
             yield from (entry for _, entry in page)
             start = page[-1][0] + 1
 
-    @abstractmethod
-    def scrub(self) -> None:
-        """Erase what deleted rows have left behind."""
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    @abstractmethod
-    def _read(self, work: Callable[[], Value]) -> Value: ...
-
-    @abstractmethod
-    def _write(self, work: Callable[[], Value]) -> Value: ...
-
-    @abstractmethod
-    def _execute(self, query: str, *values: object) -> list[Any]:
-        """In `query`, `@` precedes a table's name and `?` stands for a value."""
-
-    def count(self) -> int:
-        return int(self._execute("SELECT count(*) FROM @experiences")[0][0])
-
-    def embedder(self) -> tuple[str, int] | None:
-        return next(iter(self._execute("SELECT name, dimensions FROM @embedder")), None)
-
-    def dimensions(self, embedder: str, found: int | None = None) -> int | None:
-        """The first experience binds a pool to its embedder. Another is refused here."""
-        if (recorded := self.embedder()) is None:
-            return None
-        name, expected = recorded
-        if name != embedder:
-            raise PoolError(
-                f"the pool {self.name} was made with the embedder {name}, not {embedder}: use "
-                "that embedder, or change the pool's with `rose pool reembed`"
-            )
-        if found not in (None, expected):
-            raise PoolError(
-                f"the pool {self.name} holds vectors of {expected} dimensions, but the "
-                f"embedder {name} now gives {found}"
-            )
-        return expected
-
-    def put(self, entry: Entry, embedder: str, overrule: bool = False) -> bool:
-        """It is left out if its question has an experience that is at least as certain.
-
-        With `overrule`, it is left out only if that one is verified and it is not.
-        """
-        if self.dimensions(embedder, len(entry.embedding)) is None:
-            self._execute("INSERT INTO @embedder VALUES (?, ?)", embedder, len(entry.embedding))
-        if earlier := self.find(entry.experience.id):
-            position, rank = earlier
-            may_overrule = overrule and (entry.experience.verified or rank != VERIFIED_RANK)
-            if rank <= entry.rank and not may_overrule:
-                return False
-            self.remove(position)
-        self.insert(entry)
-        return True
-
-    def replace_vectors(
-        self, embedder: str, embed: Callable[[Experience], NDArray[np.float32]]
-    ) -> None:
-        self._execute("DELETE FROM @embedder")
-        for _, entry in self.entries_from(0, 2**62):
-            self.put(replace(entry, embedding=embed(entry.experience)), embedder, overrule=True)
-
-    def find(self, experience_id: str) -> tuple[int, float] | None:
-        """An experience's position and rank."""
-        query = (
-            "SELECT position, rank FROM @experiences JOIN @vectors USING (position) WHERE id = ?"
+    def first_middle_and_last(self) -> list[Entry]:
+        ((first, last),) = self.execute(
+            "SELECT (SELECT min(position) FROM @vectors), (SELECT max(position) FROM @vectors)"
         )
-        return next(iter(self._execute(query, experience_id)), None)
-
-    def entry(self, experience_id: str) -> Entry | None:
-        found = self.find(experience_id)
-        return found and self.entries_from(found[0], 1)[0][1]
-
-    def experiences_at(self, positions: Iterable[int]) -> list[Experience]:
-        """Those that are still there."""
-        query = "SELECT fields FROM @experiences WHERE position = ?"
-        return [self._parse(row[0]) for p in positions for row in self._execute(query, p)]
-
-    def entries_from(self, position: int, limit: int) -> list[tuple[int, Entry]]:
-        query = """SELECT position, fields, rank, embedding
-            FROM @experiences JOIN @vectors USING (position)
-            WHERE position >= ? ORDER BY position LIMIT ?"""
-        return [
-            (found, Entry(self._parse(fields), rank, np.frombuffer(embedding, "<f4")))
-            for found, fields, rank, embedding in self._execute(query, position, limit)
-        ]
+        starts = {first, (first + last) // 2, last} if first is not None else set()
+        return list(dict(row for start in starts for row in self.entries_from(start, 1)).values())
 
     def shown_to(self, experience_id: str) -> list[Experience]:
-        query = "SELECT fields FROM @experiences WHERE fields LIKE ? ORDER BY position"
-        mentions = (self._parse(row[0]) for row in self._execute(query, f"%{experience_id}%"))
-        return [experience for experience in mentions if experience_id in experience.shown]
+        found = self._entries("fields LIKE ? ORDER BY position", f"%{experience_id}%")
+        return [entry.experience for _, entry in found if experience_id in entry.experience.shown]
 
     def vectors_after(self, position: int) -> Iterator[Vectors]:
-        query = "SELECT * FROM @vectors WHERE position > ? ORDER BY position LIMIT ?"
-        while rows := self._execute(query, position, _BATCH):
+        query = f"""SELECT position, answer_type, rank, complexity, embedding, {self._place()}
+            FROM @vectors WHERE position > ? ORDER BY position LIMIT ?"""
+        while rows := self.execute(query, position, _BATCH):
             yield Vectors(*zip(*rows, strict=True))
             if len(rows) < _BATCH:
                 return
             position = rows[-1][0]
 
     def last_removal(self) -> int:
-        return int(self._execute("SELECT coalesce(max(number), 0) FROM @removals")[0][0])
+        return int(self.execute("SELECT coalesce(max(number), 0) FROM @removals")[0][0])
 
     def removals_after(self, number: int) -> list[tuple[int, int]]:
         query = "SELECT number, position FROM @removals WHERE number > ? ORDER BY number"
-        return self._execute(query, number)
+        return self.execute(query, number)
 
     def remove(self, position: int) -> None:
         number = self.last_removal() + 1
-        self._execute("DELETE FROM @experiences WHERE position = ?", position)
-        self._execute("DELETE FROM @vectors WHERE position = ?", position)
-        self._execute("INSERT INTO @removals VALUES (?, ?)", number, position)
-        self._execute("DELETE FROM @removals WHERE number <= ?", number - _REMOVALS_KEPT)
+        self.execute("DELETE FROM @experiences WHERE position = ?", position)
+        self.execute("DELETE FROM @vectors WHERE position = ?", position)
+        self.execute("INSERT INTO @removals VALUES (?, ?)", number, position)
+        self.execute("DELETE FROM @removals WHERE number <= ?", number - _REMOVALS_KEPT)
+
+    def remove_owner(self, owner: str) -> int:
+        positions = self.execute("SELECT position FROM @vectors WHERE owner = ?", owner)
+        for (position,) in positions:
+            self.remove(position)
+        self.execute("DELETE FROM @probes WHERE owner = ?", owner)
+        return len(positions)
+
+    def adopt(self) -> int:
+        ((count,),) = self.execute("SELECT count(*) FROM @vectors WHERE owner = ?", UNKNOWN)
+        self.execute("UPDATE @vectors SET owner = ? WHERE owner = ?", OPERATOR, UNKNOWN)
+        self.outdate_indexes()
+        return int(count)
+
+    def set_vector(self, position: int, vector: Any) -> None:
+        """`outdate_indexes` must follow."""
+        data = vector.astype("<f4").tobytes()
+        self.execute("UPDATE @vectors SET embedding = ? WHERE position = ?", data, position)
+
+    def outdate_indexes(self) -> None:
+        """A gap in the removals makes every reader build its index anew."""
+        self.execute("INSERT INTO @removals VALUES (?, 0)", self.last_removal() + 2)
 
     def insert(self, entry: Entry) -> None:
-        experience = entry.experience
-        fields = json.dumps(asdict(experience), ensure_ascii=False)
-        self._execute("INSERT INTO @experiences (id, fields) VALUES (?, ?)", experience.id, fields)
-        self._execute(
-            "INSERT INTO @vectors SELECT position, ?, ?, ?, ? FROM @experiences WHERE id = ?",
+        experience, fields = entry.experience, asdict(entry.experience)
+        slot = slot_of(experience.id, experience.owner, experience.task)
+        place = [fields.pop(name) for name in _PLACE]
+        text = json.dumps(fields, ensure_ascii=False)
+        self.execute("INSERT INTO @experiences (id, fields) VALUES (?, ?)", slot, text)
+        self.execute(
+            """INSERT INTO @vectors
+            SELECT position, ?, ?, ?, ?, ?, ?, ? FROM @experiences WHERE id = ?""",
             *(experience.answer_type, entry.rank, experience.complexity),
-            *(entry.embedding.astype("<f4").tobytes(), experience.id),
+            *(entry.embedding.astype("<f4").tobytes(), *place, slot),
         )
 
-    def _parse(self, fields: str) -> Experience:
+    def _place(self) -> str:
+        return ", ".join(_PLACE) if self.is_current else f"'{UNKNOWN}', '', NULL"
+
+    def _entries(self, condition: str, *values: object) -> list[tuple[int, Entry]]:
+        query = f"""SELECT position, fields, rank, embedding, {self._place()}
+            FROM @experiences JOIN @vectors USING (position) WHERE {condition}"""
         try:
-            return experience_from_json(json.loads(fields))
+            return [
+                (position, Entry(_parsed(fields, place), rank, np.frombuffer(embedding, "<f4")))
+                for position, fields, rank, embedding, *place in self.execute(query, *values)
+            ]
         except (KeyError, TypeError, ValueError) as error:
             raise PoolError(f"the pool {self.name} is damaged: {error}") from error
+
+
+def _slots_between(question_id: str) -> tuple[str, str]:
+    """Slots are hexadecimal, and begin with their question's id."""
+    return question_id, question_id + "g"
+
+
+def _parsed(fields: str, place: list[Any]) -> Experience:
+    return experience_from_json(json.loads(fields) | dict(zip(_PLACE, place, strict=True)))

@@ -1,4 +1,4 @@
-"""A method is a value made of five parts."""
+"""A method is a value made of six parts."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 from rose._identity import identity_of, settings_of
+from rose._reasoning.parts.guards import Guard, NoGuard
 from rose._reasoning.parts.keeping import LongestPath, PathRule
 from rose._reasoning.parts.reasoners import Chain, Reasoner
 from rose._reasoning.parts.selectors import Buckets, Selector
@@ -19,6 +20,7 @@ _NEEDS = {
     "reasoner": ("reason",),
     "keep": ("keep",),
     "store": ("stores",),
+    "guard": ("watch",),
 }
 
 
@@ -34,6 +36,7 @@ class Method:
     reasoner: Reasoner = field(default_factory=Chain)
     keep: PathRule = field(default_factory=LongestPath)
     store: StoreRule = field(default_factory=StoreAll)
+    guard: Guard = field(default_factory=NoGuard)
     name: str = field(default="custom", kw_only=True)
 
     def __post_init__(self) -> None:

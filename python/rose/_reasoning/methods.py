@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from rose._reasoning.method import Method
 from rose._reasoning.parts.clusters import Clusters
+from rose._reasoning.parts.guards import AgreementGuard
 from rose._reasoning.parts.keeping import RandomPath, SoundPath
 from rose._reasoning.parts.reasoners import Chain, Greedy
 from rose._reasoning.parts.selectors import (
@@ -23,7 +24,7 @@ from rose._reasoning.parts.storing import StoreNothing, StoreSure
 from rose._reasoning.parts.templates import WorkedExamples
 from rose._reasoning.parts.tree import PLAN_FIRST, Tree
 
-DEFAULT_METHOD = "rose"
+DEFAULT_METHOD = "auto"
 
 _PLAN_AND_SOLVE = WorkedExamples(
     "Let's first understand the problem and devise a plan to solve the problem. Then, let's carry "
@@ -56,7 +57,13 @@ _UNNAMED = {
     "rose-middle-complexity": Method(Buckets(pick="middle")),
     "rose-plan-and-solve": Method(template=_PLAN_AND_SOLVE),
     "rose-tree-of-thoughts": _TREE,
-    "auto": Method(NearAndSure(), reasoner=Chain(stop_at=0.9), keep=SoundPath(), store=StoreSure()),
+    "auto": Method(
+        NearAndSure(),
+        reasoner=Chain(stop_at=0.9),
+        keep=SoundPath(),
+        store=StoreSure(),
+        guard=AgreementGuard(),
+    ),
 }
 METHODS: Mapping[str, Method] = MappingProxyType(
     {name: replace(method, name=name) for name, method in _UNNAMED.items()}

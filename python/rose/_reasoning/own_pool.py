@@ -11,6 +11,7 @@ from rose._pool.examples import canonical_answer
 from rose._pool.experience import Experience
 from rose._pool.pool import Pool
 from rose._question import Question
+from rose._reasoning.attempt import attempt
 from rose._reasoning.pipeline import Pipeline
 from rose._reasoning.vote import supporting
 
@@ -39,11 +40,11 @@ class OwnPool(Pool):
 def _explain(pipeline: Pipeline, question: Question, answer: str) -> str:
     """A path that reaches `answer`, unaided if there is one."""
     whole_vote = pipeline.settings.method.with_settings({"stop_at": None})
-    pipeline = replace(pipeline, settings=replace(pipeline.settings, method=whole_vote))
+    settings = replace(pipeline.settings, method=whole_vote)
     hinted = replace(question, text=f"{question.text} (Hint: the answer is {answer}.)")
     for asked in (question, hinted):
         # With no demonstrations, since they may be what led the model astray.
-        *_, vote = pipeline.reason(asked, [], threading.Event())
+        vote = attempt(pipeline.model, settings, asked, [], threading.Event()).vote
         if paths := supporting(vote.ballots, answer):
             return paths[0]
     raise ModelError(

@@ -4,19 +4,34 @@ from __future__ import annotations
 
 import random
 import threading
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
-from rose._errors import AbandonedError, PromptTooLongError
-from rose._models.base import Model, Request
+from rose._errors import AbandonedError
+from rose._models.base import Model
+from rose._pool.candidates import Candidates
 from rose._pool.experience import Entry, Experience
+from rose._pool.owners import OPERATOR, Asker
 from rose._pool.pool import Pool
+from rose._pool.probes import Probe
 from rose._question import Question
-from rose._reasoning.result import Result, experience_of, result_of
-from rose._reasoning.sampler import Sampler
+from rose._reasoning.attempt import Attempt, attempt
+from rose._reasoning.outcomes import experience_of, recalled, result_of
+from rose._reasoning.parts.guards import Trial
+from rose._reasoning.result import Result
 from rose._reasoning.settings import Settings
 from rose._reasoning.vote import Vote
 from rose._seeds import derive_seed
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a question leaves in the pool."""
+
+    entry: Entry | None = None
+    probe: Probe | None = None
 
 
 @dataclass(frozen=True)
@@ -24,75 +39,75 @@ class Pipeline:
     model: Model
     pool: Pool
     settings: Settings
+    recalls: bool = True
+    """Whether a verified experience answers its own question. In an evaluation none may."""
 
     def ask(
         self,
         question: Question,
         abandoned: threading.Event,
-        before_storing: Callable[[Result, Entry | None], None] | None = None,
+        before_storing: Callable[[Result, Lesson], None] | None = None,
         overrule: bool = False,
+        owner: str = OPERATOR,
     ) -> Result:
-        method, seed = self.settings.method, self._seed(question)
-        candidates = self.pool.candidates(question if method.uses_pool else None)
-        selected = list(method.selector.select(question, candidates, random.Random(seed)))
-        sampler, shown, vote = self.reason(question, selected, abandoned)
-        winning = vote.winning_paths
-        rationale = method.keep.keep(winning, random.Random(seed)) if winning else None
-        result = self._judged(result_of(sampler, vote, rationale, shown, len(selected)))
-        experience = experience_of(question, result, self.model.name)
-        is_wanted = self.settings.learn and experience and method.store.stores(result)
-        entry = Entry(experience, vote.rank, candidates.query) if experience and is_wanted else None
+        asker = Asker(owner, self.settings.share)
+        known = self.recalls and recalled(question, self.pool.verified_for(question, asker))
+        result, lesson = (known, Lesson()) if known else self._answer(question, asker, abandoned)
         if before_storing:
-            before_storing(result, entry)
+            before_storing(result, lesson)
         if abandoned.is_set():
             raise AbandonedError("the question was cancelled")
-        if entry:
-            self.store(entry, overrule)
+        self.store(lesson, overrule)
         return result
 
-    def reason(
-        self, question: Question, selected: list[Experience], abandoned: threading.Event
-    ) -> tuple[Sampler, list[Experience], Vote]:
-        """Drops demonstrations, the first first, until they fit their cap and the context."""
-        settings, method = self.settings, self.settings.method
-        examples = self._within_cap([method.template.example(shown) for shown in selected])
-        sampler = Sampler(self.model, settings.extractor, question, settings.min_confidence)
-        while True:
-            prompt = method.template.prompt(question, examples)
-            system = "\n\n".join(filter(None, [settings.instructions, prompt.system]))
-            sampler.request = Request(
-                replace(prompt, system=system or None),
-                sampling=settings.sampling,
-                required=settings.required,
-                seed=self._seed(question),
-                abandoned=abandoned,
-            )
-            try:
-                vote = method.reasoner.reason(sampler)
-                return sampler, selected[len(selected) - len(examples) :], vote
-            except PromptTooLongError:
-                if not examples:
-                    raise
-                examples = examples[1:]
+    def store(self, lesson: Lesson, overrule: bool = False) -> None:
+        if lesson.entry:
+            self.pool.add([lesson.entry], overrule=overrule, max_size=self.settings.max_size)
+        if probe := lesson.probe:
+            self.pool.add_probe(probe, self._may_write(Asker(probe.owner, self.settings.share)))
 
-    def store(self, entry: Entry, overrule: bool = False) -> None:
-        self.pool.add([entry], overrule=overrule, max_size=self.settings.max_size)
+    def _answer(
+        self, question: Question, asker: Asker, abandoned: threading.Event
+    ) -> tuple[Result, Lesson]:
+        settings, method, attempts = self.settings, self.settings.method, list[Attempt]()
+        seed = settings.seed_for(question)
 
-    def _within_cap(self, examples: list[tuple[str, str]]) -> list[tuple[str, str]]:
-        if (cap := self.settings.max_demonstration_tokens) is None:
-            return examples
-        sizes = [self.model.count_tokens("\n".join(example)) for example in examples]
-        return [example for place, example in enumerate(examples) if sum(sizes[place:]) <= cap]
+        def select(pool: Candidates) -> list[Experience]:
+            return list(method.selector.select(question, pool, random.Random(seed)))
 
-    def _judged(self, result: Result) -> Result:
+        def answer(selected: list[Experience]) -> Vote:
+            attempts.append(attempt(self.model, settings, question, selected, abandoned))
+            return attempts[-1].vote
+
+        candidates = self.pool.candidates(question if method.uses_pool else None, asker)
+        trial = Trial(candidates, select, answer, partial(self.pool.probes, self.model.name))
+        probed = method.guard.watch(trial, random.Random(seed and derive_seed(seed, "guard")))
+        vote = attempts[0].vote
+        winning = vote.winning_paths
+        rationale = method.keep.keep(winning, random.Random(seed)) if winning else None
+        result = self._judged(result_of(attempts, rationale), vote)
+        experience = experience_of(question, result, self.model.name, asker.owner)
+        is_wanted = self._may_write(asker) and experience and method.store.stores(result)
+        entry = Entry(experience, vote.rank, candidates.query) if experience and is_wanted else None
+        return result, Lesson(entry, probed and self._probe(question, asker, *probed))
+
+    def _may_write(self, asker: Asker) -> bool:
+        return self.settings.learn and asker.may_store
+
+    def _judged(self, result: Result, vote: Vote) -> Result:
         least, verify, answer = self.settings.min_confidence, self.settings.verify, result.answer
+        is_unsure = least and (vote.is_one_path_copied or result.confidence < least)
         return replace(
             result,
-            abstained=least is not None and (answer is None or result.confidence < least),
+            abstained=least is not None and (answer is None or bool(is_unsure)),
             rejected=bool(verify and answer and not verify(result.question, answer)),
         )
 
-    def _seed(self, question: Question) -> int | None:
-        """Each question has its own, so a resumed run draws what an unbroken one would."""
-        seed = self.settings.seed
-        return None if seed is None else derive_seed(seed, question.id)
+    def _probe(self, question: Question, asker: Asker, gap: float, hides: bool) -> Probe:
+        if hides and not any(probe.hides for probe in self.pool.probes(self.model.name)):
+            warnings.warn(
+                f"{self.model.name} agrees with itself less when it is shown its own earlier "
+                "answers, so they are hidden for now; verified ones are still shown",
+                stacklevel=2,
+            )
+        return Probe(self.model.name, asker.owner, question.id, gap, hides)

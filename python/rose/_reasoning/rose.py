@@ -22,6 +22,7 @@ from rose._models.sampling import Sampling
 from rose._models.sources import ModelSource, model_from
 from rose._pool.experience import Experience
 from rose._pool.location import Location
+from rose._pool.owners import OPERATOR, owner_for
 from rose._pool.pool import Pool
 from rose._question import Question, checked_question, question_from
 from rose._reasoning.method import Method
@@ -100,10 +101,11 @@ class Rose:
             self.embedder = embedder_from(DEFAULT_EMBEDDER if embedder is None else embedder)
             if self.embedder is not embedder:
                 owned.callback(self.embedder.close)
+            self.embedder.keep_key_from(model)
             own_pool = OwnPool(pool, embedder=self.embedder, create=settings.learn)
             owned.callback(Pool.close, own_pool)
             if settings.method.uses_pool:  # it may refuse the embedder, so before anything slow
-                own_pool.load()
+                own_pool.load(may_write=settings.learn)
             opened = model_from(DEFAULT_MODEL if model is None else model)
             if opened is not model:
                 owned.callback(opened.close)
@@ -146,9 +148,14 @@ class Rose:
         *,
         choices: Sequence[str] | None = None,
         answer_type: AnswerType | None = None,
+        user: str | None = None,
     ) -> Result:
-        """Answer one question. Its experience is committed before this returns."""
-        return self._ask(checked_question(question, choices, answer_type), threading.Event())
+        """Answer one question. Its experience is committed before this returns.
+
+        With a `user`, only that caller is ever shown it. The empty name stores nothing.
+        """
+        checked = checked_question(question, choices, answer_type)
+        return self._ask(checked, threading.Event(), owner_for(user))
 
     async def aask(
         self,
@@ -156,22 +163,25 @@ class Rose:
         *,
         choices: Sequence[str] | None = None,
         answer_type: AnswerType | None = None,
+        user: str | None = None,
     ) -> Result:
         """`ask` on another thread. Cancelling it stops the sampling, and nothing is stored."""
         checked, abandoned = checked_question(question, choices, answer_type), threading.Event()
         self._require_open()
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._ask, checked, abandoned))
+            work = self._threads.submit(self._ask, checked, abandoned, owner_for(user))
+            return await asyncio.wrap_future(work)
         finally:
             abandoned.set()
 
     def ask_again(self, key: str | Experience) -> Result:
         """Answer a stored question anew, as after a correction.
 
-        A new experience replaces the old one even if it is less certain, unless that is verified.
+        A new experience replaces the old one even if it is less certain. A verified one stands.
         """
         self._require_open()
-        return self.pipeline.ask(self.pool.get(key).asked, threading.Event(), overrule=True)
+        old = self.pool.get(key)
+        return self.pipeline.ask(old.asked, threading.Event(), overrule=True, owner=old.owner)
 
     def stream(
         self, questions: Iterable[str | Mapping[str, Any]], *, jobs: int = 1
@@ -185,7 +195,7 @@ class Rose:
         jobs = whole_number("jobs", jobs, most=MAX_JOBS)
         if is_frame(questions):
             return in_order(self._ask, (r.question for r in rows_from(questions, Layout())), jobs)
-        return in_order(self._ask, map(question_from, questions), jobs)
+        return in_order(self._ask_item, questions, jobs)
 
     def close(self) -> None:
         """Release the pool, and the model and embedder unless they were passed as objects."""
@@ -197,9 +207,15 @@ class Rose:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _ask(self, question: Question, abandoned: threading.Event) -> Result:
+    def _ask(self, question: Question, abandoned: threading.Event, owner: str = OPERATOR) -> Result:
         self._require_open()
-        return self.pipeline.ask(question, abandoned)
+        return self.pipeline.ask(question, abandoned, owner=owner)
+
+    def _ask_item(self, item: str | Mapping[str, Any], abandoned: threading.Event) -> Result:
+        if not isinstance(item, Mapping):
+            return self._ask(checked_question(item), abandoned)
+        question = question_from({name: v for name, v in item.items() if name != "user"})
+        return self._ask(question, abandoned, owner_for(item.get("user")))
 
     def _require_open(self) -> None:
         if self._closed.is_set():

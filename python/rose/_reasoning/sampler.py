@@ -13,6 +13,7 @@ from rose._answers.extract import AnswerType, Extractor, likeliest_type, states_
 from rose._answers.statements import refuses, visible
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.base import Completion, FollowUp, Model, Request, Samples, Usage
+from rose._models.copies import count_independent
 from rose._question import Question
 from rose._reasoning.vote import Ballot, Vote, count
 from rose._seeds import derive_seed
@@ -42,7 +43,11 @@ class Sampler:
         """`changes` are to the request. Name each further `step`, or a seed repeats its paths."""
         seed = self.request.seed
         seed = derive_seed(seed, step) if step and seed is not None else seed
-        samples = self.model.sample(replace(self.request, paths=paths, seed=seed, **changes))
+        try:
+            samples = self.model.sample(replace(self.request, paths=paths, seed=seed, **changes))
+        except PromptTooLongError as error:
+            self.usage += Usage(*error.paid)
+            raise
         if not (isinstance(samples, Samples) and len(samples.completions) == paths):
             raise ModelError(f"the model {self.model.name} must return Samples with {paths} paths")
         self.usage += samples.usage
@@ -51,10 +56,13 @@ class Sampler:
 
     def vote(self, paths: Sequence[Completion]) -> Vote:
         """Asks the model again where a path gives no answer."""
+        drawn = len(paths)
+        if self.model.may_copy(self.request.sampling):
+            paths = paths[: count_independent([path.text for path in paths])]
         readable = [replace(path, text=self.readable_part(path)) for path in paths]
         answer_type = self.question.answer_type or likeliest_type([p.text for p in readable])
         ballots = [Ballot(p.text, self._answer(p, answer_type), p.cut_off) for p in readable]
-        return count(paths, ballots, answer_type)
+        return count(paths, ballots, answer_type, drawn - len(paths))
 
     def readable_part(self, path: Completion) -> str:
         text = path.text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair

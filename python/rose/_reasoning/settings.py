@@ -13,10 +13,11 @@ from rose._identity import identity_of
 from rose._models.base import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, Model
 from rose._models.sampling import SAMPLING_NAMES, Sampling
 from rose._pool.examples import experiences_from
-from rose._question import MAX_CHARACTERS
+from rose._question import MAX_CHARACTERS, Question
 from rose._reasoning.method import Method
 from rose._reasoning.methods import DEFAULT_METHOD, method_from
 from rose._reasoning.parts import checked
+from rose._seeds import derive_seed
 
 
 def _instructions(name: str, value: Any) -> str:
@@ -42,10 +43,10 @@ _OWN_VALUES: dict[str, Callable[[str, Any], object]] = {
     "max_size": whole_number,
     "max_demonstration_tokens": partial(whole_number, least=0),
 }
-_OWN = {**_OWN_VALUES, "extractor": _function, "verify": _function}
+_OWN = {**_OWN_VALUES, "extractor": _function, "verify": _function, "share": true_or_false}
 VALUE_NAMES = (*checked.CHECKS, *SAMPLING_NAMES, *_OWN_VALUES)
 """The settings that JSON can hold."""
-NAMES = ("method", "examples", "extractor", "verify", *VALUE_NAMES)
+NAMES = ("method", "examples", "extractor", "verify", "share", *VALUE_NAMES)
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Settings:
     learn: bool = True
     max_size: int | None = None
     max_demonstration_tokens: int | None = None
+    share: bool = False
     extractor: Extractor = extract_answer
     verify: Callable[[str, str], object] | None = None
 
@@ -93,6 +95,10 @@ class Settings:
         settings = cls.of(named, {**model.defaults.given(), **(defaults or {})})
         model.check(Sampling(**_among(vars(settings.sampling), settings.required)))
         return settings
+
+    def seed_for(self, question: Question) -> int | None:
+        """Each question has its own, so a resumed run draws what an unbroken one would."""
+        return None if self.seed is None else derive_seed(self.seed, question.id)
 
     def values(self) -> dict[str, Any]:
         """Those in effect, defaults included. What the method ignores is left out."""

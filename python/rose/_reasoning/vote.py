@@ -35,12 +35,19 @@ class Vote:
     winning_paths: Sequence[str]
     """Those that may become the rationale."""
     stopped_early: bool = False
+    copies: int = 0
+    """Further paths that only repeated these, and have no vote."""
     is_entropy: bool = True
     """Whether `uncertainty` is the entropy of the ballots."""
 
     @property
+    def is_one_path_copied(self) -> bool:
+        return len(self.ballots) == 1 and self.copies > 0
+
+    @property
     def confidence(self) -> float:
-        return self.votes.get(self.answer or "", 0) / len(self.ballots)
+        voters = len(self.ballots) + self.copies * self.is_one_path_copied
+        return self.votes.get(self.answer or "", 0) / voters
 
     @property
     def unreadable(self) -> int:
@@ -49,25 +56,31 @@ class Vote:
     @property
     def rank(self) -> float:
         """The uncertainty that selection uses."""
-        if self.is_entropy and (self.stopped_early or len(self.ballots) < _FULL_VOTE):
+        is_short = self.stopped_early or len(self.ballots) < _FULL_VOTE
+        if self.is_entropy and is_short and not self.is_one_path_copied:
             return entropy([*self.votes.values(), *[1] * (self.unreadable + 1)])
         return self.uncertainty
 
 
-def count(paths: Sequence[Completion], ballots: Sequence[Ballot], answer_type: AnswerType) -> Vote:
+def count(
+    paths: Sequence[Completion], ballots: Sequence[Ballot], answer_type: AnswerType, copies: int
+) -> Vote:
     # `most_common` is stable, so a tie goes to the answer seen first.
     votes = dict(Counter(b.answer for b in ballots if b.answer is not None).most_common())
     answer, unreadable = next(iter(votes), None), len(ballots) - sum(votes.values())
     finished = supporting(ballots, answer)
+    # A lone path says nothing of agreement, so its copies count as if each had dissented.
+    dissent = unreadable + copies * (len(ballots) == 1)
     return Vote(
         paths=tuple(paths),
         ballots=ballots,
         answer_type=answer_type,
         answer=answer,
         votes=votes,
-        uncertainty=entropy([*votes.values(), *[1] * unreadable]),
+        uncertainty=entropy([*votes.values(), *[1] * dissent]),
         complexity=fmean(map(count_steps, finished)) if finished else 0.0,
         winning_paths=finished,
+        copies=copies,
     )
 
 

@@ -21,7 +21,8 @@ from rose._database import Format, Migration, transaction
 from rose._errors import InputError
 from rose._files.inputs import Row
 from rose._pool.experience import Entry, experience_from_json
-from rose._reasoning.pipeline import Pipeline
+from rose._pool.probes import Probe
+from rose._reasoning.pipeline import Lesson, Pipeline
 from rose._reasoning.result import Result
 from rose._runs.output import output_line
 
@@ -40,7 +41,8 @@ _FORMAT = Format(
             line TEXT NOT NULL,
             experience TEXT,
             rank REAL,
-            embedding BLOB)""",
+            embedding BLOB,
+            probe TEXT)""",
     ],
 )
 
@@ -72,20 +74,25 @@ class Journal:
     ) -> str:
         """Asks, and gives the answer's line once that is here and its experience in the pool."""
 
-        def record(result: Result, entry: Entry | None) -> None:
-            self._record(key, output_line(row, result, evidence), entry)
+        def record(result: Result, lesson: Lesson) -> None:
+            self._record(key, output_line(row, result, evidence), lesson)
 
         return output_line(row, pipeline.ask(row.question, abandoned, record), evidence)
 
     def restore(self, keys: Collection[str], pipeline: Pipeline) -> None:
         """Stores those answers' experiences again, in the order they were found."""
         wanted = set(keys)
-        query = "SELECT experience, rank, embedding FROM lines WHERE key = ?"
+        query = "SELECT experience, rank, embedding, probe FROM lines WHERE key = ?"
         for key in filter(wanted.__contains__, self.keys() if wanted else ()):
-            ((fields, rank, embedding),) = self._execute(query, key)
+            ((fields, rank, saved, probe),) = self._execute(query, key)
+            entry = None
             if fields is not None:
                 experience = experience_from_json(json.loads(fields))
-                pipeline.store(Entry(experience, rank, np.frombuffer(embedding, "<f4")))
+                vector = (
+                    np.frombuffer(saved, "<f4") if saved else pipeline.pool.embed(experience.line)
+                )
+                entry = Entry(experience, rank, vector)
+            pipeline.store(Lesson(entry, probe and Probe(**json.loads(probe))))
 
     def keys(self) -> list[str]:
         """Oldest first."""
@@ -112,14 +119,14 @@ class Journal:
         with self._using():
             self._connection.close()
 
-    def _record(self, key: str, line: str, entry: Entry | None) -> None:
+    def _record(self, key: str, line: str, lesson: Lesson) -> None:
         stored: tuple[object, ...] = (None, None, None)
-        if entry:
+        if entry := lesson.entry:
             embedding = entry.embedding.astype("<f4").tobytes()
             stored = (json.dumps(asdict(entry.experience)), entry.rank, embedding)
-        self._execute(
-            "INSERT OR IGNORE INTO lines VALUES (NULL, ?, ?, ?, ?, ?)", key, line, *stored
-        )
+        probe = lesson.probe and json.dumps(asdict(lesson.probe))
+        insert = "INSERT OR IGNORE INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+        self._execute(insert, key, line, *stored, probe)
 
     def _execute(self, query: str, *values: object) -> list[Any]:
         with self._using():

@@ -39,4 +39,10 @@ def output_line(row: Row, result: Result, evidence: bool) -> str:
         while name.lower() in ours or name in fields or (name != column and name in row.others):
             name = f"input_{name}"
         fields[name] = value
+    # Newer than some inputs' columns of these names, which keep them.
+    newer = {"source": result.source} | ({"copies": result.copies} if result.copies else {})
+    for name, value in newer.items():
+        while name in fields:
+            name = f"rose_{name}"
+        fields[name] = value
     return json_line(fields)

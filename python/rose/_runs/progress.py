@@ -5,11 +5,14 @@ from __future__ import annotations
 import itertools
 import sys
 import time
+from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 from tqdm import tqdm
 
 from rose._models.base import Usage
+from rose._pool.probes import Probe
 from rose._terminal import say
 
 _SECONDS_BETWEEN_LINES = 2
@@ -56,19 +59,21 @@ class Summary:
 
     def __init__(self, total: int, earlier: int) -> None:
         self._total, self._earlier = total, earlier
-        self.done = self._unanswered = self._abstained = 0
+        self.done = self._unanswered = self._abstained = self._copied = 0
         self._confidence, self._usage, self._started = 0.0, Usage(), time.monotonic()
 
     def add(self, record: dict[str, Any]) -> None:
         self.done += 1
         self._unanswered += record["answer"] is None
         self._abstained += record.get("abstained", False)
+        self._copied += [*record][-1].endswith("copies")  # an input's columns come before "source"
         self._confidence += record["confidence"]
         self._usage += Usage(**record["usage"])
 
     def __str__(self) -> str:
         notes = {"from an earlier run": self._earlier, "with no answer": self._unanswered}
         notes["abstained"] = self._abstained
+        notes["with copied paths: has the server a fixed seed or a cache?"] = self._copied
         detail = ", ".join(f"{count} {note}" for note, count in notes.items() if count)
         return (
             f"{self.done} of {self._total} questions{f' ({detail})' if detail else ''}, "
@@ -82,6 +87,17 @@ def describe(usage: Usage) -> str:
         f"{'about ' * usage.estimated}{usage.total_tokens:,} tokens "
         f"({usage.prompt_tokens:,} prompt, {usage.completion_tokens:,} completion)"
     )
+
+
+def describe_guard(probes: Sequence[Probe]) -> str:
+    """More agreement is no gain, so it is never reported as one."""
+    if not probes:
+        return ""
+    count = f"{len(probes)} probe{'s' * (len(probes) > 1)}"
+    if not probes[-1].hides:
+        return f"\nThe guard found no clear harm in its last {count}."
+    gap = fmean(probe.gap for probe in probes)
+    return f"\nThe guard is hiding the model's own experiences: agreement {gap:+.2f} in {count}."
 
 
 def _brief(text: str) -> str:

@@ -7,7 +7,8 @@ import sqlite3
 from typing import Any
 
 from rose._database import Migration
-from rose._models.embedders import opens_by_name, sentence_embedder_name
+from rose._models.embedders import may_be_cut, opens_by_name, sentence_embedder_name
+from rose._pool.experience import experience_from_json
 
 DEFAULTS: dict[str, Any] = {
     **{"method": "rose", "k": 8, "paths": 20, "temperature": 1.0, "lam": 1.2, "threshold": None},
@@ -47,9 +48,14 @@ def _migrate(connection: sqlite3.Connection) -> None:
         connection.execute("INSERT INTO notes VALUES ('begun', ?)", [json.dumps(begun)])
     connection.execute(
         """INSERT INTO lines
-        SELECT sequence, row || ' ' || fingerprint, line, experience, rank, embedding
+        SELECT sequence, row || ' ' || fingerprint, line, experience, rank, embedding, NULL
         FROM answers"""
     )
+    # The vector of a long question stood for its start alone, so it is made again.
+    query = "SELECT key, experience FROM lines WHERE experience IS NOT NULL"
+    for key, fields in connection.execute(query).fetchall():
+        if may_be_cut(old["embedder"], experience_from_json(json.loads(fields)).line):
+            connection.execute("UPDATE lines SET embedding = NULL WHERE key = ?", [key])
     connection.execute("DROP TABLE answers")
     connection.execute("DROP TABLE settings")
 

@@ -6,20 +6,19 @@ import contextlib
 import json
 import os
 import threading
-import warnings
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rose._background import in_order
 from rose._checks import whole_number
-from rose._errors import ModelError
+from rose._errors import BudgetError, ModelError
 from rose._files.inputs import Layout, Row, Source, rows_from
 from rose._models.base import Usage
 from rose._reasoning.rose import MAX_JOBS, Rose
 from rose._runs.budget import Budget
 from rose._runs.destination import Destination, key_of_row, open_destination
-from rose._runs.progress import Progress, Summary
+from rose._runs.progress import Progress, Summary, describe_guard
 from rose._runs.resuming import resumed
 
 
@@ -41,7 +40,8 @@ def run(
         questions: A file, texts, mappings or a DataFrame. Other columns are carried along.
         output: Gets the rows as JSON Lines. With it, the same call resumes.
         jobs: Questions in flight.
-        max_total_tokens: Stop before the whole run, resumed parts included, exceeds this.
+        max_total_tokens: Stop before the whole run, resumed parts included, exceeds this. That
+            raises a `RoseError`, whose `rows` are those answered.
         evidence: Add the exact prompt and every path.
         progress: Show it on standard error.
         layout: `question_column`, `choices_column`, `id_column`, `answer_type`, `format` and
@@ -52,7 +52,13 @@ def run(
     plan = Run(rows_from(questions, Layout.of(layout)), jobs, max_total_tokens, evidence, progress)
     refuse_overwriting(output, questions, reasoner.pool.address)
     with open_destination(output) as destination:
-        return list(plan.records(reasoner, destination))
+        rows: list[dict[str, Any]] = []
+        try:
+            rows.extend(plan.records(reasoner, destination))
+        except BudgetError as error:
+            error.rows = rows
+            raise
+        return rows
 
 
 def refuse_overwriting(output: str | os.PathLike[str] | None, *others: object) -> None:
@@ -106,7 +112,8 @@ class Run:
             pipeline = stack.enter_context(resumed(reasoner, destination, evidence))
             answered = destination.answered(rows)
             written = stack.enter_context(destination.writing(keys))
-            journal.restore(keys[written if len(pipeline.pool) else 0 :], pipeline)
+            has_them = pipeline.pool.address and len(pipeline.pool) and pipeline.settings.learn
+            journal.restore(keys[written if has_them else 0 :], pipeline)
             for key in answered:
                 budget.charge(_tokens(journal.line(key) or ""))
             progress = Progress(len(rows), len(answered), self.shows_progress)
@@ -126,12 +133,13 @@ class Run:
             except KeyboardInterrupt:
                 progress.say(f"{summary}{'; the same command resumes' * bool(destination.path)}")
                 raise
+            probes = pipeline.pool.probes(pipeline.model.name)
+        progress.say(f"{summary}{describe_guard(probes)}")
         if summary.done < len(rows):
-            warnings.warn(
-                f"stopped, as another question would pass the budget of {self.max_total_tokens:,}",
-                stacklevel=3,
+            raise BudgetError(
+                f"stopped after {summary.done} of {len(rows)} questions, as another would pass the "
+                f"budget of {self.max_total_tokens:,} tokens: raise it to go on"
             )
-        progress.say(str(summary))
 
 
 def _tokens(line: str) -> int:

@@ -29,10 +29,10 @@ def build_app(
     name, started = reasoner.settings["model"], int(time.time())
     card = {"id": name, "object": "model", "created": started, "owned_by": "rose"}
 
-    async def in_turn(asked: Rose, question: Question) -> Result:
+    async def in_turn(asked: Rose, question: Question, user: str) -> Result:
         async with running:
             return await asked.aask(
-                question.text, choices=question.choices, answer_type=question.answer_type
+                question.text, choices=question.choices, answer_type=question.answer_type, user=user
             )
 
     @app.get("/health")
@@ -55,7 +55,9 @@ def build_app(
         chat = read_chat(await limited_body(request))
         question = chat.question(answer_type)
         with places.taken():
-            result = await _while_connected(request, in_turn(chat.applied_to(reasoner), question))
+            result = await _while_connected(
+                request, in_turn(chat.applied_to(reasoner), question, chat.caller())
+            )
         return reply_to(chat, question, result, name)
 
     return app

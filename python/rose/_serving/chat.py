@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from rose._pool.owners import owner_for
 from rose._question import Question, checked_question
 from rose._reasoning.rose import Rose
 from rose._serving.errors import RefusalError
@@ -61,7 +62,18 @@ class Chat(_Fields):
     max_completion_tokens: _Tokens | None = None
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
     stop: str | list[str] | None = None
+    user: str | None = None
+    safety_identifier: str | None = None
     rose: _RoseOptions | None = None
+
+    def caller(self) -> str:
+        """The newer field wins, since clients also put a shared cache key in the older."""
+        name = self.safety_identifier or self.user or ""
+        try:
+            owner_for(name)
+        except ValueError as error:
+            raise RefusalError(400, "invalid_value", str(error), "user") from None
+        return name if name.strip() else ""
 
     def question(self, answer_type: str | None) -> Question:
         turns = [message for message in self.messages if not _is_system(message)]

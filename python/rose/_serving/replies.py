@@ -16,7 +16,7 @@ from rose._serving.chat import Chat
 
 _EVIDENCE = (
     *("answer", "answer_type", "confidence", "votes", "uncertainty", "unreadable"),
-    *("abstained", "rejected", "experience_id"),
+    *("abstained", "rejected", "experience_id", "source", "copies"),
 )
 
 

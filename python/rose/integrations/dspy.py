@@ -17,6 +17,7 @@ from rose._models.base import (
     Usage,
     estimate_usage,
 )
+from rose._models.quoting import without_controls
 from rose._models.sampling import Sampling
 from rose._pool.pool import Pool
 from rose._reasoning.rose import Rose
@@ -75,8 +76,16 @@ class _CurrentModel(Model):
         # DSPy drops `top_k` silently on most APIs.
         sampling.refuse_all_but(("temperature", "top_p", "max_tokens"), "DSPy's model")
 
+    def may_copy(self, sampling: Sampling) -> bool:
+        return True
+
     def sample(self, request: Request) -> Samples:
-        lm, prompt, first_seed = _current_lm(), request.text(), request.first_seed()
+        lm, prompt, first_seed = (
+            _current_lm(),
+            without_controls(request.text()),
+            request.first_seed(always=True),
+        )
+        # Always with seeds, or a server with a fixed one would answer every request alike.
         context = contextvars.copy_context()  # which holds DSPy's callbacks and usage tracker
 
         def draw(path: int, _: object) -> Any:

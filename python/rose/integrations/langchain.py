@@ -6,6 +6,7 @@ import random
 from typing import Any
 
 from rose._errors import require_extra
+from rose._models.quoting import quoted, without_controls
 from rose._pool.pool import Pool
 from rose._question import checked_question
 from rose._reasoning.parts.selectors import Buckets
@@ -57,14 +58,16 @@ class RoseExampleSelector(BaseExampleSelector):
         details = map(input_variables.get, ("choices", "answer_type"))
         question = checked_question(input_variables[self._input_key], *details)
         candidates = self._pool.candidates(question)
+        # The template is unknown, so every later line of a question is quoted.
         return [
             {
-                "question": self._escaped(shown.line),
-                "rationale": self._escaped(steps_of(shown)),
+                "question": self._escaped("\n> ".join(shown.line.splitlines())),
+                "rationale": self._escaped(quoted(steps_of(shown), "Q: ", "A: ")),
                 "answer": self._escaped(shown.answer),
             }
             for shown in self._selector.select(question, candidates, random.Random())
         ]
 
     def _escaped(self, text: str) -> str:
+        text = without_controls(text)
         return text.replace("{", "{{").replace("}", "}}") if self._escapes else text

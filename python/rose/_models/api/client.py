@@ -25,13 +25,17 @@ class Client:
     def __init__(
         self, base_url: str | None, api_key: str | None, timeout: float, max_retries: int
     ) -> None:
-        base_url = base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+        default_url = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+        base_url = base_url or default_url
         url = urlsplit(base_url)
         if url.scheme not in ("http", "https") or not url.hostname or url.query:
             raise ValueError("base_url must look like http://localhost:8080/v1")
         self.is_openai = url.hostname == "api.openai.com"
         self._is_llama_server: bool | None = False if self.is_openai else None
         self._server = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        self.address = f"{_origin(base_url)}{url.path.rstrip('/')}"
+        self.origin, self.takes_key_from_environment = _origin(base_url), not api_key
+        self.is_default = self.origin == _origin(default_url)
         key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
         if not re.fullmatch(r"[ -~]*", key):
             raise ValueError("the API key holds a line break or a character that is not ASCII")
@@ -52,6 +56,9 @@ class Client:
             )
         except Exception as error:  # its HTTP library has errors of its own for a bad address
             raise ValueError(f"cannot use base_url: {self._safe(error)}") from None
+
+    def withhold_key(self) -> None:
+        self._client.api_key = "none"
 
     def post(self, path: str, body: Json) -> Json:
         """The reply as plain JSON, since servers leave out fields that the typed models need."""
@@ -107,3 +114,9 @@ class Client:
             whole = re.escape(secret) if len(secret) > 5 else rf"\b{re.escape(secret)}\b"
             text = re.sub(whole, "***", text)
         return " ".join(text[:500].split())
+
+
+def _origin(address: str) -> str:
+    url = urlsplit(address)
+    host, usual = url.netloc.rpartition("@")[2].lower(), 443 if url.scheme == "https" else 80
+    return f"{url.scheme}://{host.removesuffix(f':{usual}')}"

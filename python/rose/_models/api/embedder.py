@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from numpy.typing import ArrayLike
+import os
 
-from rose._models.api.client import Client
-from rose._models.embedders import CheckedEmbedder
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rose._errors import ModelError
+from rose._models.api.client import Client, ServerError
+from rose._models.api.model import OpenAIModel
+from rose._models.embedders import CheckedEmbedder, cosine, may_be_cut
+
+_KEY_VARIABLE = "ROSE_EMBEDDER_API_KEY"
+_ANOTHER_ENDING = " zebra volcano tango"
 
 
 class OpenAIEmbedder(CheckedEmbedder):
-    """An embedder behind an OpenAI-compatible `/embeddings`. The arguments are `OpenAIModel`'s."""
+    """An embedder behind an OpenAI-compatible `/embeddings`. The arguments are `OpenAIModel`'s.
+
+    `api_key` is by default `ROSE_EMBEDDER_API_KEY`, or else `OPENAI_API_KEY` unless that was meant
+    for a model on another server.
+    """
 
     def __init__(
         self,
@@ -24,15 +36,40 @@ class OpenAIEmbedder(CheckedEmbedder):
             raise ValueError(f"name must be the embedder's name on the server, not {name!r}")
         self.name = f"api:{name}"
         self._model = name
-        self._client = Client(base_url, api_key, timeout, max_retries)
+        self._client = Client(base_url, api_key or os.getenv(_KEY_VARIABLE), timeout, max_retries)
+        self.origin, self._is_keyless = self._client.address, False
+
+    def keep_key_from(self, model: object) -> None:
+        ours, model = self._client, getattr(model, "wrapped", model)
+        if isinstance(model, OpenAIModel) and ours.takes_key_from_environment:
+            theirs = model.client
+            is_meant_for_us = ours.is_default and not theirs.takes_key_from_environment
+            if ours.origin != theirs.origin and not is_meant_for_us:
+                ours.withhold_key()
+                self._is_keyless = True
+
+    def is_long(self, text: str) -> bool:
+        return may_be_cut(self.name, text)
 
     def close(self) -> None:
         self._client.close()
 
     def embed(self, texts: list[str]) -> ArrayLike:
         body = {"model": self._model, "input": texts, "encoding_format": "float"}
-        reply = self._client.post("/embeddings", body)
+        try:
+            reply = self._client.post("/embeddings", body)
+        except ServerError as error:
+            if self._is_keyless and error.status in (401, 403):
+                raise ModelError(f"{error} (the embedder's own key is {_KEY_VARIABLE})") from None
+            raise
         try:
             return [item["embedding"] for item in reply["data"]]
         except (KeyError, TypeError):
             raise self._client.nonsense(reply) from None
+
+    def _read_whole(self, text: str) -> NDArray[np.float32] | None:
+        """A server does not say where it cuts. It has, if another ending changes nothing."""
+        if not self.is_long(text):
+            return self._checked([text])[0]
+        vector, other = self._checked([text, text[: -len(_ANOTHER_ENDING)] + _ANOTHER_ENDING])
+        return None if cosine(vector, other) > 1 - 1e-6 else vector

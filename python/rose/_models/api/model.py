@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,10 @@ from rose._checks import whole_number
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.api.client import Client, Json, ServerError
 from rose._models.api.dialect import HONOURED, NOT_STANDARD, Dialect, fields_of, is_overflow
+from rose._models.api.truncation import Messages, TruncationCheck, tokens_read
 from rose._models.base import TRIGGER, Completion, Model, Request, Samples, Usage, estimate_usage
+from rose._models.copies import count_independent
+from rose._models.quoting import without_controls
 from rose._models.sampling import Sampling
 
 _POLL_SECONDS = 0.05
@@ -28,6 +30,8 @@ class _Haul:
     next_seed: int | None
     completions: list[Completion] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    prompt_tokens: int | None = None
+    """What the server last said that it read."""
 
 
 class OpenAIModel(Model):
@@ -61,39 +65,47 @@ class OpenAIModel(Model):
         self.settings = {"served": True, "chat_turns": bool(chat_turns)}
         self._chat_turns = chat_turns
         self._concurrency = whole_number("concurrency", concurrency, most=256)
-        self._client = Client(base_url, api_key, timeout, max_retries)
-        self._dialect = Dialect().without(*NOT_STANDARD if self._client.is_openai else ())
+        self.client = Client(base_url, api_key, timeout, max_retries)
+        self._dialect = Dialect().without(*NOT_STANDARD if self.client.is_openai else ())
+        self.origin, self._truncation, self._gave_copies = (
+            self.client.address,
+            TruncationCheck(),
+            False,
+        )
+        self._needs_seeds = False
+        """A seed of our own overrides a server's fixed one, and passes a cache."""
         self._unfinished: dict[Request, _Haul] = {}
         self._lock = threading.Lock()
 
     def check(self, sampling: Sampling) -> None:
         sampling.refuse_all_but(HONOURED, "a server")
 
+    def may_copy(self, sampling: Sampling) -> bool:
+        return True
+
     def sample(self, request: Request) -> Samples:
         messages = self._messages(request)
         with self._lock:
-            haul = self._unfinished.pop(request, None) or _Haul(request.first_seed())
+            haul = self._unfinished.pop(request, None) or _Haul(
+                request.first_seed(self._needs_seeds)
+            )
         try:
             self._try_prompt(request, messages)
-            while len(haul.completions) < request.paths:
-                self._top_up(haul, request, messages)
+            if self._gave_copies and request.paths > 2:  # two show whether it still does
+                self._fill(haul, replace(request, paths=2), messages)
+            self._fill(haul, request, messages)
+        except PromptTooLongError:
+            raise
         except BaseException:
             self._keep(request, haul)
             raise
         self._dialect.warn_of_losses(request.sampling.temperature)
-        texts = {completion.text for completion in haul.completions}
-        if request.paths > 1 and not request.drawn and len(texts) == 1 and any(texts):
-            warnings.warn(
-                "all the paths are identical, so the vote's confidence means nothing: "
-                "check the temperature, and that the server has no fixed seed or cache",
-                stacklevel=2,
-            )
         return Samples(tuple(haul.completions), _transcript(messages), haul.usage)
 
     def close(self) -> None:
-        self._client.close()
+        self.client.close()
 
-    def _messages(self, request: Request) -> list[dict[str, str]]:
+    def _messages(self, request: Request) -> Messages:
         prompt = request.prompt
         messages = prompt.turns() if self._chat_turns else prompt.one_turn()
         if self._chat_turns and prompt.opening not in (
@@ -104,32 +116,64 @@ class OpenAIModel(Model):
         if request.follow_up:
             messages.append({"role": "assistant", "content": request.follow_up.path})
             messages.append({"role": "user", "content": request.follow_up.cue})
-        return messages
+        return [m | {"content": without_controls(m["content"])} for m in messages]
 
-    def _try_prompt(self, request: Request, messages: list[dict[str, str]]) -> None:
+    def _fill(self, haul: _Haul, request: Request, messages: Messages) -> None:
+        """Once the server only repeats itself, its further copies are not paid for."""
+        while (had := len(haul.completions)) < request.paths:
+            if had > 1 and count_independent([path.text for path in haul.completions]) == 1:
+                haul.completions = haul.completions[:1] * request.paths
+                return
+            self._top_up(haul, request, messages)
+            if not had:
+                self._refuse_if_cut(haul, request, messages)
+            if len(texts := [path.text for path in haul.completions]) > 1:
+                self._gave_copies = count_independent(texts) == 1
+                self._needs_seeds |= count_independent(texts) < len(texts)
+
+    def _refuse_if_cut(self, haul: _Haul, request: Request, messages: Messages) -> None:
+        def count(longer: Messages) -> int | None:
+            try:
+                reply = self._ask_for_one_token(request, longer)
+            except PromptTooLongError:  # so it says when a prompt does not fit
+                return None
+            haul.usage += Usage(tokens_read(reply) or 0, 1)
+            return tokens_read(reply)
+
+        if (read := haul.prompt_tokens) and self._truncation.was_cut(messages, read, count):
+            error = PromptTooLongError(
+                f"the prompt is too long: the server read only {read:,} tokens of it, without "
+                "saying so. Give the model a larger context (in Ollama, num_ctx)"
+            )
+            error.paid = haul.usage.prompt_tokens, haul.usage.completion_tokens
+            raise error
+
+    def _ask_for_one_token(self, request: Request, messages: Messages) -> Json:
+        fields, needed = fields_of(request)
+        body = {"model": self.name, "messages": messages, "n": 1, **fields, "max_tokens": 1}
+        return self._negotiate(body, needed)[0]
+
+    def _try_prompt(self, request: Request, messages: Messages) -> None:
         """llama-server aborts if a prompt overflows with `n` above 1, so ask for one token first.
 
         It caches the prompt, which is therefore still read only once.
         """
 
-        fields, needed = fields_of(request)
-
         def ask_for_one_token() -> None:
-            if self._client.is_llama_server():
-                body = {"model": self.name, "messages": messages, "n": 1}
-                self._negotiate(body | fields | {"max_tokens": 1}, needed)
+            if self.client.is_llama_server():
+                self._ask_for_one_token(request, messages)
 
         if request.paths > 1 and not request.drawn:
             trial = in_background(ask_for_one_token)
             _wait_until([trial], 0, request)
             trial.result()
 
-    def _top_up(self, haul: _Haul, request: Request, messages: list[dict[str, str]]) -> None:
+    def _top_up(self, haul: _Haul, request: Request, messages: Messages) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
         had, width = len(haul.completions), self._dialect.most_choices
         fields, needed = fields_of(request)
         wanted: Json = {"model": self.name, "messages": messages, **fields}
-        sent: list[Future[tuple[list[Completion], Usage]]] = []
+        sent: list[Future[tuple[list[Completion], Usage, int | None]]] = []
         try:
             for first in range(had, request.paths, width):
                 _wait_until(sent, self._concurrency - 1, request)
@@ -144,14 +188,16 @@ class OpenAIModel(Model):
         finally:
             for future in sent:
                 if future.done() and not future.exception():
-                    completions, usage = future.result()
+                    completions, usage, haul.prompt_tokens = future.result()
                     haul.completions += completions
                     haul.usage += usage
         errors = [error for future in sent if (error := future.exception())]
         if errors and len(haul.completions) == had:
             raise errors[0]
 
-    def _complete(self, wanted: Json, needed: dict[str, str]) -> tuple[list[Completion], Usage]:
+    def _complete(
+        self, wanted: Json, needed: dict[str, str]
+    ) -> tuple[list[Completion], Usage, int | None]:
         reply, body, dialect = self._negotiate(wanted, needed)
         asked = body.get("n", 1)
         try:
@@ -160,9 +206,9 @@ class OpenAIModel(Model):
             completions = [_completion(choice) for choice in choices]
             usage = _usage(reply, body, completions)
         except (AttributeError, KeyError, TypeError):
-            raise self._client.nonsense(reply) from None
+            raise self.client.nonsense(reply) from None
         if not completions:
-            raise self._client.nonsense(reply)
+            raise self.client.nonsense(reply)
         if len(completions) < asked:
             dialect = dialect.at_most(len(completions))
         if any(thought):  # a stop sequence would also end the thinking, before any answer
@@ -172,7 +218,7 @@ class OpenAIModel(Model):
         if "stop" in body:
             pairs = zip(completions, thought, strict=True)
             completions = [c for c, thinks in pairs if c.text or c.cut_off or not thinks]
-        return completions, usage
+        return completions, usage, tokens_read(reply)
 
     def _negotiate(self, wanted: Json, needed: dict[str, str]) -> tuple[Json, Json, Dialect]:
         """Send less and less of `wanted` until the server takes it."""
@@ -180,7 +226,7 @@ class OpenAIModel(Model):
         while True:
             body = dialect.body(wanted, needed)
             try:
-                return self._client.post("/chat/completions", body), body, dialect
+                return self.client.post("/chat/completions", body), body, dialect
             except ServerError as error:
                 if is_overflow(error):
                     raise PromptTooLongError(f"the prompt is too long: {error}") from None
@@ -225,7 +271,7 @@ def _usage(reply: Json, body: Json, completions: list[Completion]) -> Usage:
     return estimate_usage(_transcript(body["messages"]), "".join(c.text for c in completions))
 
 
-def _transcript(messages: list[dict[str, str]]) -> str:
+def _transcript(messages: Messages) -> str:
     if len(messages) == 1:
         return messages[0]["content"]
     return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 from typing import Any
 
@@ -16,6 +17,19 @@ from rose._models.local.weights import Weights
 # A Unicode noncharacter. The text on its two sides is tokenised apart.
 _SEAM = "\ufdd0"
 _THINKING = "<think>"
+_FIXED_DAY = datetime.date(2026, 1, 1)
+
+
+def opens_thinking(prompt: str) -> bool:
+    """Some templates write the opening tag themselves, so a reply has none."""
+    return prompt.rstrip().endswith(_THINKING)
+
+
+class _Formatter(Jinja2ChatFormatter):
+    @staticmethod
+    def strftime_now(f: str) -> str:
+        """Today's date would change the prompt at midnight, and with it a seed's paths."""
+        return _FIXED_DAY.strftime(f)
 
 
 class ChatFormat:
@@ -35,7 +49,7 @@ class ChatFormat:
         self._can_switch = b"enable_thinking" in (template or b"")
         self._thinks = self._can_switch or _THINKING.encode() in (template or b"")
         try:
-            self._formatter = template and Jinja2ChatFormatter(
+            self._formatter = template and _Formatter(
                 template.decode(errors="replace"),
                 eos_token=weights.spelling(llama_cpp.llama_vocab_eos(vocab)),
                 bos_token=weights.spelling(bos),
@@ -66,13 +80,14 @@ class ChatFormat:
         ]
         # A follow-up goes on from a reply, so any thinking is over.
         thinks = bool(thinking) and request.follow_up is None
-        switch: Any = {} if thinking is None else {"enable_thinking": thinks}
+        switch: Any = {"enable_thinking": thinks}
         try:
             text = str(self._formatter(messages=turns, **switch).prompt)
-            # Words put in its mouth would take the place of its thinking.
-            return text if thinks else text + self._as_text(request.opening())
         except (jinja2.TemplateError, ValueError) as error:
             raise ModelError(f"the model's chat template refused the prompt: {error}") from error
+        if thinks:  # words put in its mouth would take the place of its thinking
+            return text
+        return text + "\n</think>\n\n" * opens_thinking(text) + self._as_text(request.opening())
 
     def _as_text(self, text: str) -> str:
         """Keep a `<|im_end|>` that a user typed from becoming the control token."""

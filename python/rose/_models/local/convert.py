@@ -1,4 +1,4 @@
-"""Converts a Llama-architecture safetensors checkpoint to a quantised GGUF file."""
+"""Converts a Llama or SmolLM3 safetensors checkpoint to a quantised GGUF file."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ QUANTIZATIONS = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_K_S", "Q4_0")
 # Below this many bytes of 16-bit weights, four bits cost too much accuracy and save little time.
 _SMALL_MODEL = 2 * 10**9
 
+_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
+
 Config = dict[str, Any]
 
 
@@ -36,15 +38,21 @@ def read_config(folder: Path) -> Config:
     except (OSError, ValueError) as error:
         raise ModelError(f"cannot read the model's config.json: {error}") from error
     unsupported = {
-        f"its architecture is {config.get('model_type')}": config.get("model_type") != "llama",
+        f"its architecture is {config.get('model_type')}": config.get("model_type")
+        not in _ARCHITECTURES,
         "it is already quantised": "quantization_config" in config,
         f"its activation is {config.get('hidden_act')}": config.get("hidden_act", "silu") != "silu",
         f"it scales positions by {_rope(config)[0]}": _rope(config)[0] not in ("default", "llama3"),
+        # llama.cpp takes it that every fourth layer of a SmolLM3 has no rotary embedding.
+        "it leaves other layers without positions": any(
+            bool(rotates) == (layer % 4 == 0)
+            for layer, rotates in enumerate(config.get("no_rope_layers") or (), 1)
+        ),
     }
     for reason, applies in unsupported.items():
         if applies:
             raise ModelError(
-                f"rose converts only plain Llama-architecture checkpoints, and {reason}: "
+                f"rose converts only plain Llama and SmolLM3 checkpoints, and {reason}: "
                 "use a GGUF file of this model"
             )
     return config
@@ -74,9 +82,11 @@ def convert(folder: Path, target: Path, quantization: str | None) -> None:
 
 
 def _write_f16(folder: Path, config: Config, target: Path) -> None:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    names = gguf.get_tensor_name_map(
+        _ARCHITECTURES[kind := config["model_type"]], config["num_hidden_layers"]
+    )
     with contextlib.ExitStack() as stack:
-        writer = stack.enter_context(contextlib.closing(gguf.GGUFWriter(target, "llama")))
+        writer = stack.enter_context(contextlib.closing(gguf.GGUFWriter(target, kind)))
         _write_shape(writer, config)
         write_tokenizer(writer, folder, config["vocab_size"])
         tensors = []

@@ -54,7 +54,8 @@ class Decoder:
     def generate(self, prompt: list[int], request: Request, rng: np.random.Generator) -> list[Path]:
         # Growing the context would lose the prompt, so it has room for later waves from the start.
         width = min(max(request.paths, request.reserve), _MOST_PATHS_AT_ONCE)
-        stops = [stop.encode() for stop in request.stops()]
+        # A stop would end the thinking too, before any answer.
+        stops = [] if request.sampling.thinking else [stop.encode() for stop in request.stops()]
         context = self._context_for(len(prompt) + width * request.max_tokens, width)
         first_logits = self._prefill(context, prompt, request)
         paths: list[Path] = []

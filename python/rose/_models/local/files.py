@@ -16,6 +16,7 @@ from rose._errors import ModelError
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q6_K", "Q8_0")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _CHECKPOINT_FILES = ["config.json", "*token*.json", "chat_template.jinja"]
+_SAMPLE = 8192
 # Raise this when the converter's output changes, so that older files are not picked up.
 _CONVERTER_VERSION = 1
 
@@ -32,6 +33,24 @@ def find_gguf(name: str, quantization: str | None) -> Path:
     if name.lower().endswith(".gguf") or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         raise ModelError(f"there is no model file or folder at {name!r}")
     return _from_hub(name, quantization)
+
+
+def origin_of(name: str, quantization: str | None) -> str | None:
+    """A digest of a model's files, or a repository's commit. `None` if there is no telling."""
+    path = Path(name).expanduser()
+    if not path.exists():
+        return _revision(name) if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) else None
+    files = [path]
+    if path.is_dir():
+        shards = choose_gguf([file.name for file in path.iterdir()], quantization, name)
+        files = [path / shard for shard in shards] or _checkpoint_in(path)
+    digest = hashlib.sha256()
+    for file in files:  # samples, since a whole file takes long and a copy has another date
+        with file.open("rb") as stream:
+            for start in range(0, size := file.stat().st_size, max(size // 1024, _SAMPLE)):
+                stream.seek(start)
+                digest.update(stream.read(_SAMPLE))
+    return digest.hexdigest()[:32]
 
 
 def choose_gguf(files: list[str], quantization: str | None, source: str) -> list[str]:
@@ -58,17 +77,24 @@ def _from_folder(folder: Path, quantization: str | None) -> Path:
         raise ModelError(f"{folder} holds neither GGUF nor safetensors files")
     state = [
         (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
-        for pattern in ("*.safetensors", *_CHECKPOINT_FILES)
-        for file in sorted(folder.glob(pattern))
+        for file in _checkpoint_in(folder)
     ]
     key = f"folder-{hashlib.sha256(repr(state).encode()).hexdigest()[:16]}"
     return _convert_once(_cached(key, quantization), lambda: folder, quantization)
 
 
+def _checkpoint_in(folder: Path) -> list[Path]:
+    patterns = ("*.safetensors", *_CHECKPOINT_FILES)
+    return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
+
+
 def _from_hub(repository: str, quantization: str | None) -> Path:
-    converted = _cached(repository, quantization)
-    if converted.exists():
-        return converted
+    revision, unmarked = _revision(repository), _cached(repository, quantization)
+    converted = _cached(f"{repository}@{revision}", quantization)
+    earlier = [*unmarked.parent.glob(_cached(f"{repository}@*", quantization).name), unmarked]
+    earlier = [file for file in earlier if file.exists()]
+    if converted in earlier or (earlier and revision is None):
+        return converted if revision else earlier[0]
     files = _list_files(repository)
     if shards := choose_gguf(files, quantization, repository):
         return _download(repository, shards) / shards[0]
@@ -83,7 +109,18 @@ def _from_hub(repository: str, quantization: str | None) -> Path:
         read_config(_download(repository, ["config.json"]))
         return _download(repository, _CHECKPOINT_FILES + tensors)
 
-    return _convert_once(converted, fetch, quantization)
+    _convert_once(converted, fetch, quantization)
+    for outdated in earlier:
+        outdated.unlink(missing_ok=True)
+    return converted
+
+
+def _revision(repository: str) -> str | None:
+    """The Hub's latest commit. `None` if it cannot be asked, and then what is on disk is used."""
+    try:
+        return hub.model_info(repository, timeout=10).sha
+    except Exception:  # the Hub client passes on its HTTP library's errors
+        return None
 
 
 def _list_files(repository: str) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class LocalModel(Model):
 
     Args:
         name: A `.gguf` file, a Hub repository of GGUF files, or a Hub repository or folder of
-            Llama-architecture safetensors, which is converted once.
+            Llama or SmolLM3 safetensors, which is converted once.
         quantization: Which GGUF to take from a repository or to convert to, such as `"Q8_0"`.
         gpu_layers: The most layers to offload to a GPU. All of them by default.
         threads: CPU threads.
@@ -64,6 +65,17 @@ class LocalModel(Model):
                 self._load()
             return self._weights.gpu or f"CPU ({self._threads} threads)"
 
+    @cached_property
+    def origin(self) -> str | None:  # type: ignore[override]
+        """Tells these weights from others of the same name."""
+        _require_extra()
+        from rose._models.local import files
+
+        return files.origin_of(self.name, self.settings["quantization"])
+
+    def may_copy(self, sampling: Sampling) -> bool:
+        return sampling.temperature == 0 or sampling.top_k == 1
+
     def check(self, sampling: Sampling) -> None:
         sampling.refuse_all_but(_HONOURED, "a local model")
         if self._is_loaded:
@@ -80,7 +92,10 @@ class LocalModel(Model):
                 )
             paths = self._decoder.generate(tokens, request, np.random.default_rng(request.seed))
             read = self._decoder.prefilled if request.drawn else len(tokens)
-        completions = tuple(Completion(path.text(), path.cut_off) for path in paths)
+        from rose._models.local.chat import opens_thinking
+
+        tag = "<think>" * opens_thinking(text)
+        completions = tuple(Completion(tag + path.text(), path.cut_off) for path in paths)
         return Samples(completions, text, Usage(read, sum(path.tokens for path in paths)))
 
     def count_tokens(self, text: str) -> int:
@@ -100,13 +115,7 @@ class LocalModel(Model):
             raise ModelError(f"the model {self.name} is closed")
         if self._is_loaded:
             return
-        require_extra(
-            "local",
-            "A local model",
-            "llama_cpp",
-            "huggingface_hub",
-            alternative="use a model server (--base-url, rose.OpenAIModel)",
-        )
+        _require_extra()
         from rose._models.local import chat, decoder, files, weights
 
         file = files.find_gguf(self.name, self.settings["quantization"])
@@ -116,6 +125,11 @@ class LocalModel(Model):
         trained = self._weights.trained_context
         self._context: int = min(self.settings["context"] or trained, trained)
         self._is_loaded = True
+
+
+def _require_extra() -> None:
+    alternative = "use a model server (--base-url, rose.OpenAIModel)"
+    require_extra("local", "A local model", "llama_cpp", "huggingface_hub", alternative=alternative)
 
 
 def _default_threads() -> int:

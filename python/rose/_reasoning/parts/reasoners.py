@@ -31,7 +31,7 @@ class Chain(Checked):
             drawn = len(paths)
             paths += sampler.draw(wave, drawn, drawn=drawn, reserve=self.paths - drawn - wave)
             vote = sampler.vote(paths)
-            wave = rule.next_wave([ballot.answer for ballot in vote.ballots])
+            wave = 0 if vote.copies else rule.next_wave([ballot.answer for ballot in vote.ballots])
         return replace(vote, stopped_early=len(paths) < self.paths)
 
 

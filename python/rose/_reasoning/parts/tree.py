@@ -39,13 +39,13 @@ class Tree:
 
         # Answers are read from the solutions alone, since a plan is full of numbers too.
         tally = sampler.vote(endings)
-        chosen, opening = tally.ballots[best], f"{plans[plan]}\n{_SOLUTION} "
+        chosen, opening = tally.ballots[best % len(tally.ballots)], f"{plans[plan]}\n{_SOLUTION} "
         is_whole = chosen.answer is not None and not chosen.cut_off
         return replace(
             tally,
-            paths=[Completion(opening + path.text, path.cut_off) for path in endings],
+            paths=[Completion(opening + path.text, path.cut_off) for path in tally.paths],
             answer=chosen.answer,
-            uncertainty=(1 - plan_share) + (1 - share),
+            uncertainty=2.0 if tally.is_one_path_copied else (1 - plan_share) + (1 - share),
             is_entropy=False,
             complexity=float(count_steps(plans[plan]) + count_steps(chosen.text)),
             winning_paths=[opening + chosen.text] if is_whole else [],

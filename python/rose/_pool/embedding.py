@@ -1,0 +1,202 @@
+"""Holds a pool to one way of making vectors."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import time
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rose._errors import PoolError
+from rose._models.embedders import (
+    DEFAULT_EMBEDDER,
+    CheckedEmbedder,
+    EmbedderSource,
+    cosine,
+    embedder_from,
+    may_be_cut,
+    opens_by_name,
+)
+from rose._pool.experience import Entry, Recipe
+from rose._pool.store import Store
+
+# Rounding, another CPU or 8-bit weights stay above this. Another model falls far below.
+_SAME = 0.98
+# The model behind a server can be swapped at any time.
+_SECONDS_BETWEEN_CHECKS = 60
+_MOST_RENEWED_UNASKED = 256
+
+
+class Embedding:
+    """Only `dimensions` and `bind` are called inside the store's transactions."""
+
+    def __init__(self, store: Store, source: EmbedderSource | None) -> None:
+        self._store, self._owned = store, contextlib.ExitStack()
+        self._embedder = None if source is None else self._opened(source)
+        recorded = store.read(store.recipe)
+        self.recipe = recorded[0] if recorded else Recipe(DEFAULT_EMBEDDER)
+        if self._embedder:
+            self.recipe = replace(self.recipe, embedder=self._embedder.name)
+        self._checked_at = -math.inf
+
+    def close(self) -> None:
+        self._owned.close()
+
+    def vector(self, text: str) -> NDArray[np.float32]:
+        if time.monotonic() - self._checked_at > _SECONDS_BETWEEN_CHECKS:
+            self.check()
+        elif self.recipe.long_text == "cut":  # another process may have renewed the pool
+            self._store.read(self.dimensions)
+        return self._vector(text)
+
+    def check(self) -> None:
+        """A name can stand for two embedders, so some stored questions are embedded again."""
+        is_bound = self._store.read(self.dimensions)
+        if (
+            is_bound
+            and self._agrees_with(self._store.read(self._store.first_middle_and_last)) is False
+        ):
+            raise PoolError(
+                f"the pool {self._store.name} was made with another embedder that was also called "
+                f"{self.recipe.embedder}: use that one, or change the pool's with "
+                "`rose pool reembed`"
+            )
+        self._checked_at = time.monotonic() if is_bound else self._checked_at
+
+    def dimensions(self, found: int | None = None) -> int | None:
+        """`None` until the first experience. Another embedder's name or length is refused."""
+        if (recorded := self._store.recipe()) is None:
+            return None
+        (recipe, expected), name = recorded, self.recipe.embedder
+        if recipe.embedder != name:
+            raise PoolError(
+                f"the pool {self._store.name} was made with the embedder {recipe.embedder}, not "
+                f"{name}: use that embedder, or change the pool's with `rose pool reembed`"
+            )
+        if found not in (None, expected):
+            raise PoolError(
+                f"the pool {self._store.name} holds vectors of {expected} dimensions, but the "
+                f"embedder {name} now gives {found}"
+            )
+        self.recipe = recipe
+        return expected
+
+    def bind(self, dimensions: int) -> None:
+        if self.dimensions(dimensions) is None:
+            self._store.set_recipe(self.recipe, dimensions)
+            self._checked_at = time.monotonic()
+
+    def renew(self) -> None:
+        """Embeds again the questions that an older rose cut short, unless that would take long."""
+        if self.recipe.long_text != "cut" or not self._store.read(self.dimensions):
+            return
+        affected = []
+        for entry in self._store.entries() if may_be_cut(self.recipe.embedder) else ():
+            affected += [entry.experience.line] * self._is_long(entry.experience.line)
+            if len(affected) > _MOST_RENEWED_UNASKED:
+                warnings.warn(
+                    f"the pool {self._store.name} goes on embedding only the start of a long "
+                    "question, as it has many: `rose pool reembed` embeds them whole",
+                    stacklevel=4,
+                )
+                return
+        self._replace(self.embedder(), affected, only_long=True)
+
+    def change_to(self, source: EmbedderSource) -> None:
+        lines = [entry.experience.line for entry in self._store.entries()]
+        self._replace(self._opened(source), lines, only_long=False)
+
+    def take_up(self, recipe: Recipe | None) -> None:
+        """An empty pool with no embedder of its own takes that of what it is given."""
+        if recipe and self._embedder is None and not self._store.read(self._store.recipe):
+            self.recipe = recipe
+
+    def fitted(self, entries: Sequence[Entry], recipe: Recipe | None) -> list[Entry]:
+        """With this pool's vectors, given how theirs were made."""
+        is_ours = (
+            recipe is not None and replace(recipe, long_text=self.recipe.long_text) == self.recipe
+        )
+        if is_ours and self._embedder:
+            self.check()
+            is_ours = self._agrees_with([*entries[:1], *entries[-1:]]) is not False
+        elif is_ours:  # with no embedder at hand, a question that both have must tell
+            is_ours = all(map(self._matches_stored, entries[:_MOST_RENEWED_UNASKED]))
+        return [
+            entry
+            if is_ours and (recipe == self.recipe or not self._is_long(entry.experience.line))
+            else replace(entry, embedding=self.vector(entry.experience.line))
+            for entry in entries
+        ]
+
+    def embedder(self) -> CheckedEmbedder:
+        name = self.recipe.embedder
+        if self._embedder is None and opens_by_name(name):
+            self._embedder = self._opened(name)
+        if self._embedder is None:
+            raise PoolError(
+                f"the pool {self._store.name} was made with the embedder {name}: give that one"
+                + (", and its server's --base-url" if name.startswith("api:") else "")
+            )
+        return self._embedder
+
+    def _vector(self, text: str) -> NDArray[np.float32]:
+        return self.embedder().vector(self.recipe.prefix + text, self.recipe.long_text != "cut")
+
+    def _is_long(self, text: str) -> bool:
+        return may_be_cut(self.recipe.embedder, text) and self.embedder().is_long(text)
+
+    def _agrees_with(self, entries: Sequence[Entry]) -> bool | None:
+        """`None` if it cannot tell. A failure or another length is reported with the question."""
+
+        def agrees(entry: Entry, whole: bool) -> bool:
+            vector = self.embedder().vector(self.recipe.prefix + entry.experience.line, whole)
+            return cosine(vector, entry.embedding) >= _SAME
+
+        with contextlib.suppress(Exception):
+            return all(agrees(entry, True) or agrees(entry, False) for entry in entries)
+        return None
+
+    def _matches_stored(self, entry: Entry) -> bool:
+        stored = self._store.read(lambda: self._store.entries_of_question(entry.experience.id))
+        return all(
+            len(ours.embedding) != len(entry.embedding)
+            or may_be_cut(self.recipe.embedder, entry.experience.line)
+            or cosine(ours.embedding, entry.embedding) >= _SAME
+            for ours in stored[:1]
+        )
+
+    def _replace(self, embedder: CheckedEmbedder, lines: Sequence[str], only_long: bool) -> None:
+        # Embedding is slow, so only what arrives meanwhile is embedded with the writers waiting.
+        store, recipe = self._store, Recipe(embedder.name, self.recipe.prefix * only_long)
+        vectors = {line: embedder.vector(recipe.prefix + line) for line in lines}
+
+        def work() -> None:
+            lengths, start = set(filter(None, [only_long and self.dimensions()])), 0
+            while page := store.entries_from(start, _MOST_RENEWED_UNASKED):
+                for position, entry in page:
+                    line, start = entry.experience.line, position + 1
+                    if line in vectors or not only_long or self._is_long(line):
+                        vector = vectors.get(line)
+                        vector = embedder.vector(recipe.prefix + line) if vector is None else vector
+                        store.set_vector(position, vector)
+                        lengths.add(len(vector))
+            if len(lengths) > 1:
+                raise PoolError(f"the embedder {embedder.name} gives vectors of several dimensions")
+            store.execute("DELETE FROM @embedder")
+            for length in lengths:
+                store.set_recipe(recipe, length)
+            store.outdate_indexes()
+
+        store.write(work)
+        self._embedder, self.recipe = embedder, recipe
+
+    def _opened(self, source: EmbedderSource) -> CheckedEmbedder:
+        embedder = embedder_from(source)
+        if embedder is not source:
+            self._owned.callback(embedder.close)
+        return embedder

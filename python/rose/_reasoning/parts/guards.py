@@ -1,0 +1,102 @@
+"""Whether the model's own experiences are shown at all."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, pvariance
+from typing import Protocol
+
+from rose._pool.candidates import Candidates
+from rose._pool.experience import VERIFIED_RANK, Experience
+from rose._pool.probes import Probe
+from rose._reasoning.vote import Vote
+
+_FEWEST_PROBES, _PROBES_TO_FORGIVE = 5, 15
+# A few probes can agree by chance, so their spread is never taken for less than this.
+_LEAST_SPREAD = 0.2
+_CLEAR, _SUSPICIOUS = -3.3, -1.3
+_LEAST_HARM = -0.1
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The steps of one question, for a guard to take once or twice."""
+
+    pool: Candidates
+    select: Callable[[Candidates], list[Experience]]
+    answer: Callable[[list[Experience]], Vote]
+    """Its first call gives the result. A further one only costs tokens."""
+    probes: Callable[[], list[Probe]]
+    """The latest, oldest first."""
+
+
+class Guard(Protocol):
+    def watch(self, trial: Trial, rng: random.Random) -> tuple[float, bool] | None:
+        """Answers the question. After a probe, gives its gap and whether to hide from now on."""
+
+
+@dataclass(frozen=True)
+class NoGuard:
+    def watch(self, trial: Trial, rng: random.Random) -> None:
+        trial.answer(trial.select(trial.pool))
+
+
+@dataclass(frozen=True)
+class AgreementGuard:
+    """Hides the model's own experiences while its paths clearly agree less with them.
+
+    More agreement shows nothing, since copying raises it too.
+    """
+
+    share: float = 0.1
+    """Of the questions that are probed: five times that on suspicion, and half while hiding."""
+
+    def watch(self, trial: Trial, rng: random.Random) -> tuple[float, bool] | None:
+        probes, pool = trial.probes(), trial.pool
+        hides = bool(probes) and probes[-1].hides
+        # Only the probes since it last changed its mind count toward the next change.
+        since = list(itertools.takewhile(lambda probe: probe.hides == hides, reversed(probes)))
+        gaps = [probe.gap for probe in reversed(since)]
+        everything = trial.select(pool)
+        if all(experience.verified for experience in everything):
+            trial.answer(everything)
+            return None
+
+        def only_verified() -> list[Experience]:
+            return trial.select(pool.where(pool.uncertainties == VERIFIED_RANK))
+
+        given = _agreement(trial.answer(only_verified() if hides else everything))
+        if given is None or rng.random() >= self.rate(gaps, hides):
+            return None
+        if (other := _agreement(trial.answer(everything if hides else only_verified()))) is None:
+            return None
+        gap = other - given if hides else given - other
+        return gap, self.hides([*gaps, gap], hides)
+
+    def rate(self, gaps: Sequence[float], hides: bool) -> float:
+        return self.share * (0.5 if hides else 5 if _score(gaps) < _SUSPICIOUS else 1)
+
+    def hides(self, gaps: Sequence[float], hid: bool) -> bool:
+        if hid:
+            return (
+                len(gaps) < _PROBES_TO_FORGIVE
+                or fmean(gaps[-_PROBES_TO_FORGIVE:]) < _LEAST_HARM / 2
+            )
+        return len(gaps) >= _FEWEST_PROBES and fmean(gaps) < _LEAST_HARM and _score(gaps) < _CLEAR
+
+
+def _score(gaps: Sequence[float]) -> float:
+    """The mean in standard errors. One more gap of 0 makes a short record count for less."""
+    gaps = [*gaps, 0]
+    spread = max(math.sqrt(pvariance(gaps)), _LEAST_SPREAD)
+    return fmean(gaps) / spread * math.sqrt(len(gaps) - 1)
+
+
+def _agreement(vote: Vote) -> float | None:
+    """The chance that two of its paths give one answer."""
+    pairs = math.comb(len(vote.ballots), 2)
+    return sum(math.comb(count, 2) for count in vote.votes.values()) / pairs if pairs else None

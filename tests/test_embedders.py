@@ -1,0 +1,113 @@
+"""A pool knows its embedder by what it computes, reads whole questions, and keeps keys apart."""
+
+import contextlib
+import sqlite3
+
+import numpy as np
+import pytest
+
+import rose
+from rose import OpenAIEmbedder, OpenAIModel, Pool, RoseError
+from support import command
+from support.mock_server import MockServer
+from support.scripted import add_up, embed, paper
+
+KEY, OPENING = "sk-for-the-model-alone", "Please read this with care. " * 30
+LONG = [f"{OPENING}{ending * 20} 1?" for ending in ("The ferry sails. ", "Bake the bread. ")]
+
+
+def filled(location, embedder, questions=("1?", "2?")):
+    with paper(add_up, embedder=embedder, pool=location, paths=1) as reasoner:
+        list(reasoner.stream(questions))
+
+
+def reversed_(texts):
+    return np.array(embed(texts))[:, ::-1]
+
+
+def test_two_lambdas_are_told_apart_with_room_for_rounding(location):
+    filled(location, lambda texts: embed(texts))
+    filled(location, lambda texts: np.array(embed(texts), np.float16) * 3, ["3?"])
+    with pytest.raises(RoseError, match="another embedder that was also called"):
+        filled(location, lambda texts: reversed_(texts), ["4?"])
+    with Pool(location, embedder=lambda texts: reversed_(texts)) as pool:
+        with pytest.raises(RoseError, match="another embedder"):
+            pool.search("1?")
+        assert len(pool) == 3
+
+
+def test_a_model_swapped_behind_a_running_server_is_noticed(server, monkeypatch):
+    monkeypatch.setattr("rose._pool.embedding._SECONDS_BETWEEN_CHECKS", 0)
+    with paper(add_up, embedder=OpenAIEmbedder("mock", server.url)) as reasoner:
+        reasoner.ask("1?")
+        server.embed = lambda texts: reversed_(texts).tolist()
+        with pytest.raises(RoseError, match="another embedder"):
+            reasoner.ask("2?")
+
+
+def test_a_merge_embeds_a_namesakes_rows_again(tmp_path):
+    filled(tmp_path / "theirs", lambda texts: reversed_(texts), ["1?", "3?"])
+    filled(tmp_path / "ours", lambda texts: embed(texts))
+    with Pool(tmp_path / "ours") as pool, pytest.raises(RoseError, match="give that one"):
+        pool.merge(tmp_path / "theirs")
+    with Pool(tmp_path / "ours", embedder=lambda texts: embed(texts)) as pool:
+        pool.merge(tmp_path / "theirs")
+        assert pool.search("3?", 1)[0][1] == pytest.approx(1)
+
+
+@pytest.fixture
+def cutting(server):
+    server.embed = lambda texts: embed([text[:500] for text in texts])
+    return OpenAIEmbedder("mock", server.url)
+
+
+def cosines(pool):
+    return [round(cosine, 3) for _, cosine in pool.search(LONG[1], 2)]
+
+
+def test_all_of_a_question_counts_though_a_server_cuts_it(cutting):
+    with paper(add_up, embedder=cutting) as reasoner:
+        list(reasoner.stream(LONG))
+        best, second = cosines(reasoner.pool)
+    assert second < best == 1
+    assert cutting.vector(LONG[0][:450]).tolist() == np.float32(embed([LONG[0][:450]])[0]).tolist()
+
+
+@pytest.mark.parametrize("is_small", [True, False])
+def test_a_pool_of_cut_questions_is_renewed_or_goes_on_but_is_never_mixed(
+    cutting, tmp_path, monkeypatch, is_small
+):
+    with monkeypatch.context() as older:
+        older.setattr(OpenAIEmbedder, "is_long", lambda *_: False)
+        filled(tmp_path / "p", cutting, LONG)
+    with contextlib.closing(sqlite3.connect(tmp_path / "p")) as connection:
+        connection.executescript("UPDATE embedder SET long_text = 'cut'")
+    monkeypatch.setattr("rose._pool.embedding._MOST_RENEWED_UNASKED", 2 if is_small else 1)
+    with paper(add_up, embedder=cutting, pool=tmp_path / "p", learn=False) as reader:
+        assert cosines(reader.pool) == [1, 1]
+        with contextlib.nullcontext() if is_small else pytest.warns(UserWarning, match="reembed"):
+            paper(add_up, embedder=cutting, pool=tmp_path / "p").close()
+        best, second = cosines(reader.pool)
+        assert (best, second < 1) == (1, is_small)
+        assert [experience.question for experience in reader.pool] == LONG
+
+
+@pytest.mark.parametrize("own", [None, "sk-for-the-embedder"])
+def test_a_key_goes_only_to_the_origin_that_it_was_given_for(server, monkeypatch, own):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    if own:
+        monkeypatch.setenv("ROSE_EMBEDDER_API_KEY", own)
+    with MockServer() as other:
+        flags = [*command.served_by(server), "--embedder-base-url", other.url]
+        assert command.rose("ask", "1?", *flags).returncode == 0
+        model = OpenAIModel("mock", server.url)
+        paper(model, embedder=OpenAIEmbedder("mock", other.url)).ask("1?")
+        embedder, sums = OpenAIEmbedder("mock", other.url), [{"question": "1?", "gold": 1}]
+        rose.evaluate(sums, model=model, embedder=embedder, methods=["rose"])
+    assert (set(server.keys), other.keys) == ({f"Bearer {KEY}"}, [f"Bearer {own or 'none'}"] * 3)
+
+
+def test_an_embedder_on_the_models_server_shares_its_key(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert command.rose("ask", "1?", *command.served_by(server)).returncode == 0
+    assert server.keys == [f"Bearer {KEY}"] * 2
