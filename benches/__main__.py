@@ -6,7 +6,7 @@ import argparse
 import importlib
 from pathlib import Path
 
-_NEEDS_DATA = ["selection", "extraction", "accuracy", "stopping", "abstention"]
+_NEEDS_DATA = ["selection", "extraction", "accuracy", "stopping", "strong_votes", "abstention"]
 _ALL = [
     *_NEEDS_DATA,
     "footprint",
@@ -24,7 +24,7 @@ _ALL = [
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(_ALL)} (default: all)")
-    parser.add_argument("--data-dir", type=Path, help="holds sets/ and outputs/")
+    parser.add_argument("--data-dir", type=Path, help="holds sets/, outputs/ and votes/")
     arguments = parser.parse_args()
     names = arguments.names or _ALL
     for name in names:

@@ -25,7 +25,7 @@ _THRESHOLDS = (None, 0.5, 0.8)
 
 def run(data: Path) -> None:
     dates = public_votes(data / "outputs" / "date_sampled10.jsonl")
-    sets = {"Dates, GPT-3.5": dates, "AddSub, default model": own_votes("zero-shot-sc")}
+    sets = {"Dates, GPT-3.5": dates, "AddSub, default model": own_votes()}
     embed = functools.cache(embedder_from(DEFAULT_EMBEDDER).vector)
     rows = [
         [name, len(votes), least or "none", *_young_pool(votes, embed, least)]
@@ -59,6 +59,7 @@ def _replay(votes: list[Vote], embed: Callable[[str], Any], least: float | None)
         embedder=lambda texts: [embed(text) for text in texts],
         extractor=lambda text, *_: text.partition("=")[2],
         paths=len(votes[0].answers),
+        method="rose",
         min_confidence=least,
     ) as reasoner:
         return [reasoner.ask(vote.question, answer_type="text") for vote in votes]

@@ -44,7 +44,10 @@ def _grow(max_size: int | None) -> list[tuple[float, float, float]]:
         tempfile.TemporaryDirectory() as folder,
         Rose(
             model,
-            embedder=lambda _: rng.normal(size=(1, DIM)),
+            embedder=lambda texts: np.random.default_rng(list(texts[0].encode())).normal(
+                size=(1, DIM)
+            ),
+            method="rose",
             pool=f"{folder}/pool",
             paths=5,
             max_size=max_size,

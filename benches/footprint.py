@@ -13,12 +13,12 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 
 import rose
 from benches.page import hardware, publish, table
 from benches.pools import DIM, build_case
 from rose._pool.experience import Entry, Experience
-from rose._pool.sqlite import SqliteStore
 
 STORED = 100_000
 
@@ -61,25 +61,30 @@ def _peak_while_growing(size: int, step: int) -> float:
     return (resident("VmHWM") - before) / (size * DIM * 4)
 
 
-def store(path: str) -> None:
-    case, opened = build_case(STORED), SqliteStore(path)
+def embed(texts: list[str]) -> list[NDArray[np.float64]]:
+    return [np.random.default_rng(int(text.split()[1])).standard_normal(DIM) for text in texts]
 
-    def fill() -> None:
-        for row, vector in enumerate(case.vectors):
-            texts = (f"Question {row} " * 15, None, "number", "A step.\n" * 100, "1", {"1": 20})
-            rank, complexity = case.uncertainty[row], case.complexity[row]
-            experience = Experience(str(row), *texts, rank, complexity, "none", ())
-            opened.put(Entry(experience, rank, vector), "function:<lambda>")
 
-    opened.write(fill)
-    opened.close()
+def store(path: str, callers: int = 0) -> None:
+    """Every other row is a caller's, if there are any."""
+    case = build_case(STORED)
+
+    def entry(row: int) -> Entry:
+        texts = (f"Question {row} " * 15, None, "number", "A step.\n" * 100, "1", {"1": 20})
+        rank, complexity = case.uncertainty[row], case.complexity[row]
+        owner = f"user:{row // 2 % callers}" if callers and row % 2 else "operator"
+        experience = Experience(f"{row:020x}", *texts, rank, complexity, "none", (), owner=owner)
+        return Entry(experience, rank, embed([experience.question])[0])
+
+    with rose.Pool(path, embedder=embed) as pool:
+        pool.add(list(map(entry, range(STORED))))
 
 
 def _open(path: str) -> float:
     start = time.perf_counter()
-    with rose.Rose(str, embedder=lambda texts: np.ones((1, DIM)), pool=path) as reasoner:
+    with rose.Rose(str, embedder=embed, pool=path, method="rose") as reasoner:
         seconds = time.perf_counter() - start
-        if len(reasoner.ask("1?").demonstrations) != 8:
+        if len(reasoner.ask("Question 0").demonstrations) != 8:
             raise AssertionError("the pool was not loaded")
     return seconds
 

@@ -42,7 +42,9 @@ def run(_: Path) -> None:
 
 
 def _rate(url: str, jobs: int) -> float:
-    with Rose(OpenAIModel("mock", url), embedder=OpenAIEmbedder("mock", url)) as reasoner:
+    with Rose(
+        OpenAIModel("mock", url), embedder=OpenAIEmbedder("mock", url), method="rose"
+    ) as reasoner:
         start = time.perf_counter()
         results = list(reasoner.stream((f"{n} + 1?" for n in range(_QUESTIONS)), jobs=jobs))
         return len(results) / (time.perf_counter() - start)

@@ -11,18 +11,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from rose import extract_answer
 from rose._evaluation.grading import is_right
-from rose._evaluation.plan import Plan
-from rose._evaluation.records import FILE_NAME, Records
+from rose._evaluation.plan import JOURNAL_NAME, Plan
+from rose._evaluation.released import EVALUATION_1
 from rose._files.atomic import replacing
 from rose._pool.experience import count_steps
+from rose._runs.journal import Journal
 
 ARCHIVE = Path(__file__).parent / "records" / "addsub.sql.xz"
 FOLDER = ARCHIVE.with_name("addsub")
-SETTINGS = {"paths": 10, "seed": 0}
+# Without the embeddings, which are large and quick to make again.
+_PACKED = {
+    "notes": "SELECT quote(key), quote(value) FROM notes",
+    "cache": "SELECT quote(key), quote(value) FROM cache WHERE value LIKE '{%'",
+    "lines (key, line, experience, rank, probe)": """SELECT
+        quote(key), quote(line), quote(experience), quote(rank), quote(probe)
+        FROM lines ORDER BY sequence""",
+}
 
 
 @dataclass(frozen=True)
@@ -36,45 +43,40 @@ class Vote:
 def unpack() -> None:
     """Adds to what the folder has, so that neither loses a record."""
     FOLDER.mkdir(exist_ok=True)
-    Records(FOLDER / FILE_NAME).close()
-    if ARCHIVE.exists():
-        with contextlib.closing(sqlite3.connect(FOLDER / FILE_NAME, timeout=60)) as connection:
-            connection.executescript(lzma.decompress(ARCHIVE.read_bytes()).decode())
+    Journal(FOLDER / JOURNAL_NAME, EVALUATION_1).close()
+    with contextlib.closing(sqlite3.connect(FOLDER / JOURNAL_NAME, timeout=60)) as connection:
+        connection.executescript(lzma.decompress(ARCHIVE.read_bytes()).decode())
 
 
 def pack() -> None:
-    """Without the embeddings, which are large and quick to make again."""
-    with contextlib.closing(sqlite3.connect(FOLDER / FILE_NAME, timeout=60)) as connection:
+    with contextlib.closing(sqlite3.connect(FOLDER / JOURNAL_NAME, timeout=60)) as connection:
         rows = [
-            f"INSERT OR IGNORE INTO {table} VALUES ({key}, {value});"
-            for table in ("plan", "records", "samples")
-            for key, value in connection.execute(f"SELECT quote(key), quote(value) FROM {table}")
+            f"INSERT OR IGNORE INTO {table} VALUES ({', '.join(values)});"
+            for table, query in _PACKED.items()
+            for values in connection.execute(query)
         ]
     with replacing(ARCHIVE) as stream:
         stream.write(lzma.compress("\n".join(["BEGIN;", *rows, "COMMIT;"]).encode()))
 
 
 @contextlib.contextmanager
-def own_run(*variants: dict[str, Any]) -> Iterator[tuple[Plan, Records]]:
-    """The questions that all of `variants` have answered. The first is the baseline."""
+def own_run() -> Iterator[tuple[Plan, Journal]]:
+    """The questions that every method has answered."""
     unpack()
-    with contextlib.closing(Records(FOLDER / FILE_NAME)) as records:
-        plan = replace(
-            Plan.from_json(records.get("plan", "last")),
-            variants=[SETTINGS | variant for variant in variants],
-            baseline=variants[0]["method"],
-        )
+    with contextlib.closing(Journal(FOLDER / JOURNAL_NAME, EVALUATION_1)) as journal:
+        plan, answered = Plan.last_in(journal), set(journal.keys())
         (dataset,) = plan.datasets
-        done = min(records.count_finished(stream.keys) for stream in plan.streams(dataset))
-        yield replace(plan, datasets=[dataset.part(0, None, done)]), records
+        done = min(stream.done(answered) for stream in plan.streams(dataset))
+        yield replace(plan, datasets=[dataset.part(0, None, done)]), journal
 
 
-def own_votes(method: str) -> list[Vote]:
+def own_votes() -> list[Vote]:
+    """Those of `zero-shot-sc`."""
     votes = []
-    with own_run({"method": method}) as (plan, records):
+    with own_run() as (plan, journal):
         (dataset,) = plan.datasets
-        finished = records.finished(plan.streams(dataset)[0].keys)
-        for question, gold, record in zip(dataset.questions, dataset.golds, finished, strict=True):
+        records = plan.streams(dataset)[0].records(journal)
+        for question, gold, record in zip(dataset.questions, dataset.golds, records, strict=True):
             answers = [*Counter(record["votes"]).elements(), *[None] * record["unreadable"]]
             right = {a for a in record["votes"] if is_right(a, "number", gold, question)}
             votes.append(Vote(question.text, answers, right, round(record["complexity"])))

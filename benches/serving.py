@@ -30,7 +30,7 @@ def run(_: Path) -> None:
     process.start()
     try:
         with tempfile.TemporaryDirectory() as folder:
-            flags = [*served_by(upstream), "--paths", _PATHS, "--pool", f"{folder}/pool"]
+            flags = [*served_by(upstream), "--paths", _PATHS, "--pool", f"{folder}/pool", "--share"]
             with serving(*flags) as server:
                 rows = _load(_asker(server.url), psutil.Process(server.pid), f"{folder}/pool")
                 direct, through = (

@@ -1,4 +1,4 @@
-"""The time that early stopping saves on the local model, where a small batch is less efficient."""
+"""The time that `auto` saves on the local model, where a small batch is less efficient."""
 
 from __future__ import annotations
 
@@ -10,34 +10,30 @@ from benches.page import hardware, publish, table
 from benches.recorded import own_votes
 from rose import LocalModel, Result, Rose
 
-_QUESTIONS = 5
+_QUESTIONS = 6
 
 
 def run(_: Path) -> None:
-    questions = [vote.question for vote in own_votes("zero-shot-sc")[:_QUESTIONS]]
+    questions = [vote.question for vote in own_votes()[:_QUESTIONS]]
     with contextlib.closing(LocalModel()) as model:
-        runs = {stop_at: _timed(model, questions, stop_at) for stop_at in (None, 0.95)}
-    full_results, full_seconds = runs[None]
+        runs = {method: _timed(model, questions, method) for method in ("zero-shot-sc", "auto")}
     rows = [
         [
-            f"`stop_at={stop_at}`",
+            f"`{method}`",
             ", ".join(str(len(result.paths)) for result in results),
-            f"{sum(result.usage.completion_tokens for result in results):,}",
-            sum(a.answer == b.answer for a, b in zip(results, full_results, strict=True)),
+            f"{sum(result.usage.total_tokens for result in results):,}",
             f"{seconds:.0f}",
-            f"{seconds / full_seconds:.0%}",
+            f"{seconds / runs['zero-shot-sc'][1]:.0%}",
         ]
-        for stop_at, (results, seconds) in runs.items()
+        for method, (results, seconds) in runs.items()
     ]
-    header = ["", "paths", "completion tokens", "same answer", "seconds", "of the full vote's time"]
-    about = f"{len(questions)} AddSub questions, `zero-shot-sc` and the default model. "
+    header = ["method", "paths", "tokens", "seconds", "of the full vote's time"]
+    about = f"{len(questions)} AddSub questions, `paths=10` and the default model. "
     publish("cost.md", "waves", table(header, rows), about + hardware("llama-cpp-python"))
 
 
-def _timed(
-    model: LocalModel, questions: list[str], stop_at: float | None
-) -> tuple[list[Result], float]:
-    with Rose(model, method="zero-shot-sc", stop_at=stop_at, seed=1) as reasoner:
+def _timed(model: LocalModel, questions: list[str], method: str) -> tuple[list[Result], float]:
+    with Rose(model, method=method, paths=10, seed=1) as reasoner:
         start = time.perf_counter()
         results = [reasoner.ask(question, answer_type="number") for question in questions]
         return results, time.perf_counter() - start

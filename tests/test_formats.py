@@ -63,6 +63,33 @@ def test_callers_see_only_a_released_pools_verified_rows_until_it_is_adopted(
         assert server.pool.stats()["owners"] == {"operator": 2}
 
 
+@pytest.mark.parametrize("name", ["pool-3.sql", "pool-3.postgresql.sql", "export-2.jsonl"])
+def test_a_pool_with_owners_opens_whole(name, tmp_path, request):
+    location = restored(name, tmp_path, request)
+    with Rose(add_up, embedder=embed, pool=location, method="rose") as reasoner:
+        rows = [(e.question, e.answer, e.owner, e.task, e.held, e.verified) for e in reasoner.pool]
+        assert rows == [
+            ("What is 1 + 2?", "3", "operator", "", None, False),
+            ("What is 1 + 2?", "11", "user:zoë", "", None, True),
+            ("What is 4?", "4", "unknown", "", None, False),
+            ("What is 5?", "5", "operator", "routing", "review", False),
+        ]
+        assert reasoner.ask("What is 1 + 2?", user="zoë").answer == "11"
+        assert {shown.answer for shown in reasoner.ask("6?").demonstrations} == {"3", "4"}
+        assert [probe.gap for probe in reasoner.pool.probes("mock")] == [-0.5] * ("pool" in name)
+
+
+def test_a_run_of_format_2_resumes(tmp_path, server):
+    restore("progress-2.sql", tmp_path / "out.progress")
+    (tmp_path / "out").touch()
+    flags = ["--output", tmp_path / "out", "--base-url", server.url]
+    finished = rose("run", "-", *flags, input="What is 1 + 2?\nWhat is 2 + 2?\n")
+    assert finished.returncode == 0, finished.stderr
+    first, second = map(json.loads, (tmp_path / "out").read_text().splitlines())
+    assert (first["answer"], len(second["demonstrations"])) == ("3", 1)
+    assert [(body["n"], body["top_p"]) for body in server.bodies] == [(5, 0.5)]
+
+
 def test_reading_a_released_pool_leaves_it_as_it_is(tmp_path):
     restore("pool-2.sql", tmp_path / "p")
     before = (tmp_path / "p").read_bytes()
@@ -71,12 +98,16 @@ def test_reading_a_released_pool_leaves_it_as_it_is(tmp_path):
     assert (tmp_path / "p").read_bytes() == before
 
 
-def test_an_evaluation_of_format_1_is_extended(tmp_path, server):
-    restore("evaluation-1.sql", tmp_path / "records.sqlite")
+@pytest.mark.parametrize(
+    ("name", "moved"), [("evaluation-1.sql", []), ("evaluation-2.sql", ["--same-model"])]
+)
+def test_an_evaluation_is_extended(tmp_path, server, name, moved):
+    restore(name, tmp_path / "records.sqlite")
     assert rose("eval", "--report-only", "--output", tmp_path).returncode == 0
     (tmp_path / "sums.csv").write_text("q,gold\nWhat is 1 + 2?,3\nWhat is 2 + 2?,5\n3 + 3?,6\n")
     flags = ["--dataset", "sums.csv", "--output", ".", *served_by(server, None), "--paths", 2]
-    assert rose("eval", *flags, cwd=tmp_path).returncode == 0
+    assert rose("eval", *flags, *moved, cwd=tmp_path).returncode == 0
     results = json.loads((tmp_path / "report.json").read_text())["results"]
     assert [result["accuracy"] for result in results] == [2 / 3, 2 / 3]
     assert [body["messages"][0]["content"].count("Q: ") for body in server.bodies] == [3, 1]
+    assert [body.get("top_k") for body in server.bodies] == [None if moved else 0] * 2

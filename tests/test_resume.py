@@ -192,4 +192,5 @@ def test_a_run_of_format_1_resumes(tmp_path, server):
     assert finished.returncode == 0, finished.stderr
     first, second = records((tmp_path / "out").read_text())
     assert (first["answer"], second["answer"], len(server.bodies)) == ("3", "4", 1)
+    assert (server.bodies[0]["top_k"], server.bodies[0]["top_p"]) == (0, 1)  # as in its day
     assert [shown["question"] for shown in second["demonstrations"]] == ["What is 1 + 2?"]

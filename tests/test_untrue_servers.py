@@ -2,9 +2,11 @@
 
 import re
 
+import dspy
 import pytest
 
 from rose import OpenAIModel, Rose, RoseError
+from rose.integrations.dspy import RoseModule
 from support.command import rose, served_by
 from support.mock_server import honest, reply
 from support.scripted import add_up, embed, paper
@@ -88,6 +90,20 @@ def test_a_question_that_is_cut_silently_is_too_long(server, question, limit):
         with pytest.raises(RoseError, match=f"too long.*only {limit:,} tokens"):
             reasoner.ask(f"{question} 1 + 2?")
         assert len(reasoner.pool) == 0
+
+
+def test_dspys_model_is_checked_too(server):
+    server.chat = counting(by_words, 512)
+    lm = dspy.LM("openai/mock", "chat", api_base=server.url, api_key="none")
+    with dspy.context(lm=lm), pytest.raises(RoseError, match="only 512 tokens"):
+        RoseModule(embedder=embed)(question="Add the numbers. " * 880)
+
+
+def test_cached_tokens_that_are_counted_apart_need_no_test(server):
+    usage = {"prompt_tokens": 200, "prompt_tokens_details": {"cached_tokens": 3400}}
+    server.chat = lambda body: (200, honest(body)[1] | {"usage": usage})
+    assert served(server).ask("Add the numbers. " * 880 + "1?").answer == "1"
+    assert len(server.bodies) == 1
 
 
 def test_demonstrations_are_dropped_until_the_server_reads_it_all(server):

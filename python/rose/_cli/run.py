@@ -9,6 +9,7 @@ from pathlib import Path
 from rose._cli.opening import open_rose, take_recorded_model
 from rose._cli.options import add_layout_arguments, add_rose_arguments, layout_from
 from rose._files.inputs import read_file
+from rose._reasoning.methods import METHODS
 from rose._runs.destination import open_destination
 from rose._runs.resuming import recorded_pool
 from rose._runs.run import Run, refuse_overwriting
@@ -35,6 +36,8 @@ def execute(arguments: argparse.Namespace) -> None:
         if begun := destination.begun:
             destination.answered(rows)  # a changed input is refused before a model is loaded
             take_recorded_model(arguments, begun["model"])
+            method = begun["settings"]["method"]
+            arguments.method = arguments.method or (method if method in METHODS else None)
             arguments.embedder = arguments.embedder or begun["embedder"]
             arguments.pool = arguments.pool or recorded_pool(begun, arguments.output)
         with (

@@ -56,6 +56,9 @@ class Prompt:
     question_label: str = "Q: "
     reply_label: str = "A: "
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "examples", tuple(map(tuple, self.examples)))
+
     @property
     def next_question(self) -> str | None:
         """A path that reaches this has run on into a question of its own invention."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextvars
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from rose._answers.extract import AnswerType
 from rose._background import in_order
 from rose._errors import ModelError, PromptTooLongError, require_extra
+from rose._models.api.truncation import Messages, TruncationCheck
 from rose._models.base import (
     Completion,
     Model,
@@ -68,6 +70,9 @@ class _SharedRose(Rose):
 class _CurrentModel(Model):
     takes_follow_ups = False
 
+    def __init__(self) -> None:
+        self._checks: defaultdict[str, TruncationCheck] = defaultdict(TruncationCheck)
+
     @property
     def name(self) -> str:  # type: ignore[override]
         return str(_current_lm().model)
@@ -88,23 +93,32 @@ class _CurrentModel(Model):
         # Always with seeds, or a server with a fixed one would answer every request alike.
         context = contextvars.copy_context()  # which holds DSPy's callbacks and usage tracker
 
-        def draw(path: int, _: object) -> Any:
+        def call(text: str, path: int, max_tokens: int) -> Any:
             config = lm15.Config(
-                max_tokens=request.max_tokens,
+                max_tokens=max_tokens,
                 temperature=request.sampling.temperature,
                 top_p=request.sampling.top_p,
-                seed=None if first_seed is None else first_seed + path,
+                seed=(first_seed or 0) + path,
             )
-            call = lm15.Request(lm.model, lm15.Message.user(prompt), config=config)
-            # DSPy's cache would give every path the same text.
-            return context.copy().run(lm, call, cache=False)
+            sent = lm15.Request(lm.model, lm15.Message.user(text), config=config)
+            try:  # past DSPy's cache, which would give every path the same text
+                replies.append(reply := context.copy().run(lm, sent, cache=False))
+            except dspy.ContextWindowExceededError as error:
+                raise PromptTooLongError(f"the prompt is too long for {lm.model}") from error
+            return reply
 
-        try:
-            replies = list(in_order(draw, range(request.paths), dspy.settings.num_threads))
-        except dspy.ContextWindowExceededError as error:
-            raise PromptTooLongError(f"the prompt is too long for {lm.model}") from error
+        def draw(path: int, _: object) -> Any:
+            return call(prompt, path, request.max_tokens)
+
+        def count(longer: Messages) -> Any:
+            return call(longer[0]["content"], 0, 1).usage.input_tokens
+
+        replies: list[Any] = []
+        paths = list(in_order(draw, range(request.paths), dspy.settings.num_threads))
+        messages = [{"role": "user", "content": prompt}]
+        self._checks[lm.model].refuse_if_cut(messages, paths[0].usage.input_tokens, count)
         usage = sum((_usage(prompt, reply) for reply in replies), Usage())
-        return Samples(tuple(_completion(reply, request) for reply in replies), prompt, usage)
+        return Samples(tuple(_completion(reply, request) for reply in paths), prompt, usage)
 
 
 def _current_lm() -> Any:

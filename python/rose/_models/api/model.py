@@ -94,7 +94,8 @@ class OpenAIModel(Model):
             if self._gave_copies and request.paths > 2:  # two show whether it still does
                 self._fill(haul, replace(request, paths=2), messages)
             self._fill(haul, request, messages)
-        except PromptTooLongError:
+        except PromptTooLongError as error:
+            error.paid = haul.usage.prompt_tokens, haul.usage.completion_tokens
             raise
         except BaseException:
             self._keep(request, haul)
@@ -133,20 +134,11 @@ class OpenAIModel(Model):
 
     def _refuse_if_cut(self, haul: _Haul, request: Request, messages: Messages) -> None:
         def count(longer: Messages) -> int | None:
-            try:
-                reply = self._ask_for_one_token(request, longer)
-            except PromptTooLongError:  # so it says when a prompt does not fit
-                return None
-            haul.usage += Usage(tokens_read(reply) or 0, 1)
-            return tokens_read(reply)
+            read = tokens_read(self._ask_for_one_token(request, longer))
+            haul.usage += Usage(read or 0, 1)
+            return read
 
-        if (read := haul.prompt_tokens) and self._truncation.was_cut(messages, read, count):
-            error = PromptTooLongError(
-                f"the prompt is too long: the server read only {read:,} tokens of it, without "
-                "saying so. Give the model a larger context (in Ollama, num_ctx)"
-            )
-            error.paid = haul.usage.prompt_tokens, haul.usage.completion_tokens
-            raise error
+        self._truncation.refuse_if_cut(messages, haul.prompt_tokens, count)
 
     def _ask_for_one_token(self, request: Request, messages: Messages) -> Json:
         fields, needed = fields_of(request)

@@ -7,21 +7,26 @@ import re
 import uuid
 from collections.abc import Callable
 
+from rose._errors import PromptTooLongError
 from rose._models.api.client import Json
 
 Messages = list[dict[str, str]]
+Count = Callable[[Messages], int | None]
 
 _SMALLEST_CONTEXT = 128
 _FILLER = " ".join(["one two three four"] * 12)
 _FEWEST_FILLER_TOKENS = 24
-_CACHED = ("cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def tokens_read(reply: Json) -> int | None:
     """Some servers count what they had cached apart from the rest of the prompt."""
-    usage = reply.get("usage") if isinstance(reply.get("usage"), dict) else {}
-    counts = [usage.get(name) for name in ("prompt_tokens", *_CACHED)] if usage else [None]
-    return sum(n for n in counts if isinstance(n, int)) if isinstance(counts[0], int) else None
+    usage = reply.get("usage")
+    if not (isinstance(usage, dict) and isinstance(prompt := usage.get("prompt_tokens"), int)):
+        return None
+    counts = [usage.get(name) for name in ("cache_read_input_tokens", "prompt_cache_hit_tokens")]
+    if isinstance(details := usage.get("prompt_tokens_details"), dict):
+        counts.append(details.get("cached_tokens"))
+    return prompt + max((n for n in counts if isinstance(n, int) and n > prompt), default=0)
 
 
 class TruncationCheck:
@@ -33,9 +38,22 @@ class TruncationCheck:
     def __init__(self) -> None:
         self._longest_whole = 0.0
 
-    def was_cut(
-        self, messages: Messages, read: int, count: Callable[[Messages], int | None]
-    ) -> bool:
+    def refuse_if_cut(self, messages: Messages, read: int | None, count: Count) -> None:
+        """`read` is what the server counted, and `count` asks it for one token of a reply."""
+
+        def counted(longer: Messages) -> int | None:
+            try:
+                return count(longer)
+            except PromptTooLongError:  # so it does say when a prompt does not fit
+                return None
+
+        if read and self._was_cut(messages, read, counted):
+            raise PromptTooLongError(
+                f"the prompt is too long: the server read only {read:,} tokens of it, without "
+                "saying so. Give the model a larger context (in Ollama, num_ctx)"
+            )
+
+    def _was_cut(self, messages: Messages, read: int, count: Count) -> bool:
         size = sum(_fewest_tokens(message["content"]) for message in messages)
         is_a_context_size = read > 500 and abs(read - 2 ** round(math.log2(read))) <= 8
         is_low = read < 0.8 * size and size > self._longest_whole

@@ -46,8 +46,9 @@ class ChatFormat:
         ]
         self._control = re.compile("|".join(controls) or "(?!)")
         template = llama_cpp.llama_model_chat_template(weights.handle, None)
-        self._can_switch = b"enable_thinking" in (template or b"")
-        self._thinks = self._can_switch or _THINKING.encode() in (template or b"")
+        self._can_think = any(
+            word in (template or b"") for word in (b"enable_thinking", b"<think>")
+        )
         try:
             self._formatter = template and _Formatter(
                 template.decode(errors="replace"),
@@ -58,9 +59,9 @@ class ChatFormat:
             raise ModelError(f"the model's chat template is broken: {error}") from error
 
     def check(self, thinking: bool | None) -> None:
-        if not (thinking in (None, self._thinks) or self._can_switch):
+        if thinking and not self._can_think:
             raise UnsupportedSettingError(
-                f"the model cannot honour thinking={thinking}: its chat template has no such switch"
+                "the model cannot honour thinking=True: its chat template has no thinking"
             )
 
     def render(self, request: Request) -> tuple[str, list[int]]:

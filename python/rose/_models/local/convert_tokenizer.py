@@ -41,7 +41,11 @@ def write_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
     writer.add_token_types(kinds)
     if sentencepiece:  # whose vocabulary stands in the order of its merges
         writer.add_token_scores([-float(number) for number in range(size)])
-    gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=size).add_to_gguf(writer)
+    special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=size)
+    # Left unsaid, llama.cpp guesses from the pre-tokenizer, and SmolLM3 has Llama 3's but no BOS.
+    opening = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).encode("").ids
+    special.add_special_token.setdefault("bos", bool(opening))
+    special.add_to_gguf(writer)
 
 
 def check_tokenizer(folder: Path, converted: Path) -> None:

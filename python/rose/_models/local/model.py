@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from rose._checks import whole_number
-from rose._errors import ModelError, PromptTooLongError, require_extra
+from rose._errors import MissingExtraError, ModelError, PromptTooLongError, require_extra
 from rose._models.base import Completion, Model, Request, Samples, Usage
 from rose._models.sampling import Sampling
 
@@ -68,7 +68,10 @@ class LocalModel(Model):
     @cached_property
     def origin(self) -> str | None:  # type: ignore[override]
         """Tells these weights from others of the same name."""
-        _require_extra()
+        try:
+            _require_extra()
+        except MissingExtraError:  # a dry run needs no weights
+            return None
         from rose._models.local import files
 
         return files.origin_of(self.name, self.settings["quantization"])
