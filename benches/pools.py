@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 import rose
 from benches.page import ROOT
-from rose._files.inputs import Layout, read_rows
+from rose._files.columns import Layout
+from rose._files.inputs import read_rows
 from rose._models.embedders import DEFAULT_EMBEDDER
 
 DIM = 768

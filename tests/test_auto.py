@@ -35,6 +35,13 @@ def test_it_stops_early_and_stores_only_a_clear_vote(answers, paths, is_stored):
         assert len(reasoner.pool) == is_stored
 
 
+def test_asking_again_replaces_the_old_answer_even_by_an_unclear_one():
+    with Rose(voting("111" + "2323"), embedder=alike, paths=4) as reasoner:
+        reasoner.ask("Which?")
+        reasoner.ask_again("Which?")
+        assert [experience.answer for experience in reasoner.pool] == ["2"]
+
+
 def test_it_keeps_neither_a_loop_nor_the_longest_path():
     sound, short = "We add the two.\nThe answer is 1.", "The answer is 1."
     loop, ramble = (

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from rose import RoseError
-from rose._files.inputs import Layout, read_rows
+from rose._files.columns import Layout
+from rose._files.inputs import read_rows
 
 FIRST, SECOND = 'Zoë has 1,200 "red" pens; how many?', "Which is cold?"
 EXPECTED = [(FIRST, None, "1", {"topic": "sums"}), (SECOND, ("ice", "tea"), "2", {"topic": "food"})]

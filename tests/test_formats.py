@@ -95,6 +95,7 @@ def test_reading_a_released_pool_leaves_it_as_it_is(tmp_path):
     before = (tmp_path / "p").read_bytes()
     with Rose(add_up, embedder=embed, pool=tmp_path / "p", learn=False) as reasoner:
         reasoner.ask("What is 2 + 2?")
+    Rose(add_up, embedder=embed, pool=tmp_path / "p").close()
     assert (tmp_path / "p").read_bytes() == before
 
 

@@ -41,7 +41,7 @@ def test_no_method_shows_another_callers_row():
 def test_one_question_has_a_row_for_each_owner_and_a_correction_stays_its_callers(reasoner):
     pool = reasoner.pool
     reasoner.ask("What is 2?", user="bob")
-    with pytest.raises(RoseError, match="2 callers"):
+    with pytest.raises(RoseError, match="2 callers asked"):
         pool.get("What is 2?")
     pool.correct(pool.get("What is 2?", user="ada"), 77, "Ada's secret.")
     answers = [reasoner.ask("What is 2?", user=user) for user in ("ada", "bob", None)]

@@ -27,7 +27,7 @@ from rose._evaluation.estimate import COSTS, TOKENS_A_PATH
 from rose._evaluation.evaluate import evaluate, recorded_plan
 from rose._evaluation.paper import SETS
 from rose._evaluation.presets import PRESETS
-from rose._files.inputs import LAYOUT_NAMES
+from rose._files.columns import LAYOUT_NAMES
 from rose._pool.location import made_with
 from rose._terminal import printable, say, show
 

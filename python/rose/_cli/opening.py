@@ -13,7 +13,8 @@ from typing import Any
 
 from rose._cli.options import LOCAL_ONLY, SERVER_ONLY, given
 from rose._errors import RoseError
-from rose._files.inputs import Layout, read_examples
+from rose._files.columns import Layout
+from rose._files.inputs import read_examples
 from rose._models.api.embedder import OpenAIEmbedder
 from rose._models.api.model import OpenAIModel
 from rose._models.base import Model

@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from rose._answers.extract import ANSWER_TYPES
-from rose._files.inputs import LAYOUT_NAMES, Layout
+from rose._files.columns import LAYOUT_NAMES, Layout
 from rose._files.records import FORMATS
 from rose._models.embedders import DEFAULT_EMBEDDER
 from rose._models.local.model import DEFAULT_MODEL

@@ -14,7 +14,8 @@ from rose._errors import InputError
 from rose._evaluation.downloads import find_set, is_published
 from rose._evaluation.grading import checked_gold
 from rose._evaluation.paper import ALTERED, SETS
-from rose._files.inputs import ANSWER_COLUMNS, Layout, Row, Source, other_column, rows_from
+from rose._files.columns import ANSWER_COLUMNS, Layout
+from rose._files.inputs import Row, Source, other_column, rows_from
 from rose._question import Question, checked_question
 from rose._seeds import shuffled
 

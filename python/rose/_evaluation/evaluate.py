@@ -18,7 +18,8 @@ from rose._evaluation.planning import numbered
 from rose._evaluation.presets import PRESETS
 from rose._evaluation.released import EVALUATION_1
 from rose._evaluation.runner import Runner
-from rose._files.inputs import LAYOUT_NAMES, Layout, Source
+from rose._files.columns import LAYOUT_NAMES, Layout
+from rose._files.inputs import Source
 from rose._models.base import Model
 from rose._models.embedders import (
     DEFAULT_EMBEDDER,

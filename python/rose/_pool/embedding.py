@@ -43,6 +43,8 @@ class Embedding:
         if self._embedder:
             self.recipe = replace(self.recipe, embedder=self._embedder.name)
         self._checked_at = -math.inf
+        self._has_none_cut = False
+        """Whether an older pool holds no cut question, so that its next write may record that."""
 
     def close(self) -> None:
         self._owned.close()
@@ -83,13 +85,15 @@ class Embedding:
                 f"the pool {self._store.name} holds vectors of {expected} dimensions, but the "
                 f"embedder {name} now gives {found}"
             )
-        self.recipe = recipe
+        self.recipe = replace(recipe, long_text="whole") if self._has_none_cut else recipe
         return expected
 
     def bind(self, dimensions: int) -> None:
         if self.dimensions(dimensions) is None:
             self._store.set_recipe(self.recipe, dimensions)
             self._checked_at = time.monotonic()
+        elif self._store.recipe() != (self.recipe, dimensions):
+            self._store.set_recipe(self.recipe, dimensions)
 
     def renew(self) -> None:
         """Embeds again the questions that an older rose cut short, unless that would take long."""
@@ -105,7 +109,10 @@ class Embedding:
                     stacklevel=4,
                 )
                 return
-        self._replace(self.embedder(), affected, only_long=True)
+        if affected:
+            self._replace(self.embedder(), affected, only_long=True)
+        self._has_none_cut = True
+        self._store.read(self.dimensions)
 
     def change_to(self, source: EmbedderSource) -> None:
         lines = [entry.experience.line for entry in self._store.entries()]

@@ -6,7 +6,6 @@ import contextlib
 import itertools
 import os
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +16,8 @@ from numpy.typing import NDArray
 
 from rose._answers.extract import ANSWER_TYPES
 from rose._checks import whole_number
-from rose._errors import NotFoundError, PoolError
 from rose._models.embedders import EmbedderSource, cosine
-from rose._pool import exchange, probes
+from rose._pool import exchange, lookup, probes
 from rose._pool.candidates import Candidates
 from rose._pool.embedding import Embedding
 from rose._pool.eviction import Evictor
@@ -27,8 +25,9 @@ from rose._pool.examples import USER, canonical_answer, experiences_from, verifi
 from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Recipe
 from rose._pool.location import Location, open_store
 from rose._pool.mirror import Mirror, Rows
-from rose._pool.owners import OPERATOR, Asker, is_caller, owner_for
+from rose._pool.owners import Asker, is_caller, owner_for
 from rose._pool.probes import Probe
+from rose._pool.stats import stats_of
 from rose._pool.store import slot_of
 from rose._question import Question, checked_question
 
@@ -83,9 +82,9 @@ class Pool:
     def load(self, may_write: bool = False) -> None:
         """Build the index now, and so refuse a damaged pool or another embedder's."""
         self._embedding.check()
+        self._store.read(self._rows)
         if may_write:
             self._embedding.renew()
-        self._store.read(self._rows)
 
     def entries(self) -> Iterator[Entry]:
         return self._store.entries()
@@ -116,14 +115,7 @@ class Pool:
         return self._candidates(self.embed(question.line), question.shown_types, asker, question.id)
 
     def verified_for(self, question: Question, asker: Asker) -> Experience | None:
-        """The asker's own, or else the one that is shown to all."""
-
-        def work() -> Experience | None:
-            found = map(self._store.entry, self._slots(question.id, asker))
-            known = (entry.experience for entry in found if entry and entry.experience.verified)
-            return next((experience for experience in known if not experience.held), None)
-
-        return self._store.read(work)
+        return self._store.read(lambda: lookup.verified_for(self._store, question.id, asker))
 
     def probes(self, model: str) -> list[Probe]:
         saved = self._store.read(lambda: probes.latest_probes(self._store, model))
@@ -140,30 +132,9 @@ class Pool:
         return self._entry(key, user).experience
 
     def stats(self) -> dict[str, Any]:
-        """Counts by answer type and by model, and the mean merits."""
-        totals: Counter[str] = Counter()
-        answer_types: Counter[str] = Counter()
-        models: Counter[str] = Counter()
-        owners: Counter[str] = Counter()
-        uncertainty = complexity = 0.0
-        for experience in self:
-            totals.update(experiences=1, verified=experience.verified)
-            totals["unanimous"] += not experience.verified and experience.uncertainty == 0
-            answer_types[experience.answer_type] += 1
-            models[experience.model] += 1
-            owners["callers" if is_caller(experience.owner) else experience.owner] += 1
-            uncertainty += experience.uncertainty
-            complexity += experience.complexity
-        size, made_with = totals["experiences"], self._store.read(self._store.recipe)
-        return {
-            **{name: totals[name] for name in ("experiences", "verified", "unanimous")},
-            "mean_uncertainty": uncertainty / size if size else None,
-            "mean_complexity": complexity / size if size else None,
-            "answer_types": dict(answer_types),
-            "models": dict(models),
-            "owners": dict(owners),
-            "embedder": made_with[0].embedder if size and made_with else None,
-        }
+        """Counts by answer type, by model and by kind of owner, and the mean merits."""
+        made_with = self._store.read(self._store.recipe)
+        return stats_of(self, made_with[0].embedder if made_with else None)
 
     def search(self, text: str, limit: int = 10) -> list[tuple[Experience, float]]:
         """The experiences whose questions are nearest in meaning, each with its cosine."""
@@ -263,34 +234,8 @@ class Pool:
 
         return self._store.read(work)
 
-    @staticmethod
-    def _slots(question_id: str, asker: Asker) -> list[str]:
-        owners = [asker.owner] * asker.may_store + [OPERATOR]
-        return list(dict.fromkeys(slot_of(question_id, owner) for owner in owners))
-
     def _entry(self, key: str | Experience, user: str | None = None) -> Entry:
-        question, store = (
-            checked_question(key.id if isinstance(key, Experience) else key),
-            self._store,
-        )
-        ids = [question.text] * (question.text.isalnum() and question.text.isascii()) + [
-            question.id
-        ]
-        found = store.read(lambda: [e for one in ids for e in store.entries_of_question(one)])
-        owner, task = (
-            (key.owner, key.task) if isinstance(key, Experience) else (owner_for(user), "")
-        )
-        for entry in found:
-            theirs = entry.experience
-            if slot_of(theirs.id, theirs.owner, theirs.task) == slot_of(theirs.id, owner, task):
-                return entry
-        if not found or isinstance(key, Experience) or user is not None:
-            raise NotFoundError(f"the pool {store.name} has no experience {question.text[:60]!r}")
-        if len(found) > 1:
-            raise PoolError(
-                f"{len(found)} callers have asked {question.text[:60]!r}: name the user"
-            )
-        return found[0]
+        return self._store.read(lambda: lookup.entry_for(self._store, key, user))
 
     def _shown_to(self, experience_id: str) -> list[Experience]:
         return self._store.read(lambda: self._store.shown_to(experience_id))

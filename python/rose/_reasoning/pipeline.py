@@ -52,7 +52,9 @@ class Pipeline:
     ) -> Result:
         asker = Asker(owner, self.settings.share)
         known = self.recalls and recalled(question, self.pool.verified_for(question, asker))
-        result, lesson = (known, Lesson()) if known else self._answer(question, asker, abandoned)
+        result, lesson = (
+            (known, Lesson()) if known else self._answer(question, asker, abandoned, overrule)
+        )
         if before_storing:
             before_storing(result, lesson)
         if abandoned.is_set():
@@ -67,7 +69,7 @@ class Pipeline:
             self.pool.add_probe(probe, self._may_write(Asker(probe.owner, self.settings.share)))
 
     def _answer(
-        self, question: Question, asker: Asker, abandoned: threading.Event
+        self, question: Question, asker: Asker, abandoned: threading.Event, overrule: bool
     ) -> tuple[Result, Lesson]:
         settings, method, attempts = self.settings, self.settings.method, list[Attempt]()
         seed = settings.seed_for(question)
@@ -87,8 +89,10 @@ class Pipeline:
         rationale = method.keep.keep(winning, random.Random(seed)) if winning else None
         result = self._judged(result_of(attempts, rationale), vote)
         experience = experience_of(question, result, self.model.name, asker.owner)
-        is_wanted = self._may_write(asker) and experience and method.store.stores(result)
-        entry = Entry(experience, vote.rank, candidates.query) if experience and is_wanted else None
+        entry = None
+        may_store = self._may_write(asker) and method.uses_pool
+        if experience and may_store and (overrule or method.store.stores(result)):
+            entry = Entry(experience, vote.rank, candidates.query)
         return result, Lesson(entry, probed and self._probe(question, asker, *probed))
 
     def _may_write(self, asker: Asker) -> bool:

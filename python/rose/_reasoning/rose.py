@@ -14,7 +14,8 @@ from rose._answers.extract import AnswerType, Extractor
 from rose._background import in_order
 from rose._checks import whole_number
 from rose._errors import RoseError
-from rose._files.inputs import Layout, rows_from
+from rose._files.columns import Layout
+from rose._files.inputs import rows_from
 from rose._files.memory import is_frame
 from rose._models.embedders import DEFAULT_EMBEDDER, EmbedderSource, embedder_from
 from rose._models.local.model import DEFAULT_MODEL

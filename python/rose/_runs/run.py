@@ -13,7 +13,8 @@ from typing import Any
 from rose._background import in_order
 from rose._checks import whole_number
 from rose._errors import BudgetError, ModelError
-from rose._files.inputs import Layout, Row, Source, rows_from
+from rose._files.columns import Layout
+from rose._files.inputs import Row, Source, rows_from
 from rose._models.base import Usage
 from rose._reasoning.rose import MAX_JOBS, Rose
 from rose._runs.budget import Budget

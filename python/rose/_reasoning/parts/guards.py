@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from statistics import fmean, pvariance
 from typing import Protocol
 
+from rose._errors import ModelError
 from rose._pool.candidates import Candidates
 from rose._pool.experience import VERIFIED_RANK, Experience
 from rose._pool.probes import Probe
@@ -72,7 +73,11 @@ class AgreementGuard:
         given = _agreement(trial.answer(only_verified() if hides else everything))
         if given is None or rng.random() >= self.rate(gaps, hides):
             return None
-        if (other := _agreement(trial.answer(everything if hides else only_verified()))) is None:
+        try:
+            other = _agreement(trial.answer(everything if hides else only_verified()))
+        except ModelError:  # the answer is paid for, and matters more than the probe
+            other = None
+        if other is None:
             return None
         gap = other - given if hides else given - other
         return gap, self.hides([*gaps, gap], hides)
