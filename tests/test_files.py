@@ -1,7 +1,11 @@
 """Files as people and spreadsheets save them."""
 
+import io
 import json
+import sys
 
+import openpyxl
+import pandas
 import pytest
 
 from rose import RoseError
@@ -139,3 +143,105 @@ def test_named_columns_are_the_whole_question_and_a_passage_is_still_carried_alo
 def test_what_is_ambiguous_gets_the_file_the_line_and_the_cause(name, content, message):
     with pytest.raises(RoseError, match=f"^{name}: .*{message}"):
         read(content, name)
+
+
+def workbook(**sheets):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        page = book.create_sheet(name)
+        for row in rows:
+            page.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+CELLS = [
+    ["id", "question", "choices", "topic"],
+    [1.0, FIRST, None, "sums"],
+    [2, SECOND, "ice|tea", "food"],
+]
+
+
+@pytest.mark.parametrize("name", ["q.xlsx", "standard input"])
+def test_a_workbook_gives_what_its_csv_would(name):
+    assert read(workbook(notes=[["Read me"]], quiz=[["A quiz"], [], *CELLS]), name) == EXPECTED
+    with pytest.raises(RoseError, match="--sheet: one, two"):
+        read(data := workbook(one=CELLS[:2], two=CELLS), name)
+    assert read(data, name, sheet="two") == EXPECTED
+
+
+def test_parquet(tmp_path, monkeypatch):
+    pandas.DataFrame(OBJECTS).to_parquet(tmp_path / "q.parquet")
+    data = (tmp_path / "q.parquet").read_bytes()
+    assert read(data, "q.parquet") == read(data, "standard input") == EXPECTED
+    with pytest.raises(RoseError, match="no readable Parquet"):
+        read(data[:-9], "q.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(RoseError, match=r"Parquet.*\[files\]"):
+        read(data, "q.parquet")
+
+
+def turns(*pairs):
+    return [{"role": role, "content": content} for role, content in pairs]
+
+
+@pytest.mark.parametrize(
+    ("record", "text"),
+    [
+        (
+            {"messages": turns(("system", "Be brief."), ("user", "Who?"), ("assistant", "Al"))},
+            "Be brief.\n\nWho?",
+        ),
+        ({"custom_id": "1", "body": {"messages": turns(("user", [{"text": "Who?"}]))}}, "Who?"),
+        (
+            {"input": turns(("user", "Hi"), ("assistant", "Hello"), ("user", "Who?"))},
+            "User: Hi\n\nAssistant: Hello\n\nUser: Who?",
+        ),
+        (
+            {"conversations": [{"from": "human", "value": "Who?"}, {"from": "gpt", "value": "Al"}]},
+            "Who?",
+        ),
+        ({"question": "Who?", "messages": turns(("user", "Another?"))}, "Who?"),
+    ],
+)
+def test_a_chat_is_a_question_without_its_answer(record, text):
+    assert read(json.dumps(record), "q.jsonl")[0][0] == text
+
+
+def test_a_table_with_no_header():
+    quiz = read('"Which, if any?",ice,tea,B\nThe question is,1,2,A\n', "q.csv")
+    assert quiz == [
+        ("Which, if any?", ("ice", "tea"), None, {"answer": "B"}),
+        ("The question is", ("1", "2"), None, {"answer": "A"}),
+    ]
+    assert read("One?;1\nTwo?;2\n", "q.csv", no_header=True)[1] == ("Two?", None, None, {"2": "2"})
+    assert read("1;One?\n", "q.csv", no_header=True, question_columns=["2"])[0][0] == "One?"
+
+
+def test_no_row_is_lost_in_silence():
+    lines = ["One?", "Add 2 and 3", "Question:", "Three?"]
+    assert [row[0] for row in read("\n".join(lines), "q.txt")] == lines
+    with pytest.raises(RoseError, match=r"line 3.*rows above"):
+        read("\n".join(lines), "q.csv")
+    assert [row[0] for row in read("question\nOne?\nQuestion\nTwo?", "q.csv")] == [
+        "One?",
+        "Question",
+        "Two?",
+    ]
+    tabs = 'id\tquestion\n1\t"Hello is how long?\n2\tIs it 5"\n'
+    assert [row[0] for row in read(tabs, "q.tsv")] == ['"Hello is how long?', 'Is it 5"']
+    assert [row[0] for row in read('id\tquestion\n1\t"Two\nlines?"\n', "q.tsv")] == ["Two\nlines?"]
+
+
+@pytest.mark.parametrize(
+    ("table", "choices"),
+    [
+        ("question,a,b,c\nAdd 1 2 3,1,2,3", None),
+        ("question,A,B,C,answer\nAdd 1 2 4,1,2,4,7", None),
+        ("question,a,b,c,answer\nWhich is even?,1,2,3,b", ("1", "2", "3")),
+        ("question,A,B,C\nWhich is even?,1,2,3", ("1", "2", "3")),
+        ("question,a,b,c\nWhich is cold?,ice,tea,3", ("ice", "tea", "3")),
+    ],
+)
+def test_operands_are_no_choices(table, choices):
+    assert read(table, "q.csv")[0][1] == choices

@@ -142,7 +142,7 @@ def test_bad_settings_leave_no_pool_behind(tmp_path, setting):
         ({"question": "x" * 20_001}, "20,000"),
         ({"question": "\ud800"}, "Unicode"),
         ({"choices": "abc"}, "list"),
-        ({"choices": ["x"] * 27}, "26"),
+        ({"choices": ["x"] * 703}, "702"),
         ({"answer_type": "date"}, "answer_type"),
     ],
 )

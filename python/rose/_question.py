@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from rose._answers.choice import LETTERS
 from rose._answers.extract import ANSWER_TYPES, AnswerType, checked_choices, checked_type
 
 MAX_CHARACTERS = 20_000
+_OPTION = re.compile(r"(?:(?<!\S)\(?([A-Z])\)|^[ \t]*([A-Z])[.:])\s", re.M)
+_ASKS = re.compile(r"^(?:find|compute|calculate|solve|prove|show that)\b|^(?:what|how)\b.*\?", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,32 @@ class Question:
         return with_choices(self.text, self.choices)
 
     @property
+    def options(self) -> tuple[str, ...] | None:
+        """Its choices, or those that its text lists under A, B and so on."""
+        if self.choices or self.answer_type not in (None, "choice"):
+            return self.choices
+        marks = list(_OPTION.finditer(self.text))
+        letters = [mark[1] or mark[2] for mark in marks]
+        start = len(letters) - 1 - letters[::-1].index("A") if "A" in letters else len(letters)
+        if len(marks := marks[start:]) < 2 or tuple(letters[start:]) != LETTERS[: len(marks)]:
+            return None
+        ends = [*(mark.start() for mark in marks[1:]), len(self.text)]
+        texts = [
+            self.text[m.end() : end].strip().partition("\n")[0].strip(",; ")
+            for m, end in zip(marks, ends, strict=True)
+        ]
+        # Parts of a problem are lettered too, but each asks something.
+        return tuple(texts) if all(text and not _ASKS.search(text) for text in texts) else None
+
+    @property
+    def known_type(self) -> AnswerType | None:
+        return self.answer_type or ("choice" if self.options else None)
+
+    @property
     def shown_types(self) -> tuple[str, ...]:
         """Its demonstrations' answer types: its own, or all but choices if that is unknown."""
-        others = tuple(kind for kind in ANSWER_TYPES if kind != "choice")
-        return (self.answer_type,) if self.answer_type else others
+        known, others = self.known_type, tuple(kind for kind in ANSWER_TYPES if kind != "choice")
+        return (known,) if known else others
 
 
 def checked_question(text: object, choices: object = None, answer_type: object = None) -> Question:

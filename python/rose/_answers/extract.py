@@ -1,4 +1,7 @@
-"""What a path's answer is, and what type of answer some paths have."""
+"""What a path's answer is, and what type of answer some paths have.
+
+Reading has four stages: `stripping`, `statements`, a module for each type, and `comparing`.
+"""
 
 from __future__ import annotations
 
@@ -10,19 +13,26 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, Protocol, cast
 
-from rose._answers import choice, number, numerals, text, yesno
-from rose._answers.statements import ending, plain, refuses, statements, visible
+from rose._answers import choice, number, numerals, symbolic, text, yesno
+from rose._answers.statements import Statement, ending, refuses, statements, without_confidence
+from rose._answers.stripping import plain, spaced, visible
 
-AnswerType = Literal["number", "choice", "yesno", "text"]
+AnswerType = Literal["number", "choice", "yesno", "text", "math"]
 Extractor = Callable[[str, AnswerType, Sequence[str] | None], str | None]
 
 
 class _Reader(Protocol):
-    def stated(self, clause: str, choices: Sequence[str] | None) -> str | None: ...
+    def stated(self, statement: Statement, choices: Sequence[str] | None) -> str | None: ...
     def concluded(self, text: str, choices: Sequence[str] | None) -> str | None: ...
 
 
-_READERS: dict[str, _Reader] = {"number": number, "choice": choice, "yesno": yesno, "text": text}
+_READERS: dict[str, _Reader] = {
+    "number": number,
+    "choice": choice,
+    "yesno": yesno,
+    "text": text,
+    "math": symbolic,
+}
 ANSWER_TYPES = tuple(_READERS)
 
 _NO_ANSWER = re.compile(
@@ -30,6 +40,10 @@ _NO_ANSWER = re.compile(
     r"|none of|not (?:listed|among|given|provided|available|known|clear|possible|one of|in the"
     r"|enough)|cannot be|can't be|impossible to|no way)\b",
     re.I,
+)
+_TITLE = re.compile(
+    r" (?!(?:Dollar|Euro|Rupee|Yen|Newton|Joule|Watt|Volt|Ohm|Amp|Pascal|Hertz|Kelvin|Celsius"
+    r"|Fahrenheit|Degree|Calorie|Million|Billion))[A-Z][a-z]{2,}(?:$| .*\b[A-Z][a-z]+$)"
 )
 _SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|oops|correction|mistake|forgot)\b", re.I)
 _CORRECTED = re.compile(
@@ -44,12 +58,15 @@ def extract_answer(
     """The answer that a chain of thought gives, in canonical form, or `None` if it gives none.
 
     Canonical forms: `"1200"`, `"0.5"` and `"-3"` for a `"number"`; `"B"` for a `"choice"`; `"yes"`
-    or `"no"` for `"yesno"`; and lower case, with no quotes or closing stop, for `"text"`.
+    or `"no"` for `"yesno"`; and lower case, with no quotes or closing stop, for `"text"`. A
+    `"math"` answer keeps its cleaned spelling, and equal ones are brought together in the vote.
     """
     if not isinstance(text, str):
         raise ValueError(f"text must be a str, not {type(text).__name__}")
     reader, choices = _READERS[checked_type(answer_type)], checked_choices(choices)
-    text = visible(text)
+    text = without_confidence(visible(text))
+    if reader is choice and (option := choice.named(plain(text[:400]), choices)):
+        return option  # which may read like a refusal
     answer, position = _last_stated(text, reader, choices)
     rest = text[position:]
     if answer is not None and not _takes_it_back(rest):
@@ -57,19 +74,41 @@ def extract_answer(
     if position:  # only what follows that statement can overrule it
         rest = "\n".join(ending(rest)[1:])
     if reader is not yesno and refuses(rest):  # "No, it is impossible to tell" is a verdict
-        return answer
+        option = choice.concluded(rest, choices) if reader is choice and choices else None
+        is_that_option = (
+            option and choices and refuses(f"It {choices[choice.LETTERS.index(option)]}")
+        )
+        return option if is_that_option else answer
     return reader.concluded(rest, choices) or answer
 
 
 def read_given(answer: str, answer_type: AnswerType, choices: Sequence[str] | None) -> str | None:
     """The canonical form of a bare answer, as a person writes it."""
     answer = answer.strip()
+    if answer_type == "yesno":
+        answer = {"1": "yes", "0": "no"}.get(answer, answer)
     if answer_type == "text":
         is_date = text.DATE.fullmatch(answer)
-        return text.stated(answer, None) if is_date else text.canonical(answer)
-    if answer_type == "number" and len(numerals.in_digits(answer)) > 1:
+        return (
+            text.stated(Statement(answer, 0, answer), None)
+            if is_date
+            else text.canonical(plain(answer))
+        )
+    if answer_type == "choice" and (option := choice.named(answer, choices)):
+        return option
+    is_formula = Statement(answer, 0, f"${answer}$").formula()
+    if answer_type == "number" and len(numerals.in_digits(plain(answer))) > 1 and not is_formula:
         return None
-    return extract_answer(f"The answer is {answer}.", answer_type, choices)
+    return extract_answer(as_reply(answer, boxed=answer_type == "math"), answer_type, choices)
+
+
+def as_reply(answer: str, boxed: bool = False) -> str:
+    """A path that gives this answer and nothing else."""
+    return (
+        f"\\boxed{{{answer}}}"
+        if boxed or re.search(r"[\\^]|\d!", answer)
+        else f"The answer is {answer}."
+    )
 
 
 def states_answer(text: str, answer_type: AnswerType, choices: Sequence[str] | None) -> bool:
@@ -78,11 +117,14 @@ def states_answer(text: str, answer_type: AnswerType, choices: Sequence[str] | N
 
 def likeliest_type(paths: Sequence[str]) -> AnswerType:
     """The type of most stated answers, or of most conclusions where hardly any path states one."""
+    paths = list(map(without_confidence, paths))
     stated = [_stated_type(path) for path in paths]
     types = list(filter(None, stated))
     if 5 * len(types) < len(paths):
         either = (kind or _concluded_type(path) for kind, path in zip(stated, paths, strict=True))
         types = list(filter(None, either))
+    if 3 * types.count("math") >= types.count("number") > 0:  # a number is maths too
+        types = ["math" if kind == "number" else kind for kind in types]
     return Counter(types).most_common(1)[0][0] if types else "text"
 
 
@@ -115,10 +157,15 @@ def checked_choices(choices: object) -> tuple[str, ...] | None:
 def _last_stated(
     path: str, reader: _Reader, choices: Sequence[str] | None
 ) -> tuple[str | None, int]:
-    for clause, position in statements(path):
+    for statement in statements(path):
+        clause, position = statement.clause, statement.position
         if _NO_ANSWER.match(clause):  # which may be one of the choices
-            return (reader.stated(clause, choices) if reader is choice else None), position
-        if (answer := reader.stated(clause, choices)) is not None:
+            return (reader.stated(statement, choices) if reader is choice else None), position
+        is_one_option = reader is choice and choice.named(clause, choices)
+        if reader in (number, choice) and reader.hedges(clause) and not is_one_option:
+            return None, position
+        answer = reader.stated(statement, choices)
+        if answer is not None or (reader is number and statement.formula()):
             return answer, position
     return None, 0
 
@@ -130,19 +177,23 @@ def _takes_it_back(rest: str) -> bool:
 
 
 def _stated_type(path: str) -> AnswerType | None:
-    clause = next(statements(path), ("",))[0]
-    if not clause or _NO_ANSWER.match(clause):
+    statement = next(statements(path), None)
+    if statement is None or _NO_ANSWER.match(clause := spaced(statement.clause)):
         return None
     if re.match(r"\([A-Ha-h]\)", clause):
         return "choice"
-    if yesno.stated(" ".join(clause.split()[:3]), None):
+    if yesno.stated(statement._replace(clause=" ".join(clause.split()[:3])), None):
         return "yesno"
     if text.DATE.search(clause) or re.search(r"\d:\d\d", clause):
         return "text"
-    # "Apollo 11" is a name, but "about 11" and "she has 11" are numbers.
+    if statement.formula():
+        return "math"
     found = numerals.in_digits(clause) or [n for n in numerals.in_words(clause) if n.start == 0]
-    is_name = found and re.fullmatch(r"(?:[A-Z]\w+ )+", clause[: found[0].start])
-    return "number" if found and not is_name else "text"
+    if not found:
+        return "text"
+    # "Apollo 11" and "12 Angry Men" are names, but "about 11" and "12 Newtons" are numbers.
+    before, after = clause[: found[0].start], clause[found[0].end :]
+    return "text" if re.fullmatch(r"(?:[A-Z]\w+ )+", before) or _TITLE.match(after) else "number"
 
 
 def _concluded_type(path: str) -> AnswerType | None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from rose._answers import numerals
+from rose._answers import maths, numerals
 from rose._answers.numerals import Numeral
-from rose._answers.statements import ending, plain
+from rose._answers.statements import Statement, ending
+from rose._answers.stripping import plain, spaced
 
 _NEGATED = re.compile(r"(?:\bnot|n't|instead of|rather than)(?: be| \w{1,12}ly)? $", re.I)
 _ASIDE = re.compile(
@@ -27,10 +28,24 @@ _GIVEN = re.compile(
 _INFERENCE = re.compile(
     r"\b(?:so|therefore|thus|means|which (?:is|rounds|leaves|makes|gives)|get|total of)\b", re.I
 )
+_HEDGE = re.compile(
+    r"(?:(?:somewhere )?between \$?(\S+) and |(?:either )?\$?(-?[\d,.]+) or )\$?(-?[\d,./]*\d%?)",
+    re.I,
+)
 _RESULT = re.compile(r"(?:[=≈]|\bequals?(?: to)?)[ *]{0,3}$")
 
 
-def stated(clause: str, choices: Sequence[str] | None) -> str | None:
+def hedges(clause: str) -> bool:
+    """As "12 or 13" does. But "0.5 or 50%" and "2 hours or 120 minutes" say one thing twice."""
+    found = _HEDGE.match(clause)
+    return bool(found and (found[1] or (found[2] != found[3] and not re.search("[.%/]", found[0]))))
+
+
+def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
+    if symbolic := statement.formula():  # whose first number would be another answer
+        value = maths.real_value(symbolic)
+        return None if value is None else numerals.canonical(value, endless=True)
+    clause = re.sub(r"^[$ ]*- (?=\$?\d)", "-", spaced(statement.clause))
     found = numerals.in_digits(clause)
     words = numerals.in_words(clause)
     if not found or (words and words[0].start == 0):
@@ -48,7 +63,7 @@ def stated(clause: str, choices: Sequence[str] | None) -> str | None:
 
 def concluded(text: str, choices: Sequence[str] | None) -> str | None:
     """The number that the last sentence with one is about, which is often not its last."""
-    whole = ending(text)
+    whole = list(map(spaced, ending(text)))
     sentences = [_LABEL.sub(" ", s) if len(whole) > 1 else s for s in whole]
     while len(sentences) > 1 and _CHECK.match(sentences[-1]):
         sentences.pop()

@@ -18,19 +18,21 @@ _UNITS = {word: value for value, word in enumerate([*_DIGITS, "ten", "eleven", "
 _UNITS |= {word: 10 * value for value, word in enumerate(_TENS, 2)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES["trillion"] = 10**12
+_SUFFIXES = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9, "万": 10**4, "萬": 10**4, "亿": 10**8}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
 _UNIT, _SCALE = "|".join(_UNITS), "|".join(_SCALES)
 
-_SIGN = r"(?P<minus> (?<![\w)%]) (?<![\d)%]\ ) - | \b(?:minus|negative)\ )? (?:[$€£¥₹]\ ?)?"
+_SIGN = r"(?P<minus> (?<![\w)%]) (?<![\d)%]\ ) - | \b(?:minus|negative)\ )? (?P<money>[$€£¥₹]\ ?)?"
 # A comma before three digits groups thousands. Elsewhere it is a decimal mark, unless in a list.
 _WITH_A_COMMA = r"""(?<!\d,) (?:
       [1-9]\d{0,2} (?:\.\d{3}){1,20} ,\d{1,100} | [1-9]\d{0,2} (?:\.\d{3}){2,20} (?!\.\d)
     | [1-9]\d{0,2} (?:[\ ']\d{3}){1,20} ,\d{1,2} | 0,\d{1,100} | \d{4,100},\d{3}
     | \d{1,100} , (?:\d{1,2}|\d{4,100})
     ) (?!\d|[,.]\d)"""
-_WITH_A_POINT = (
-    r"(?: \d{1,3} (?:,\d{2}){0,4} (?:,\d{3}){1,20} | \d{1,100} ) (?:\.\d{1,100})? | \.\d{1,100}"
-)
+_WITH_A_POINT = r"""
+    (?: \d{1,3} (?:,\d{2}){0,4} (?:,\d{3}){1,20}
+      | [1-9]\d{0,2} (?:\ \d{3}){1,20} (?![\d/-]|,\d) | \d{1,100} )
+    (?:\.\d{1,100})? | \.\d{1,100}"""
 _DECIMAL = f"{_WITH_A_COMMA} | {_WITH_A_POINT}"
 _IS_WITH_A_COMMA = re.compile(f"-?{_WITH_A_COMMA}", re.X)
 _VULGAR = "[¼-¾⅐-⅞]"
@@ -45,6 +47,7 @@ _NUMERAL = re.compile(
         (?: \ ?[/⁄]\ ? (?P<divisor>{_DECIMAL}) (?!\d)
           | (?: e | \ ?[×x*]\ ?10\^[{{(]? ) (?P<power>[-+]?\d{{1,2}}) (?!\d) [}})]?
           | \ (?P<scale>{_SCALE})\b
+          | (?P<suffix> (?(money) (?:k|m|bn?) | (?-i:k) ) \b | \ ?[万萬亿] )
           | (?P<endless>\.\.\.|…) )?
     )""",
     re.X | re.I,
@@ -93,7 +96,7 @@ def in_words(text: str) -> list[Numeral]:
 def _with_a_point(number: str) -> str:
     if _IS_WITH_A_COMMA.fullmatch(number):
         return re.sub("[.' ]", "", number).replace(",", ".")
-    return number.replace(",", "")
+    return re.sub("[, ]", "", number)
 
 
 def _value(found: re.Match[str]) -> Fraction:
@@ -105,6 +108,7 @@ def _value(found: re.Match[str]) -> Fraction:
         return part("whole") + Fraction(unicodedata.numeric(found["vulgar"])).limit_denominator(10)
     value = part("decimal", "top", "top1") / part("divisor", "bottom", "bottom1", default=1)
     value *= Fraction(10) ** int(found["power"] or 0)
+    value *= _SUFFIXES.get((found["suffix"] or "").strip().lower(), 1)
     return part("whole", "mixed") + value * _SCALES.get((found["scale"] or "").lower(), 1)
 
 
@@ -123,7 +127,10 @@ def _spelled_value(found: re.Match[str]) -> Fraction:
 
 
 def _canonical(value: Fraction, found: re.Match[str], endless: bool = False) -> str:
-    value = -value if found["minus"] else value
+    return canonical(-value if found["minus"] else value, endless)
+
+
+def canonical(value: Fraction, endless: bool = False) -> str:
     places = value.denominator.bit_length()
     if 10**places % value.denominator or endless:
         places = _PLACES

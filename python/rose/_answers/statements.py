@@ -1,4 +1,4 @@
-"""Finds the parts of a path that matter: what is visible, what is stated, and its sentences."""
+"""Stage two: where a path states its answer, and the sentences that it ends with."""
 
 from __future__ import annotations
 
@@ -7,30 +7,55 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rose._answers import maths
+from rose._answers.stripping import as_a_list, plain, without_markup
+from rose._answers.structured import LABEL_NAMES, stated_in_object
+
 # Fixed windows keep the time linear, whatever the patterns that run inside them.
 _CLAUSE_LENGTH = 300
 _MOST_CUES = 40
 _ENDING_LENGTH = 4000
 
-_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.I)
-_NEXT_QUESTION = re.compile(r"\n[ \t*]{0,6}Q\d{0,2}\*{0,2}:")
-_NEXT_HEADING = re.compile(r"\n[ \t*#]{0,6}(?:Question|Problem|User|Human) ?\d{0,2}\*{0,2}:", re.I)
+_FOREIGN = (
+    "答案[是为為：:]|答えは|정답은|respuesta(?: final)?(?: es|:)|réponse(?: finale)?(?: est| ?:)"
+    "|antwort(?: ist| lautet|:)|resposta(?: final)?(?: é|:)|risposta(?: è|:)|ответ:"
+)
+CUES = rf"answer(?: is|:)|{_FOREIGN}"
 _CUE = re.compile(
-    r"""
-      (?P<boxed> \\(?:boxed|fbox) \ ? \{ )
-    | \b (?: answer | (?:correct|best|right|closest) \ (?:option|choice) ) [*_"']{0,3}
-      (?: \ (?:to|for) \ (?:th(?:e|is)|your) (?: \ \w{1,12} )? \ (?:question|problem) )?
-      (?: \ ? \( [^()\n]{1,30} \) )?
+    rf"""
+      (?P<boxed> \\(?:boxed|fbox) (?: \ ? \{{ | \ (?=[-\w]) ) )
+    | \b (?: answer | (?:correct|best|right|closest) \ (?:option|choice) ) [*_"']{{0,3}}
+      (?: \ (?:to|for) \ (?:th(?:e|is)|your) (?: \ \w{{1,12}} )? \ (?:question|problem) )?
+      (?: \ ? \( [^()\n]{{1,30}} \) )?
       (?: ,? \ (?:here|then|therefore|thus), ? | \ here )?
-      (?: \s{1,3} (?: is | (?:would|should|will|must) \ be ) \b (?:n't)? | \ ? [:=：] (?!=) )
-    | ^ \#{1,4} \ (?:final\ )? answer \ {0,3} $
+      (?: \s{{1,3}} (?: is | (?:would|should|will|must) \ be ) \b (?:n't)? | \ ? [:=：] (?!=) )
+    | ^ \#{{1,4}} \ (?:final\ )? answer \ {{0,3}} $
     | <answer>
-    | ^ \ {0,4} \#\#\#\# (?= \ {0,3} [-−$]{0,2} [\d.,/]{1,40} \ {0,3} \r? $ )
-    | ^ (?-i:A): (?= \ {0,3} [-−$]{0,2} [\d.,/]{1,40} \Z )
+    | ^ \ {{0,4}} \#\#\#\# (?= \ {{0,3}} [-−$]{{0,2}} [\d.,/]{{1,40}} \ {{0,3}} \r? $ )
+    | ^ (?-i:A): (?= \ {{0,3}} [-−$]{{0,2}} [\d.,/]{{1,40}} \Z )
+    | {_FOREIGN.replace(" ", "[ ]")}
+    | (?P<label> ^ [-*\#\ ]{{0,6}} (?:final\ )? (?:{"|".join(LABEL_NAMES)}) \*{{0,2}} \ ? [:：] )
     """,
     re.I | re.X | re.M,
 )
 _SUPPOSED = re.compile(r"\b(?:if|whether|unless|suppose|assume|assuming)(?: \w+){0,3} $", re.I)
+_ANOTHERS = re.compile(
+    r"\b(?:wrong|incorrect|tempting|naive|mistaken|intuitive|common|popular"
+    r"|(?:many|some|people|students|might|may) (?:think|say|believe|guess)(?: that)? the) $",
+    re.I,
+)
+_OTHER_CASE = re.compile(
+    r"(?:^|[.\n(] ?)(?:note:? (?:that )?)?(?:if|had|were|without|otherwise)\b[^.\n]*$", re.I
+)
+_NEXT_BOX = re.compile(
+    r"[\s$]*(?:\\\))?(?:,|,? (?:and|or) |\\text\{ ?(?:and|or) ?\})"
+    r"[\s$]*(?:\\\()?(?:\w ?= ?)?\\boxed\{"
+)
+_CONFIDENCE = re.compile(
+    r"[(\[]?\**\bconfidence(?: level| score)?\**(?::| is| =)[^\n)\]]{0,40}[)\]]?"
+    r"|\bI(?:'m| am) (?:about )?\d{1,3}% (?:sure|confident|certain)[^.\n]{0,30}\.?",
+    re.I,
+)
 # "This answer is correct because 14 * 6 = 84" states nothing new.
 _REMARK = re.compile(
     r"(?:(?:indeed|also|clearly|not) )?(?:(?:in)?correct|right|wrong|valid|reasonable|consistent"
@@ -38,35 +63,30 @@ _REMARK = re.compile(
     re.I,
 )
 _LEAD_IN = re.compile(
-    r"(?:[\s:,\"'“‘>]|-\s|\.\.\.|(?:therefore|thus|simply)\b"
+    r"(?:\s*\n\s*[->] |[\s:：,\"'“‘]|- (?!\$?\d)|\.\.\.|(?:therefore|thus|simply)\b"
     r"|[a-z ]{1,30}:(?= ?\n)|as follows){0,60}",
     re.I,
 )
 _SENTENCE_END = re.compile(
     r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bRs)(?<!\bapprox)(?<!\b[A-Z]\.[A-Z])"
+    r"(?<!\bMt)(?<!\bFt)(?<!\bProf)(?<!\bGen)(?<!\bvs)"
     r"(?<!\bJan)(?<!\bFeb)(?<!\bAug)(?<!\bSep)(?<!\bSept)(?<!\bOct)(?<!\bNov)(?<!\bDec)"
-    r"[.!?。][*\"”]{0,3}(?=\s|$)|\n|</answer>"
+    r"[.!?][*\"”]{0,3}(?=\s|$)|[\n。！]|</answer>"
 )
-_MARKUP = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"<<[^<>\n]{0,80}>>", ""),  # GSM8K's calculator notes
-        (r"\\(?:text\w{0,2}|math\w{2}|mbox|boxed) ?\{([^{}]{0,200})\}", r"\1"),
-        (r"(?<=\d)(?:\{,\}|,\\!|\\[,;! ]|[\u2009\u202f\u00a0])(?=\d{3})", ","),
-        (r"(?<=\d)\{,\}(?=\d)", ","),
-        (r"\\[()\[\],;! ]|\\left|\\right|\$\$|[\u00a0\u2009\u202f]", " "),
-        (r"\\(?=[$%])|`", ""),
-        (r"\\(?:times|cdot)", "×"),
-        (r"\\approx", "≈"),
-        (r"[−﹣－]|(?<![\d])–(?=[$\d])", "-"),
-        ("’", "'"),
-    ]
-]
-_FORMULA_OR_PAIR = re.compile(
-    r"\$[^\s$][^$\n]{0,80}(?<!\s)\$|\\[(\[].{0,80}?\\[)\]]|\\boxed ?\{[^{}]{0,80}\}"
-    r"|[(\[{]-?\d{1,30},-?\d{1,30}[)\]}]"
+# "J. K. Rowling", "John F. Kennedy" and "E. coli" go on; "vitamin C. It is" does not.
+_OPENS_A_SENTENCE = (
+    "The|This|That|These|There|It|He|She|They|We|You|So|Thus|Hence|Therefore|However|But|And|As|If"
+    "|In|Note|Because|Since|Option|Both|An|All|Explanation|Reason"
 )
-_EMPHASIS = re.compile(r"\*\*+|__+|(?<![\w)])[*_](?=[\w(])|(?<=[\w).])[*_](?![\w(])")
+_SURNAME = rf"(?!(?:{_OPENS_A_SENTENCE})\b)[A-Z]\w+(?: [A-Z]\w+)?(?:[.,!]|\s*$)"
+_INITIAL = re.compile(
+    rf"(?:(?<=^[A-Z])|(?<=[^\d\s] [A-Z]))\.(?= (?:[A-Z]\.|[a-z]{{2}}|{_SURNAME}))", re.M
+)
+_HELD_STOP = "\ufdd1"
+_IN_LATEX = re.compile(
+    r"[\s:*]*(?:\$\$?([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]])(?![\d$]|\s*(?:[=,]|and\b|or\b))",
+    re.S,
+)
 _REFUSAL = re.compile(
     r"""
       \b (?: (?: I | we | one | you ) (?: 'm | 're | \ am | \ are | \ still )?
@@ -93,56 +113,45 @@ class Statement(NamedTuple):
 
     clause: str
     position: int
+    raw: str
+    """With its LaTeX."""
 
-
-def visible(path: str) -> str:
-    """The path without its thinking, or a next question of its own invention."""
-    kept: list[str] = []
-    position, thinking = 0, False
-    for tag in _THINK_TAG.finditer(path):
-        closes = bool(tag[1])
-        if closes and not thinking:  # the chat template opened the block
-            kept.clear()
-        elif not thinking:
-            kept.append(path[position : tag.start()])
-        position, thinking = tag.end(), not closes
-    text = ("".join(kept) + ("" if thinking else path[position:])).strip()
-    if run_on := _NEXT_QUESTION.search(text):
-        text = text[: run_on.start()]
-    # Models also use these headings to restate the question, so they count only after an answer.
-    if (cue := _CUE.search(text)) and (run_on := _NEXT_HEADING.search(text, cue.end())):
-        text = text[: run_on.start()]
-    return text.rstrip()
+    def formula(self) -> str | None:
+        """Its start, if that is more than a plain number."""
+        start = re.split(
+            r",? (?:because|since|which|as|so|when|where)\b| ≈| \((?=[a-z]{2})", self.raw
+        )[0]
+        return start if maths.is_symbolic(start) else None
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """What the path states outright as its answer, the last statement first."""
-    for cue in reversed(deque(_CUE.finditer(text), _MOST_CUES)):
-        if _SUPPOSED.search(text[max(0, cue.start() - 40) : cue.start()]):
+    """What the path states outright as its answer: the last first, but side remarks after all."""
+    if value := stated_in_object(text):
+        yield Statement(plain(value[:_CLAUSE_LENGTH]).strip(), len(text), value[:_CLAUSE_LENGTH])
+        return
+    cues = list(reversed(deque(_CUE.finditer(text), _MOST_CUES)))
+    for cue in sorted(cues, key=lambda cue: _is_aside(text, cue)):
+        before = text[max(0, cue.start() - 40) : cue.start()]
+        if _SUPPOSED.search(before) or _ANOTHERS.search(before):
             continue
-        following = text[cue.end() : cue.end() + 4 * _CLAUSE_LENGTH]
-        following = plain(
-            _as_a_list(_up_to_closing_brace(following)) if cue["boxed"] else following
-        )
-        if lead_in := _LEAD_IN.match(following):
-            following = following[lead_in.end() :]
-        clause = _SENTENCE_END.split(following[:_CLAUSE_LENGTH], maxsplit=1)[0].strip()
-        if clause and not _REMARK.match(clause):
-            yield Statement(f"not {clause}" if cue[0].endswith("n't") else clause, cue.end())
+        statement = _boxes(text, cue, cues) if cue["boxed"] else _clause(text, cue)
+        if statement.clause and not _REMARK.match(statement.clause):
+            yield statement
+
+
+def without_confidence(text: str) -> str:
+    """How sure the model feels is no answer."""
+    return text[:-_ENDING_LENGTH] + _CONFIDENCE.sub("", text[-_ENDING_LENGTH:]).rstrip()
 
 
 def ending(text: str) -> list[str]:
     """The last sentences, with their emphasis kept."""
-    parts = _SENTENCE_END.split(_without_markup(text[-_ENDING_LENGTH:]))
+    parts = _sentences(without_markup(text[-_ENDING_LENGTH:]))
     return [sentence for part in parts if (sentence := part.strip()) and re.search(r"\w", sentence)]
 
 
 def opening(text: str) -> str:
     return plain(text[:_CLAUSE_LENGTH]).strip()
-
-
-def plain(text: str) -> str:
-    return re.sub(r"[ \t]+", " ", _EMPHASIS.sub("", _without_markup(text)))
 
 
 def refuses(text: str) -> bool:
@@ -155,22 +164,50 @@ def refuses(text: str) -> bool:
     return refusals[-1][0].startswith("I") or len(ending(text[refusals[-1].start() :])) <= 2
 
 
-def _without_markup(text: str) -> str:
-    text = _FORMULA_OR_PAIR.sub(lambda found: _as_a_list(found[0]), text)
-    for pattern, replacement in _MARKUP:
-        text = pattern.sub(replacement, text)
-    return text
+def _is_aside(text: str, cue: re.Match[str]) -> bool:
+    """Such as "Category: sums", or "Without the tax, the answer would be 90"."""
+    before = text[max(0, cue.start() - 120) : cue.start()]
+    return bool(cue["label"] or ("would" in cue[0] and _OTHER_CASE.search(before)))
 
 
-def _as_a_list(formula: str) -> str:
-    """In LaTeX a decimal comma is written `{,}`, and a bare one divides a list."""
-    return re.sub(r"(?<=\d),(?=\d{1,2}(?!\d|,\d{3})|\d{4})", ", ", formula)
+def _clause(text: str, cue: re.Match[str]) -> Statement:
+    following = text[cue.end() : cue.end() + 4 * _CLAUSE_LENGTH]
+    clause = _first_sentence(plain(following))
+    latex = _IN_LATEX.match(following)
+    raw = f"${latex[1] or latex[2]}$" if latex else _first_sentence(following.lstrip("*"))
+    return Statement(f"not {clause}" if cue[0].endswith("n't") else clause, cue.end(), raw)
 
 
-def _up_to_closing_brace(text: str) -> str:
+def _boxes(text: str, last: re.Match[str], cues: list[re.Match[str]]) -> Statement:
+    """Boxes in a row are one answer, such as an equation's two roots."""
+    contents, start = [_in_box(text, last)], last.end()
+    for cue in (cue for cue in cues if cue["boxed"] and cue.end() < last.end()):
+        content = _in_box(text, cue)
+        joint = _NEXT_BOX.match(text, cue.end() + len(content) + 1)
+        if not joint or joint.end() != start:
+            break
+        contents, start = [content, *contents], cue.end()
+    raw = ", ".join(dict.fromkeys(contents))
+    return Statement(_first_sentence(plain(as_a_list(raw))), last.end(), f"${raw}$")
+
+
+def _in_box(text: str, cue: re.Match[str]) -> str:
+    following = text[cue.end() : cue.end() + 4 * _CLAUSE_LENGTH]
+    if not cue[0].endswith("{"):
+        return re.split(r"[\s$]|\\\)", following, maxsplit=1)[0].rstrip(".,")
     depth = 1
-    for brace in re.finditer("[{}]", text):
+    for brace in re.finditer("[{}]", following):
         depth += 1 if brace[0] == "{" else -1
         if depth == 0:
-            return text[: brace.start()]
+            return following[: brace.start()]
     return ""
+
+
+def _first_sentence(text: str) -> str:
+    lead_in = _LEAD_IN.match(text)
+    return _sentences(text[lead_in.end() if lead_in else 0 :][:_CLAUSE_LENGTH])[0].strip()
+
+
+def _sentences(text: str) -> list[str]:
+    parts = _SENTENCE_END.split(_INITIAL.sub(_HELD_STOP, text))
+    return [part.replace(_HELD_STOP, ".") for part in parts]

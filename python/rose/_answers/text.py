@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from rose._answers.statements import ending, plain
+from rose._answers.statements import Statement, ending
+from rose._answers.stripping import plain
 
 _MOST_WORDS = 8
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -20,10 +21,12 @@ _CORRECTION = re.compile(r"not\b.{1,80}?(?:\bbut|[;,] it(?: is|'s)) ", re.I)
 _CAVEAT = re.compile(r"\W*(?:however|note|alternatively)\b", re.I)
 _COPULA = re.compile(r"(?:\b(?:is|are|was|were|be)(?: called| named)?:?|:) ")
 _BOLD = re.compile(r"\*\*([^*]{1,80})(?<!:)(?:\*\*(?!:)|$)")
-_QUOTES = re.compile(r"[\"“”„«»]|(?<!\w)['‘]|['‘](?!\w)")
+_QUOTES = re.compile(r"[\"“”„«»「」]|(?<!\w)['‘]|['‘](?!\w)")
 
 
-def stated(clause: str, choices: Sequence[str] | None) -> str | None:
+def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
+    if not re.search(r"\w", clause := statement.clause):
+        return canonical(clause)
     if correction := _CORRECTION.match(clause):
         clause = clause[correction.end() :]
     return _date(clause) or canonical(_REASON.split(clause)[0])
@@ -48,9 +51,10 @@ def concluded(text: str, choices: Sequence[str] | None) -> str | None:
 
 
 def canonical(answer: str) -> str | None:
+    answer = re.sub(r"^\$([^$]+)\$$", r"\1", answer.strip())
     answer = _QUOTES.sub("", unicodedata.normalize("NFC", answer)).casefold()
     answer = " ".join(answer.split()).rstrip(".!。, ")
-    return answer if re.search(r"\w", answer) else None
+    return answer if re.search(r"[^\s.…?*_:,\\]", answer) else None
 
 
 def _date(text: str) -> str | None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from rose._answers.statements import ending, plain
+from rose._answers.statements import Statement, ending
+from rose._answers.stripping import plain
 
 # "No" is a verdict only where no noun follows it, as in "no way to tell".
 _WORD = r"(?P<word>yes|true|false|no(?! (?!because|since|as\b|and\b|but\b|it\b|the\b|they\b)\w))\b"
@@ -22,8 +23,8 @@ _JUDGES = re.compile(
 )
 
 
-def stated(clause: str, choices: Sequence[str] | None) -> str | None:
-    verdicts = list(_VERDICT.finditer(_HEDGE.sub("", clause)))
+def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
+    verdicts = list(_VERDICT.finditer(_HEDGE.sub("", statement.clause)))
     plainly = [verdict for verdict in verdicts if not verdict["negated"]]
     return _meaning((plainly or verdicts)[0]) if verdicts else None
 

@@ -25,6 +25,7 @@ from rose._evaluation import datasets, wording
 from rose._evaluation.asked import DEFAULT_METHODS
 from rose._evaluation.estimate import COSTS, TOKENS_A_PATH
 from rose._evaluation.evaluate import evaluate, recorded_plan
+from rose._evaluation.golds import CONVENTIONS
 from rose._evaluation.paper import SETS
 from rose._evaluation.presets import PRESETS
 from rose._files.columns import LAYOUT_NAMES
@@ -57,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dataset", **REPEATABLE, metavar="NAME|FILE", help=f"{', '.join(SETS)}, or your own")
     add("--data-dir", type=Path, metavar="DIR", help="holds the named sets (default: download)")
     add("--gold-column", metavar="NAME", help="the right answers in your own file")
+    add("--gold-as", choices=CONVENTIONS, help="what a whole number means beside choices")
     add("--skip", type=int, default=0, metavar="N", help="leave out the first N")
     add("--shuffle", action="store_true", help="shuffle the rest, by --seed")
     add("--limit", type=int, metavar="N", help="then take the first N")

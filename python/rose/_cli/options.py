@@ -53,6 +53,9 @@ def add_method_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     add("--max-demonstration-tokens", type=int, metavar="N", help="cap on a prompt's examples")
     add("--instructions", metavar="TEXT", help="stand before the examples, as a system message")
     add("--verify", metavar="MODULE:FUNCTION", help="store only the answers that it accepts")
+    add("--answer-cue", action="append", metavar="TEXT", help='as "the answer is"; repeat it')
+    add("--yes-word", action="append", metavar="WORD", help="another word for yes; repeat it")
+    add("--no-word", action="append", metavar="WORD", help="another word for no; repeat it")
     add("--extractor", metavar="MODULE:FUNCTION", help="reads a path's answer")
 
     add = parser.add_argument_group("sampling").add_argument
@@ -114,6 +117,8 @@ def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
     add("--question-column", **REPEATABLE, metavar="NAME", help="repeat it to join several")
     add("--choices-column", **REPEATABLE, metavar="NAME", help="repeat it for one column a choice")
     add("--id-column", metavar="NAME")
+    add("--no-header", action="store_true", default=None, help="the columns are then 1, 2, 3...")
+    add("--sheet", metavar="NAME", help="of a workbook")
 
 
 def layout_from(arguments: argparse.Namespace) -> Layout:

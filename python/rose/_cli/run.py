@@ -17,7 +17,7 @@ from rose._runs.run import Run, refuse_overwriting
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", help="text, JSON Lines, JSON, CSV or TSV; - for standard input")
+    add("file", help="text, JSON Lines, JSON, CSV, TSV, XLSX or Parquet; - for standard input")
     add(
         "--output", type=Path, default="-", metavar="FILE", help="write here, and resume if stopped"
     )

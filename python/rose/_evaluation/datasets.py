@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from rose._answers.choice import LETTERS
+from rose._answers.wording import Wording
 from rose._checks import whole_number
 from rose._errors import InputError
 from rose._evaluation.downloads import find_set, is_published
-from rose._evaluation.grading import checked_gold
+from rose._evaluation.golds import Gold, read_golds
+from rose._evaluation.grading import grades_itself
 from rose._evaluation.paper import ALTERED, SETS
-from rose._files.columns import ANSWER_COLUMNS, Layout
-from rose._files.inputs import Row, Source, other_column, rows_from
+from rose._files.columns import Layout
+from rose._files.inputs import Row, Source, describe_rows, rows_from
 from rose._question import Question, checked_question
 from rose._seeds import shuffled
 
-OPTION_NAMES = ("gold_column", "data_dir", "skip", "shuffle", "limit")
+OPTION_NAMES = ("gold_column", "gold_as", "data_dir", "skip", "shuffle", "limit")
 _STRATEGYQA_SAMPLE = 800
+_ENGLISH = Wording()
 
 
 @dataclass(frozen=True)
 class Dataset:
     name: str
     questions: list[Question]
-    golds: list[str]
+    golds: list[Gold]
+    notes: Sequence[str] = field(default=(), compare=False)
+    """How it was read."""
 
     def part(self, skip: int, shuffle_seed: int | None, limit: int | None) -> Dataset:
         """A larger `limit` only adds questions at the end, so a run can be extended."""
@@ -38,7 +44,7 @@ class Dataset:
             places = shuffled(places, shuffle_seed, "draw")
         places = places[:limit]
         questions, golds = [self.questions[p] for p in places], [self.golds[p] for p in places]
-        return Dataset(self.name, questions, golds)
+        return replace(self, questions=questions, golds=golds)
 
 
 def by_label(given: Any) -> list[tuple[str | None, Source]]:
@@ -56,7 +62,9 @@ def load_all(
     sources: Sequence[tuple[str | None, Source]],
     layout: Layout,
     seed: int,
+    wording: Wording,
     *,
+    gold_as: str | None = None,
     gold_column: str | None = None,
     data_dir: str | os.PathLike[str] | None = None,
     skip: int = 0,
@@ -69,7 +77,9 @@ def load_all(
     )
     loaded: dict[str, Dataset] = {}
     for label, source in sources:
-        dataset = load(source, Path(data_dir) if data_dir else None, layout, gold_column)
+        dataset = load(
+            source, Path(data_dir) if data_dir else None, layout, gold_column, gold_as, wording
+        )
         if label in SETS and label != dataset.name:
             raise ValueError(f"{label} is the name of one of the paper's sets: choose another")
         if (name := label or dataset.name) in loaded:
@@ -80,7 +90,14 @@ def load_all(
     return list(loaded.values())
 
 
-def load(source: Source, data_dir: Path | None, layout: Layout, gold_column: str | None) -> Dataset:
+def load(
+    source: Source,
+    data_dir: Path | None,
+    layout: Layout,
+    gold_column: str | None,
+    gold_as: str | None = None,
+    wording: Wording = _ENGLISH,
+) -> Dataset:
     where = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
     if where is None:
         name = where = "the questions"
@@ -94,28 +111,38 @@ def load(source: Source, data_dir: Path | None, layout: Layout, gold_column: str
     else:
         raise InputError(f"{where!r} is neither a file nor one of {', '.join(SETS)}")
     rows = rows_from(source, layout)
+    what_was_read = describe_rows(rows)
     if name == "strategyqa":
         rows = shuffled(rows, name)[:_STRATEGYQA_SAMPLE]
     is_altered = name in SETS and not is_published(name, Path(where))
-    dataset = Dataset(name + ALTERED * is_altered, [], [])
-    for row in rows:
-        try:
-            question, gold = _labelled(row, gold_column)
-            dataset.questions.append(question)
-            dataset.golds.append(checked_gold(gold, question))
-        except ValueError as error:
-            raise InputError(f"{where}: {row.place}: {error}") from None
-    return dataset
+    try:
+        rows = rows if gold_column else list(map(_with_target, rows))
+        golds, conventions = read_golds(rows, gold_column, gold_as, wording)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    notes = [what_was_read, *(f"Golds: {convention}." for convention in conventions)]
+    unfair = [
+        row.place
+        for row, gold in zip(rows, golds, strict=True)
+        if not grades_itself(gold, row.question)
+    ]
+    if unfair:
+        warnings.warn(
+            f"{where}: even its own gold, as a reply, would be graded wrong at {len(unfair)} of "
+            f"{len(rows)}: {', '.join(unfair[:20])}{', ...' * (len(unfair) > 20)}",
+            stacklevel=2,
+        )
+    return Dataset(name + ALTERED * is_altered, [row.question for row in rows], golds, notes)
 
 
-def _labelled(row: Row, gold_column: str | None) -> tuple[Question, object]:
-    if not gold_column and isinstance(scores := row.others.get("target_scores"), dict):
-        return _from_big_bench(row.question, scores)
-    gold = other_column(row, [gold_column] if gold_column else ANSWER_COLUMNS, "gold")
-    if gold in (None, "", []):
-        where = f"in the column {gold_column!r}" if gold_column else "(see --gold-column)"
-        raise ValueError(f"it has no gold answer {where}; its other columns are {list(row.others)}")
-    return row.question, gold
+def _with_target(row: Row) -> Row:
+    if not isinstance(scores := row.others.get("target_scores"), dict):
+        return row
+    try:
+        question, gold = _from_big_bench(row.question, scores)
+    except ValueError as error:
+        raise InputError(f"{row.place}: {error}") from None
+    return replace(row, question=question, others={"gold": gold})
 
 
 def _from_big_bench(question: Question, scores: dict[str, object]) -> tuple[Question, object]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rose._answers.wording import Wording
 from rose._checks import real_number, whole_number
 from rose._errors import InputError
 from rose._evaluation import datasets
@@ -34,7 +35,7 @@ from rose._pool.location import Location, made_with
 from rose._pool.pool import Pool
 from rose._reasoning.method import Method
 from rose._reasoning.rose import MAX_JOBS
-from rose._reasoning.settings import flattened
+from rose._reasoning.settings import Settings, flattened
 from rose._runs.journal import Journal
 from rose._runs.run import refuse_overwriting
 from rose._terminal import say
@@ -80,8 +81,8 @@ def evaluate(
         same_model: The model and the embedder are the last call's, though they have moved.
         dry_run: Only estimate the calls and the tokens.
         report_only: Only write the reports again, from `output`'s records.
-        options: `Rose`'s settings; `rose.run`'s layout; and `gold_column`, `data_dir`, `skip`,
-            `shuffle` and `limit`.
+        options: `Rose`'s settings; `rose.run`'s layout; and `gold_column`, `gold_as`,
+            `data_dir`, `skip`, `shuffle` and `limit`.
     """
     target = real_number("target_accuracy", target_accuracy, least=0, most=1)
     jobs, folder = whole_number("jobs", jobs, most=MAX_JOBS), Path(output) if output else None
@@ -110,7 +111,10 @@ def evaluate(
                 dataset = list(asked.preset.datasets)
             sources = datasets.by_label(dataset)
             refuse_overwriting(folder and folder / "report.csv", *(s for _, s in sources))
-            sets = datasets.load_all(sources, layout, design.shared["seed"], **reading)
+            wording = Settings.of({n: design.shared.get(n) for n in vars(Wording())}).wording
+            sets = datasets.load_all(sources, layout, design.shared["seed"], wording, **reading)
+            for line in (f"{s.name}: {note}" for s in sets for note in s.notes if progress):
+                say(line)
             opened = _open_models(model, models, plan, stack)
             memory = _open_memory(embedder, pool, opened, plan, stack)
             runner = Runner(design, sets, opened, *memory, earlier, same_model)

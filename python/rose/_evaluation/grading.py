@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
-from rose._answers.extract import AnswerType, read_given
+from rose._answers.comparing import are_same
+from rose._answers.extract import AnswerType, as_reply, extract_answer, likeliest_type, read_given
+from rose._evaluation.golds import Gold
 from rose._question import Question
 
 _DECIMAL = re.compile(r"-?\d{1,30}(?:\.(\d{1,30}))?")
@@ -13,29 +15,29 @@ _DECIMAL = re.compile(r"-?\d{1,30}(?:\.(\d{1,30}))?")
 _ENDLESS = 5
 
 
-def checked_gold(gold: object, question: Question) -> str:
-    if isinstance(gold, list) and len(gold) == 1:
-        gold = gold[0]
-    if isinstance(gold, bool):
-        gold = "yes" if gold else "no"
-    if not isinstance(gold, (str, int, float)):
-        raise ValueError(f"its gold answer must be one text or number, not {str(gold)[:40]}")
-    if isinstance(gold, float):
-        gold = format(Decimal(repr(gold)).normalize(), "f")
-    text = str(gold).rpartition("####")[2].strip()  # GSM8K's follows its worked solution
-    answer_type = question.answer_type or "text"
-    if read_given(text, answer_type, question.choices) is None:
-        wanted = "a choice's letter or text" if question.choices else f"of the type {answer_type}"
-        raise ValueError(f"its gold answer {text[:40]!r} is not {wanted}")
-    return text
-
-
-def is_right(answer: str | None, answer_type: AnswerType, gold: str, question: Question) -> bool:
+def is_right(answer: str | None, answer_type: AnswerType, gold: Gold, question: Question) -> bool:
     """The gold is read as the type that the answer has, since it may not decide that type."""
-    wanted = read_given(gold, answer_type, question.choices)
+    if isinstance(gold, list):
+        return any(is_right(answer, answer_type, alias, question) for alias in gold)
+    wanted = read_given(gold, answer_type, question.options)
     if answer is None or wanted is None:
         return False
-    return answer == wanted or (answer_type == "number" and _rounds_alike(answer, wanted))
+    if answer_type == "math" and "." in answer + wanted:  # one may be the other, rounded
+        ours, theirs = (read_given(text, "number", None) for text in (answer, wanted))
+        if ours and theirs and _DECIMAL.fullmatch(wanted) and _rounds_alike(ours, theirs):
+            return True
+    return are_same(answer, wanted, answer_type) or (
+        answer_type == "number" and _rounds_alike(answer, wanted)
+    )
+
+
+def grades_itself(gold: Gold, question: Question) -> bool:
+    """Whether a model that replied with the gold answer would be graded right."""
+    reply = as_reply(gold[0] if isinstance(gold, list) else gold)
+    answer_type = question.known_type or likeliest_type([reply])
+    return is_right(
+        extract_answer(reply, answer_type, question.options), answer_type, gold, question
+    )
 
 
 def _rounds_alike(answer: str, gold: str) -> bool:

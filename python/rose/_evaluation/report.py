@@ -13,6 +13,7 @@ from typing import Any
 from rose._evaluation import curves, paper
 from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
+from rose._evaluation.golds import Gold
 from rose._evaluation.grading import is_right
 from rose._evaluation.plan import Plan, Record, Stream
 from rose._evaluation.statistics import paired, wilson
@@ -102,7 +103,7 @@ def _graded(stream: Stream, dataset: Dataset, journal: Journal) -> list[Graded]:
 
 def _grades(dataset: Dataset, variants: Iterable[_Variant]) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [
-        {"set": dataset.name, "question": question.line, "gold": gold}
+        {"set": dataset.name, "question": question.line, "gold": _shown(gold)}
         for question, gold in zip(dataset.questions, dataset.golds, strict=True)
     ]
     for variant in variants:
@@ -112,6 +113,10 @@ def _grades(dataset: Dataset, variants: Iterable[_Variant]) -> list[dict[str, An
                 rows[answer.place][f"{name}: answer"] = answer.record["answer"]
                 rows[answer.place][f"{name}: right"] = answer.is_right
     return rows
+
+
+def _shown(gold: Gold) -> str:
+    return " | ".join(gold) if isinstance(gold, list) else gold
 
 
 def _compared(variant: _Variant, baseline: _Variant) -> dict[str, Any] | None:
@@ -155,7 +160,10 @@ def _evidence(variant: _Variant, dataset: Dataset, target_accuracy: float) -> di
         "by_coverage": curves.by_coverage(answers),
         "threshold": curves.recommend(first_order, target_accuracy),
         "surest_mistakes": [
-            {"question": dataset.questions[answer.place].line, "gold": dataset.golds[answer.place]}
+            {
+                "question": dataset.questions[answer.place].line,
+                "gold": _shown(dataset.golds[answer.place]),
+            }
             | {name: answer.record[name] for name in ("answer", "confidence", "rationale")}
             for answer in mistakes[:_MISTAKES_SHOWN]
         ],

@@ -27,6 +27,15 @@ def parse_choices(value: Any) -> Any:
     return texts
 
 
+def labels_of(value: Any) -> tuple[str, ...]:
+    """The labels that a row gives its own choices, as ARC's rows do."""
+    if isinstance(value, dict):
+        value = value.get("label", []) if "text" in value else list(value)
+    elif isinstance(value, list):
+        value = [item.get("label") for item in value if isinstance(item, dict)]
+    return tuple(map(str, value)) if isinstance(value, list) else ()
+
+
 def _split(cell: str) -> Any:
     if not cell:
         return None
@@ -50,4 +59,4 @@ def _split(cell: str) -> Any:
 
 
 def _are_in_order(labels: list[re.Match[str]]) -> bool:
-    return LETTERS.startswith("".join(label[1].upper() for label in labels))
+    return tuple(label[1].upper() for label in labels) == LETTERS[: len(labels)]

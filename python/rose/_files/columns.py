@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rose._files import records
-from rose._files.choices import parse_choices
+from rose._files.chats import chat_in, question_of
+from rose._files.choices import labels_of, parse_choices
 from rose._question import Question, checked_question
 
 # Names are compared by their letters and digits alone. An earlier group outranks a later one.
@@ -27,6 +28,7 @@ ANSWER_COLUMNS = (
 # These belong to the question, and stand before it in this order.
 INSTRUCTION = ("instruction", "instructions")
 _CONTEXT = ("context", "contexts", "passage", "passages", "body")
+_REST = (*INSTRUCTION, *_CONTEXT, "input")
 _ONE_CHOICE = re.compile(r"(?:choice|option)(?:[a-z]|\d\d?)|[a-h]")
 _TYPE_SPELLINGS = {"date": "text", "multiplechoice": "choice", "boolean": "yesno"}
 LAYOUT_NAMES = (
@@ -36,6 +38,8 @@ LAYOUT_NAMES = (
     "choices_column",
     "id_column",
     "answer_type",
+    "no_header",
+    "sheet",
 )
 
 
@@ -49,18 +53,26 @@ class Layout:
     choices_columns: Sequence[str] = ()
     id_column: str | None = None
     answer_type: str | None = None
+    no_header: bool = False
+    sheet: str | None = None
+    has_operands: bool = False
+    """Whether columns called a, b and c are a sum's operands and no choices."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Layout:
         if unknown := options.keys() - LAYOUT_NAMES:
             raise ValueError(f"there is no option {min(unknown)!r}")
-        kind, encoding, *columns, id_column, answer_type = map(options.get, LAYOUT_NAMES)
+        kind, encoding, *columns, id_column, answer_type, no_header, sheet = map(
+            options.get, LAYOUT_NAMES
+        )
         if kind not in (None, *records.FORMATS):
             raise ValueError(f"format must be one of {', '.join(records.FORMATS)}, not {kind!r}")
         question, choices = (
             [names] if isinstance(names, str) else names or () for names in columns
         )
-        return cls(kind, encoding, question, choices, id_column, answer_type)
+        return cls(
+            kind, encoding, question, choices, id_column, answer_type, bool(no_header), sheet
+        )
 
     def names_question(self, column: str) -> bool:
         names = self.question_columns or [
@@ -73,21 +85,65 @@ class Layout:
         has_lists = any(
             isinstance(v, list) and key(k) not in _CHOICES[0] for k, v in fields.items()
         )
-        return any(
+        return bool(chat_in(fields)) or any(
             self.names_question(name) and not (has_lists and key(name) in INSTRUCTION)
             for name, value in fields.items()
             if not isinstance(value, list)
         )
 
 
-def take_question(fields: dict[str, Any], layout: Layout) -> tuple[Question, Any]:
-    """Removes the question and the row's id from `fields`, and returns them."""
-    text, choices = _take_text(fields, layout)
+class Taken(NamedTuple):
+    question: Question
+    id: Any
+    seen: tuple[str, ...]
+    """The columns that reach the model."""
+    labels: tuple[str, ...]
+
+
+def take_question(fields: dict[str, Any], layout: Layout) -> Taken:
+    """Removes the question and the row's id from `fields`."""
+    whole = dict(fields)
+    chat = chat_in(
+        {
+            c: v
+            for c, v in fields.items()
+            if layout.names_question(c) or not _has_text(fields, layout)
+        }
+    )
+    text, choices = (question_of(chat[1]), None) if chat else _take_text(fields, layout)
     choices = _take_choices(fields, layout) or choices
+    rest = () if chat or layout.question_columns else _REST
+    seen = [c for c in whole if c not in fields or key(c) in rest or (chat and c == chat[0])]
+    nested = (
+        v.get("choices", v) if isinstance(v, dict) else v
+        for c, v in whole.items()
+        if c not in fields
+    )
+    labels = next(filter(None, map(labels_of, nested)), ())
     kind = key(str(take(fields, _ANSWER_TYPE, "") or ""))
     row_id = take(fields, [[key(layout.id_column)]] if layout.id_column else _ID, "id")
     answer_type = _TYPE_SPELLINGS.get(kind, kind) or layout.answer_type
-    return checked_question(text, choices, answer_type), row_id
+    return Taken(checked_question(text, choices, answer_type), row_id, tuple(seen), labels)
+
+
+def has_operands(records: Sequence[dict[str, Any]]) -> bool:
+    """Columns a, b and c that hold only numbers, in a file whose answers name none of them."""
+    columns = [
+        [v for c, v in fields.items() if re.fullmatch("[a-h]", key(c))] for fields in records
+    ]
+    cells = [str(cell).strip() for own in columns for cell in own if cell not in (None, "")]
+    if not cells or not all(re.fullmatch(r"[-+]?[\d.,]+", cell) for cell in cells):
+        return False
+    names = set(map(key, ANSWER_COLUMNS))
+    golds = [[str(v).strip() for c, v in fields.items() if key(c) in names] for fields in records]
+    if all(golds):
+        pairs = zip(golds, columns, strict=True)
+        return not all(re.fullmatch("[A-Ha-h]", g[0]) or g[0] in map(str, own) for g, own in pairs)
+    return any(column.strip() == "a" for column in records[0])
+
+
+def _has_text(fields: dict[str, Any], layout: Layout) -> bool:
+    return any(layout.names_question(c) and isinstance(v, str) for c, v in fields.items())
 
 
 def _take_text(fields: dict[str, Any], layout: Layout) -> tuple[Any, Any]:
@@ -131,6 +187,7 @@ def _take_choices(fields: dict[str, Any], layout: Layout) -> Any:
         cells = [together]
     else:
         apart = sorted((c for c in fields if _ONE_CHOICE.fullmatch(key(c))), key=_natural_order)
+        apart = [c for c in apart if len(key(c)) > 1 or not layout.has_operands]
         # Columns a and b alone are as likely to be the operands of a sum.
         enough = len(apart) >= 3 or (len(apart) == 2 and len(apart[0].strip()) > 1)
         cells = [fields.pop(column) for column in apart] if enough else [None]

@@ -8,17 +8,18 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from rose._errors import InputError
-from rose._files import records, tables
+from rose._files import binary, records, tables
 from rose._files.columns import (
     ANSWER_COLUMNS,
     INSTRUCTION,
     RATIONALE,
     Layout,
+    has_operands,
     key,
     take,
     take_question,
@@ -36,6 +37,10 @@ class Row:
     question: Question
     id: Any
     others: dict[str, Any]
+    seen: tuple[str, ...] = ()
+    """The columns that reach the model."""
+    labels: tuple[str, ...] = ()
+    """Those that the file gave its choices."""
 
     def fingerprint(self) -> str:
         content = json.dumps([astuple(self.question), self.id, self.others], sort_keys=True)
@@ -72,9 +77,13 @@ def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
 
 
 def read_rows(data: bytes, name: str, layout: Layout) -> list[Row]:
-    return _checked_rows(
-        lambda: _records(records.decode(data, name, layout.encoding), name, layout), name, layout
-    )
+    return _checked_rows(lambda: _records(data, name, layout), name, layout)
+
+
+def describe_rows(rows: Sequence[Row]) -> str:
+    seen = ", ".join(dict.fromkeys(column for row in rows for column in row.seen))
+    columns = f"the column{'s' * (',' in seen)} {seen}" if seen else "each whole"
+    return f"Read {len(rows):,} from {rows[0].place} on. The model sees {columns}."
 
 
 def _checked_rows(
@@ -86,6 +95,8 @@ def _checked_rows(
         for wanted in (*layout.question_columns, *layout.choices_columns, layout.id_column):
             if found and wanted and key(wanted) not in map(key, columns):
                 raise InputError(f"it has no column {wanted!r}, only {sorted(columns)}")
+        objects = [fields for _, fields in found if isinstance(fields, dict)]
+        layout = replace(layout, has_operands=has_operands(objects))
         rows = [_row(record, layout) for record in found]
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
@@ -102,15 +113,26 @@ def other_column(row: Row, names: Sequence[str], flag: str = "") -> Any:
     return take(others, [[key(name)] for name in names], flag)
 
 
-def _records(text: str, name: str, layout: Layout) -> Iterable[records.Record]:
+def _records(data: bytes, name: str, layout: Layout) -> Iterable[records.Record]:
     def opens_with_header(text: str) -> bool:
         header = tables.find_header(text, layout.names_question)
-        if header and len(header.names) == 1 and key(header.names[0]) in INSTRUCTION:
-            return bool(layout.question_columns)  # or else it is a line of a text
+        if header and len(header.names) == 1 and not layout.question_columns:
+            # One word on a line of its own is as likely a line of a text, unless it is the first.
+            return not header.rows_above and key(header.names[0]) not in INSTRUCTION
         # A question may hold such a word between two commas too, but a header holds only names.
         return header is not None and not any(re.search(r"\?|(\S+ ){4}", n) for n in header.names)
 
-    kind = layout.format or records.guess_format(text, name, opens_with_header)
+    if (
+        data.startswith(binary.PARQUET_MARK) and data.endswith(binary.PARQUET_MARK)
+    ) or name.lower().endswith(".parquet"):
+        return binary.parquet_records(data)
+    if data.startswith(binary.WORKBOOK_MARK) or name.lower().endswith(".xlsx"):
+        text, kind = binary.sheet_as_csv(data, layout.sheet, opens_with_header), "csv"
+    else:
+        text = records.decode(data, name, layout.encoding)
+        kind = layout.format or records.guess_format(text, name, opens_with_header)
+    if layout.no_header:
+        return tables.headerless_records(text, named=not layout.question_columns)
     if kind == "text":
         return records.lines(text)
     if kind in ("csv", "tsv"):
@@ -124,7 +146,7 @@ def _row(record: records.Record, layout: Layout) -> Row:
             question = checked_question(record.fields, None, layout.answer_type)
             return Row(record.place, question, None, {})
         fields = dict(record.fields)
-        question, row_id = take_question(fields, layout)
-        return Row(record.place, question, row_id, fields)
+        taken = take_question(fields, layout)
+        return Row(record.place, taken.question, taken.id, fields, taken.seen, taken.labels)
     except ValueError as error:
         raise InputError(f"{record.place}: {error}") from None

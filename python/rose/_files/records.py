@@ -14,7 +14,7 @@ FORMATS = ("text", "jsonl", "json", "csv", "tsv")
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv"}
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_WORKBOOKS = (".xls", ".ods", ".numbers")
 _BLANK = re.compile(r"[\s\ufeff]*")
 # Valid in JSON, but line breaks or commands to some readers and terminals, or not encodable.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -30,7 +30,7 @@ class Record(NamedTuple):
 
 def decode(data: bytes, name: str, encoding: str | None) -> str:
     if PurePath(name).suffix.lower() in _WORKBOOKS:
-        raise InputError("it is a workbook: save the sheet as CSV")
+        raise InputError("rose reads no workbook but XLSX: save the sheet as CSV or XLSX")
     try:
         text = data.decode(encoding or json.detect_encoding(data))
     except UnicodeDecodeError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rose._answers.extract import AnswerType, likeliest_type, read_given
+from rose._answers.extract import AnswerType, as_reply, likeliest_type, read_given
 from rose._pool.experience import Experience, count_steps
 from rose._question import MAX_CHARACTERS, Question, question_from
 
@@ -64,7 +64,7 @@ def canonical_answer(question: Question, answer: object) -> tuple[AnswerType, st
         answer = "yes" if answer else "no"
     if not isinstance(answer, (str, int, float)):
         raise ValueError(f"the answer must be a text or a number, not {type(answer).__name__}")
-    answer_type = question.answer_type or likeliest_type([f"The answer is {answer}."])
-    if (canonical := read_given(str(answer), answer_type, question.choices)) is None:
+    answer_type = question.known_type or likeliest_type([as_reply(str(answer))])
+    if (canonical := read_given(str(answer), answer_type, question.options)) is None:
         raise ValueError(f"{str(answer)[:60]!r} is not an answer of the type {answer_type}")
     return answer_type, canonical

@@ -36,7 +36,9 @@ def attempt(
     if (cap := settings.max_demonstration_tokens) is not None:
         sizes = [model.count_tokens("\n".join(example)) for example in examples]
         examples = [example for place, example in enumerate(examples) if sum(sizes[place:]) <= cap]
-    sampler = Sampler(model, settings.extractor, question, settings.min_confidence)
+    sampler = Sampler(
+        model, settings.extractor, question, settings.min_confidence, settings.wording
+    )
     while True:
         prompt = template.prompt(question, examples)
         system = "\n\n".join(filter(None, [settings.instructions, prompt.system]))

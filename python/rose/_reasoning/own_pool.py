@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from dataclasses import replace
 
+from rose._answers.comparing import are_same
 from rose._errors import ModelError, PoolError
 from rose._models.embedders import EmbedderSource
 from rose._pool.examples import canonical_answer
@@ -45,7 +46,8 @@ def _explain(pipeline: Pipeline, question: Question, answer: str) -> str:
     for asked in (question, hinted):
         # With no demonstrations, since they may be what led the model astray.
         vote = attempt(pipeline.model, settings, asked, [], threading.Event()).vote
-        if paths := supporting(vote.ballots, answer):
+        same = next((a for a in vote.votes if are_same(a, answer, vote.answer_type)), None)
+        if paths := supporting(vote.ballots, same):
             return paths[0]
     raise ModelError(
         f"no path reached {answer}, even with a hint, so nothing has changed: give a rationale, "

@@ -55,6 +55,8 @@ class Rose:
         lam: A bucket keeps the experiences with at most `lam` times its least uncertainty: 1.2.
         seed: Makes a serial run repeatable.
         extractor: Reads a path's answer. It has the signature of `extract_answer`.
+        answer_cue: More words that lead to an answer, besides "the answer is".
+        yes_word: More words for yes. `no_word` has those for no.
         method: A `rose.Method`, or the name of one in `rose.METHODS`.
         examples: The few-shot methods' demonstrations, as `Pool.seed` takes them.
         threshold: A fixed limit on uncertainty, in place of `lam`.
@@ -83,6 +85,9 @@ class Rose:
         threshold: float | None = None,
         seed: int | None = None,
         extractor: Extractor | None = None,
+        answer_cue: str | Sequence[str] | None = None,
+        yes_word: str | Sequence[str] | None = None,
+        no_word: str | Sequence[str] | None = None,
         examples: Iterable[Mapping[str, Any]] | None = None,
         stop_at: float | None = None,
         min_confidence: float | None = None,

@@ -9,8 +9,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rose._answers.choice import LETTERS
+from rose._answers.comparing import merged
 from rose._answers.extract import AnswerType, Extractor, likeliest_type, states_answer
-from rose._answers.statements import refuses, visible
+from rose._answers.statements import refuses
+from rose._answers.stripping import visible
+from rose._answers.wording import Wording
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.base import Completion, FollowUp, Model, Request, Samples, Usage
 from rose._models.copies import count_independent
@@ -27,6 +30,7 @@ class Sampler:
     extractor: Extractor
     question: Question
     min_confidence: float | None
+    wording: Wording
     request: Request = field(init=False)
     """Holds the prompt. It is replaced if that has to be shortened."""
     usage: Usage = field(default_factory=Usage)
@@ -60,8 +64,10 @@ class Sampler:
         if self.model.may_copy(self.request.sampling):
             paths = paths[: count_independent([path.text for path in paths])]
         readable = [replace(path, text=self.readable_part(path)) for path in paths]
-        answer_type = self.question.answer_type or likeliest_type([p.text for p in readable])
-        ballots = [Ballot(p.text, self._answer(p, answer_type), p.cut_off) for p in readable]
+        as_read = [replace(path, text=self.wording.translated(path.text)) for path in readable]
+        answer_type = self.question.known_type or likeliest_type([path.text for path in as_read])
+        answers = merged([self._answer(path, answer_type) for path in as_read], answer_type)
+        ballots = [Ballot(p.text, a, p.cut_off) for p, a in zip(readable, answers, strict=True)]
         return count(paths, ballots, answer_type, drawn - len(paths))
 
     def readable_part(self, path: Completion) -> str:
@@ -73,7 +79,7 @@ class Sampler:
         return text.partition(run_on)[0].rstrip() if run_on else text
 
     def _answer(self, path: Completion, answer_type: AnswerType) -> str | None:
-        if path.cut_off and not states_answer(path.text, answer_type, self.question.choices):
+        if path.cut_off and not states_answer(path.text, answer_type, self.question.options):
             return None
         answer = self._extract(path.text, answer_type)
         worth_asking = path.text and not path.cut_off and self.model.takes_follow_ups
@@ -85,7 +91,7 @@ class Sampler:
 
     def _follow_up(self, path: str, answer_type: AnswerType) -> str | None:
         brief = replace(self.request.sampling, temperature=0.0, max_tokens=_FOLLOW_UP_TOKENS)
-        follow_up = FollowUp(path, _answer_cue(answer_type, self.question.choices))
+        follow_up = FollowUp(path, _answer_cue(answer_type, self.question.options))
         required = self.request.required - {"temperature"}
         try:
             (reply,) = self.draw(1, sampling=brief, follow_up=follow_up, required=required)
@@ -96,13 +102,13 @@ class Sampler:
                 f"a path is left unread, as asking for its answer failed: {error}", stacklevel=2
             )
             return None
-        statement = f"The answer is {self.readable_part(reply)}"
-        if reply.cut_off and not states_answer(statement, answer_type, self.question.choices):
+        statement = self.wording.translated(f"The answer is {self.readable_part(reply)}")
+        if reply.cut_off and not states_answer(statement, answer_type, self.question.options):
             return None
         return None if refuses(statement) else self._extract(statement, answer_type)
 
     def _extract(self, text: str, answer_type: AnswerType) -> str | None:
-        answer = self.extractor(text, answer_type, self.question.choices)
+        answer = self.extractor(text, answer_type, self.question.options)
         if not (answer is None or isinstance(answer, str)):
             raise ValueError(f"the extractor must return a str or None, not {answer!r}")
         return answer or None

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from rose._answers.extract import Extractor, extract_answer, reader_version
+from rose._answers.wording import Wording, checked_words
 from rose._checks import real_number, true_or_false, whole_number
 from rose._identity import identity_of
 from rose._models.base import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, Model
@@ -37,6 +38,7 @@ def _function(name: str, value: Any) -> Any:
 
 _OWN_VALUES: dict[str, Callable[[str, Any], object]] = {
     "instructions": _instructions,
+    **dict.fromkeys(("answer_cue", "yes_word", "no_word"), checked_words),
     "seed": partial(whole_number, least=-(2**63)),
     "min_confidence": partial(real_number, least=0, most=1),
     "learn": true_or_false,
@@ -56,6 +58,9 @@ class Settings:
     required: frozenset[str]
     """The fields of `sampling` that the user gave."""
     instructions: str | None = None
+    answer_cue: list[str] | None = None
+    yes_word: list[str] | None = None
+    no_word: list[str] | None = None
     seed: int | None = None
     min_confidence: float | None = None
     learn: bool = True
@@ -95,6 +100,10 @@ class Settings:
         settings = cls.of(named, {**model.defaults.given(), **(defaults or {})})
         model.check(Sampling(**_among(vars(settings.sampling), settings.required)))
         return settings
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.answer_cue, self.yes_word, self.no_word)
 
     def seed_for(self, question: Question) -> int | None:
         """Each question has its own, so a resumed run draws what an unbroken one would."""

@@ -6,7 +6,7 @@ import re
 
 from rose._answers.choice import LETTERS
 from rose._answers.extract import extract_answer
-from rose._answers.statements import plain
+from rose._answers.stripping import plain
 from rose._answers.text import canonical
 from rose._pool.experience import Experience
 
@@ -43,7 +43,7 @@ def steps_of(experience: Experience, trigger: str = "") -> str:
 
 
 def _is_only_the_answer(stated: str, experience: Experience) -> bool:
-    answer, kind, choices = experience.answer, experience.answer_type, experience.choices
+    answer, kind, choices = experience.answer, experience.answer_type, experience.asked.options
     stated = plain(stated).strip()
     if canonical(stated) == canonical(answer):
         return True

@@ -14,7 +14,7 @@ from rose._background import in_order
 from rose._checks import whole_number
 from rose._errors import BudgetError, ModelError
 from rose._files.columns import Layout
-from rose._files.inputs import Row, Source, rows_from
+from rose._files.inputs import Row, Source, describe_rows, rows_from
 from rose._models.base import Usage
 from rose._reasoning.rose import MAX_JOBS, Rose
 from rose._runs.budget import Budget
@@ -45,8 +45,8 @@ def run(
             raises a `RoseError`, whose `rows` are those answered.
         evidence: Add the exact prompt and every path.
         progress: Show it on standard error.
-        layout: `question_column`, `choices_column`, `id_column`, `answer_type`, `format` and
-            `encoding`, where rose cannot tell.
+        layout: `question_column`, `choices_column`, `id_column`, `answer_type`, `format`,
+            `encoding`, `no_header` and `sheet`, where rose cannot tell.
     """
     if not isinstance(reasoner, Rose):
         raise ValueError(f"reasoner must be a rose.Rose, not {type(reasoner).__name__}")
@@ -119,6 +119,7 @@ class Run:
                 budget.charge(_tokens(journal.line(key) or ""))
             progress = Progress(len(rows), len(answered), self.shows_progress)
             stack.callback(progress.close)
+            progress.say(describe_rows(rows))
             summary = Summary(len(rows), len(answered))
             lines = stack.enter_context(
                 contextlib.closing(in_order(line_of, admitted(), self.jobs))

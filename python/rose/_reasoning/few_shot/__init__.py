@@ -10,7 +10,13 @@ from typing import Any
 from rose._pool.examples import experiences_from
 from rose._pool.experience import Experience
 
-_FOR_TYPE = {"number": "arithmetic", "choice": "commonsense", "yesno": "strategy", "text": "facts"}
+_FOR_TYPE = {
+    "number": "arithmetic",
+    "choice": "commonsense",
+    "yesno": "strategy",
+    "text": "facts",
+    "math": "arithmetic",
+}
 
 
 def built_in(topic: str) -> list[dict[str, Any]]:

@@ -1,0 +1,157 @@
+"""Reads a file's gold answers, by one convention for the whole file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from rose._answers.choice import LETTERS, named
+from rose._answers.extract import read_given
+from rose._answers.statements import statements
+from rose._answers.wording import Wording
+from rose._errors import InputError
+from rose._files.chats import chat_in
+from rose._files.choices import parse_choices
+from rose._files.columns import ANSWER_COLUMNS, key
+from rose._files.inputs import Row, other_column
+
+CONVENTIONS = ("text", "index0", "index1")
+_FURTHER_COLUMNS = ("answers", "ideal", "final answer", "solution")
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|nan|NaN|<NA>")
+_WORKED = re.compile(r"\\boxed|\\fbox|####|\banswer is\b|^answer:", re.I | re.M)
+_MOST_WORDS = 30
+_SAID = {
+    "label": "a choice's own label",
+    "text": "a choice's text",
+    "index0": "a choice's place, counted from 0",
+    "index1": "a choice's place, counted from 1",
+}
+
+Gold = str | list[str]
+"""A list holds answers of which any is right."""
+
+
+def read_golds(
+    rows: Sequence[Row], column: str | None, gold_as: str | None, wording: Wording
+) -> tuple[list[Gold], list[str]]:
+    """The golds, and the conventions by which they were read."""
+    if gold_as not in (None, *CONVENTIONS):
+        raise ValueError(f"gold_as must be one of {', '.join(CONVENTIONS)}, not {gold_as!r}")
+    said: dict[str, None] = {}
+    given = [_at(row, _given, row, column, said) for row in rows]
+    numbered = [
+        (row, golds[0])
+        for row, golds in zip(rows, given, strict=True)
+        if row.question.options and re.fullmatch(r"\d{1,9}", golds[0])
+    ]
+    convention = gold_as or (_convention(numbered) if numbered else "text")
+    if numbered:
+        said[f"a whole number is {_SAID[convention]}"] = None
+    elif all(golds in (["0"], ["1"]) for golds in given):
+        said["against a yes or a no, 1 is yes and 0 is no"] = None
+    read = [
+        [_at(row, _checked, gold, row, convention, wording) for gold in golds]
+        for row, golds in zip(rows, given, strict=True)
+    ]
+    return [golds if len(golds) > 1 else golds[0] for golds in read], list(said)
+
+
+def _at(row: Row, work: Any, *arguments: object) -> Any:
+    try:
+        return work(*arguments)
+    except ValueError as error:
+        raise InputError(f"{row.place}: {error}") from None
+
+
+def _given(row: Row, column: str | None, said: dict[str, None]) -> list[str]:
+    if column and key(column) in map(key, row.seen) and not chat_in(row.others):
+        raise ValueError(
+            f"the gold column {column!r} is part of the question: see --question-column"
+        )
+    gold = other_column(row, [column] if column else (*ANSWER_COLUMNS, *_FURTHER_COLUMNS), "gold")
+    if (
+        gold is None
+        and not column
+        and (chat := chat_in(row.others))
+        and chat[1][-1][0] == "assistant"
+    ):
+        gold, said["the gold is the chat's closing turn"] = chat[1][-1][1], None
+    if isinstance(gold, dict):  # as in TriviaQA and SQuAD
+        gold = [gold[name] for name in ("value", "text", "aliases") if name in gold]
+    if not (golds := _texts(gold)):
+        where = f"in the column {column!r}" if column else "(see --gold-column)"
+        raise ValueError(f"it has no gold answer {where}; its other columns are {list(row.others)}")
+    golds += _texts(other_column(row, ["aliases", "answer aliases"]))
+    golds = list(dict.fromkeys(_final_answer(text, said) for text in golds))
+    if len(golds) > 1:
+        said["any one of a row's several golds is right"] = None
+    return golds
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, str) and re.fullmatch(r"""\[\s*(["']).*\1\s*\]""", value.strip(), re.S):
+        value = parse_choices(value)  # a list, as a table holds one
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item)]
+    if isinstance(value, bool):
+        return ["yes" if value else "no"]
+    if isinstance(value, float):
+        return [format(Decimal(repr(value)).normalize(), "f")]
+    if not isinstance(value, (str, int, type(None))):
+        raise ValueError(f"its gold answer must be a text or a number, not {str(value)[:40]}")
+    return [str(value).strip()] if value is not None and str(value).strip() else []
+
+
+def _final_answer(gold: str, said: dict[str, None]) -> str:
+    if _SPREADSHEET_ERROR.fullmatch(gold):
+        raise ValueError(f"its gold answer is {gold}, which is a spreadsheet's error or gap")
+    if "####" in gold:
+        said["a worked solution's gold follows its ####"] = None
+        return gold.rpartition("####")[2].strip()
+    if _WORKED.search(gold) and (statement := next(statements(gold), None)):
+        said["a worked solution's gold is what it boxes or states"] = None
+        return (
+            statement.raw.strip("$ ")
+            if statement.formula() or "frac" in statement.raw
+            else statement.clause
+        )
+    if len(gold.split()) > _MOST_WORDS:
+        raise ValueError("its gold is a long text that states no answer: see --gold-column")
+    return gold
+
+
+def _convention(numbered: Sequence[tuple[Row, str]]) -> str:
+    if all(gold in row.labels for row, gold in numbered):
+        return "label"
+    readings = {c: [_letter(gold, row, c) for row, gold in numbered] for c in CONVENTIONS}
+    possible = {c: letters for c, letters in readings.items() if all(letters)}
+    if len({tuple(letters) for letters in possible.values()}) > 1:
+        options = " or ".join(f"--gold-as {c} ({_SAID[c]})" for c in possible)
+        raise InputError(
+            f"its golds are whole numbers that can be read in several ways: give {options}"
+        )
+    return next(iter(possible), "text")
+
+
+def _letter(gold: str, row: Row, convention: str) -> str | None:
+    options = row.question.options or ()
+    if convention == "text":
+        return named(gold, options) or read_given(gold, "choice", options)
+    place = row.labels.index(gold) if convention == "label" else int(gold) - int(convention[-1])
+    return LETTERS[place] if 0 <= place < len(options) else None
+
+
+def _checked(gold: str, row: Row, convention: str, wording: Wording) -> str:
+    question = row.question
+    gold = wording.meaning(gold) or gold
+    if question.options and convention != "text" and re.fullmatch(r"\d{1,9}", gold):
+        if (letter := _letter(gold, row, convention)) is None:
+            raise ValueError(f"its gold answer {gold} is not {_SAID[convention]}")
+        return letter
+    answer_type = question.known_type or "text"
+    if read_given(gold, answer_type, question.options) is None:
+        wanted = "a choice's letter or text" if question.options else f"of the type {answer_type}"
+        raise ValueError(f"its gold answer {gold[:40]!r} is not {wanted}")
+    return gold
