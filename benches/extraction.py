@@ -21,13 +21,13 @@ def run(data: Path) -> None:
     slowest = max(
         _seconds(filler * (_MEGABYTE // len(filler)), kind)
         for filler in ("7", "1,", "{", "\\boxed{", " ", "\n", "the answer is ")
-        for kind in ("number", "choice", "yesno", "text")
+        for kind in ("number", "choice", "yesno", "text", "math")
     )
     publish(
         "answers.md",
         "extraction",
         table(["outputs", "paths", "rose, % (95% interval)", "source, %", "last number, %"], rows),
-        f"The slowest of 28 texts of 1 MB (digits, braces, spaces, repeated cues) took "
+        f"The slowest of 35 texts of 1 MB (digits, braces, spaces, repeated cues) took "
         f"{slowest:.2f} s. {hardware()}",
     )
 

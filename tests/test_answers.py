@@ -32,6 +32,7 @@ NUMBERS = [
     ("The answer is $3{,}5$.", "3.5"),
     ("It was $5, and now the answer is $3,50.", "3.5"),
     ("The answer is 1,234.", "1234"),
+    ("The answer is 24,818 + 8,818 = 33,636.", "33636"),
     ("The answer is 1,23,456.", "123456"),
     ("The answer is \\boxed{1,23,456}.", "123456"),
     ("We sort 4,9,2 and get 15.", "15"),

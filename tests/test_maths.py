@@ -83,6 +83,15 @@ def test_it_is_found_wherever_it_stands(path):
     assert are_same(extract_answer(path, "math"), "\\sqrt{18}", "math")
 
 
+def test_a_plain_number_in_prose_is_maths_too():
+    paths = [
+        "So there are 84 jars in 7 crates.",
+        "The answer is 84 jars in 7 crates.",
+        "Answer: $84",
+    ]
+    assert [extract_answer(path, "math") for path in paths] == ["84"] * 3
+
+
 def test_the_type_is_worked_out_and_the_first_spelling_is_kept():
     paths = [f"\\boxed{{{answer}}}" for answer in ("\\sqrt{8}", "2", "2\\sqrt2", "2 \\sqrt{3}")]
     with Rose(saying(*paths), embedder=embed, paths=4, method="rose") as reasoner:

@@ -123,7 +123,7 @@ def likeliest_type(paths: Sequence[str]) -> AnswerType:
     if 5 * len(types) < len(paths):
         either = (kind or _concluded_type(path) for kind, path in zip(stated, paths, strict=True))
         types = list(filter(None, either))
-    if 3 * types.count("math") >= types.count("number") > 0:  # a number is maths too
+    if 4 * types.count("math") >= len(paths):  # a number is maths too
         types = ["math" if kind == "number" else kind for kind in types]
     return Counter(types).most_common(1)[0][0] if types else "text"
 

@@ -47,7 +47,7 @@ _CLEANING = [
         (r"_\{(\w)\}", r"_\1"),
     ]
 ]
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?")
+_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?![\d]|,\d)")
 _WORD = re.compile(
     r"(?<![\\a-zA-Z])(?<!begin\{)(?<!end\{)(?!sqrt|arc|sin|cos|tan|log|exp)[a-zA-Z]{3,}|[^\x00-\x7f≤≥]"
 )
@@ -76,7 +76,7 @@ def spelling(raw: str) -> str | None:
     if not text or _WORD.search(text) or _WITH_A_UNIT.fullmatch(text):
         return None
     text = re.sub(r"(?<![a-zA-Z\d]) | (?![a-zA-Z\d])|(?<=\d) (?!\d)|(?<=[a-zA-Z]) (?=\d)", "", text)
-    return text.replace(",", "") if _THOUSANDS.fullmatch(text) else text
+    return text
 
 
 def is_symbolic(raw: str) -> bool:
@@ -117,6 +117,8 @@ def _cleaned(raw: str) -> str:
     text = " ".join(text.split()).rstrip(". ")
     while text.startswith("{") and _split(text[1:-1], ",") == [text[1:-1]] and text.endswith("}"):
         text = text[1:-1].strip()
+    if not re.search(r"[(\[]|\\\{", text):  # where a comma could divide a pair
+        text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
     sides = _split(text, "=")
     # "x = 3" and "70 - 27 = 43" both say only their last side.
     if len(sides) > 1 and len(_split(text, ",")) == 1:

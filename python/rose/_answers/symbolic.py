@@ -9,6 +9,7 @@ from rose._answers import maths, number, numerals, text
 from rose._answers.statements import Statement, ending
 
 _FORMULA = re.compile(r"\$\$?([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]]", re.S)
+_SYMBOLS = re.compile(r"[\\^√π]")
 _TIME = re.compile(r"\b(\d{1,2}:\d\d) ?([ap])\.?m\b", re.I)
 
 
@@ -20,19 +21,19 @@ def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
     is_exact = "/" in statement.raw or "frac" in statement.raw  # which `number` would round
     if is_exact and (spelt := maths.spelling(statement.raw)):
         return spelt
-    if len(numerals.in_digits(statement.clause)) == 1 and not re.search(r"[\\^]", statement.clause):
+    count = len(numerals.in_digits(statement.clause))
+    spelt = maths.spelling(statement.raw) if count != 1 else None
+    if not spelt and count and not _SYMBOLS.search(statement.clause):
         return number.stated(statement, choices)
-    return maths.spelling(statement.raw) or text.stated(statement, choices)
+    return spelt or maths.spelling(statement.raw) or text.stated(statement, choices)
 
 
 def concluded(path: str, choices: Sequence[str] | None) -> str | None:
-    formulas = [one or other for one, other in _FORMULA.findall(path[-600:])]
-    if formulas and len(path) - path.rfind(formulas[-1]) - len(formulas[-1]) < 40:
-        return maths.spelling(formulas[-1])
-    last = ending(path)[-1:]
-    if not last:
-        return None
-    tail = re.split(r"\b(?:is|are|get|equals|be) ", last[0])[-1]
-    if maths.is_symbolic(tail):
-        return maths.spelling(tail)
-    return number.concluded(path, choices) if len(numerals.in_digits(tail)) == 1 else None
+    """A formula that ends the path, or else a number in a sentence that holds no formula."""
+    last = "".join(ending(path)[-1:])
+    in_latex = [one or other for one, other in _FORMULA.findall(path[-600:])][-1:]
+    in_latex = [found for found in in_latex if len(path.rpartition(found)[2]) < 40]
+    for candidate in (*in_latex, re.split(r"\b(?:is|are|get|equals|be) ", last)[-1]):
+        if maths.is_symbolic(candidate) or ("frac" in candidate and maths.spelling(candidate)):
+            return maths.spelling(candidate)
+    return None if _SYMBOLS.search(last) else number.concluded(path, choices)
