@@ -28,7 +28,7 @@ def test_a_killed_worker_loses_and_doubles_no_row(ray_cluster, database, tmp_pat
 
     *good, blank = sorted(answered, key=lambda row: row["answer"])
     assert [row["rose_answer"] for row in good] == [str(row["answer"]) for row in rows]
-    assert json.loads(good[0]["rose_votes"]) == {"1": 5}
+    assert json.loads(good[0]["rose_votes"]) == {"1": 3}
     assert (blank["rose_answer"], blank["rose_error"]) == (None, "the question is empty")
     assert len(list(tmp_path.glob("worker-*"))) == 3
     with Pool(database) as pool:

@@ -38,7 +38,7 @@ def _is_message(value: Any) -> bool:
 
 
 def _turn(message: dict[str, Any]) -> Turn:
-    role = str(message.get("role", message.get("from"))).lower()
+    role = str(message.get("role", message.get("from"))).strip().lower()
     content = message.get("content", message.get("value")) or ""
     parts = content if isinstance(content, list) else [content]
     texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
