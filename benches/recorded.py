@@ -7,7 +7,7 @@ import json
 import lzma
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -38,6 +38,10 @@ class Vote:
     answers: list[str | None]
     right: set[str]
     lines: int
+
+
+def winner(answers: Sequence[str | None]) -> str | None:
+    return next((answer for answer, _ in Counter(filter(None, answers)).most_common(1)), None)
 
 
 def unpack() -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from benches.page import publish, table
-from benches.recorded import Vote, own_votes, public_votes
+from benches.recorded import Vote, own_votes, public_votes, winner
 from rose._reasoning.stopping import StoppingRule, chance_of_majority
 
 _PATHS, _CERTAINTY, _LEAST, _RESAMPLES = 20, 0.95, 0.8, 200
@@ -40,7 +40,7 @@ def _row(name: str, votes: list[Vote]) -> list[object]:
     def replay(rule: Callable[[Answers], int]) -> tuple[float, list[float]]:
         used = [[answers[: rule(answers)] for answers in own] for own in draws]
         scores = [
-            100 * fmean(_winner(answers) in vote.right for answers in own)
+            100 * fmean(winner(answers) in vote.right for answers in own)
             for vote, own in zip(votes, used, strict=True)
         ]
         return fmean(len(answers) for own in used for answers in own), scores
@@ -54,10 +54,6 @@ def _row(name: str, votes: list[Vote]) -> list[object]:
         *(f"{paths:.1f}", f"{change:+.2f} ({change - half:+.2f} to {change + half:+.2f})"),
         f"{replay(partial(_roses_rule, min_confidence=_LEAST))[0]:.1f}",
     ]
-
-
-def _winner(answers: Answers) -> str | None:
-    return next((answer for answer, _ in Counter(filter(None, answers)).most_common(1)), None)
 
 
 def _plain_rule(answers: Answers) -> int:

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import itertools
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -53,6 +54,16 @@ def test_the_baseline_is_the_plainest_method(evaluate, methods, baseline):
     rows = evaluate(SUMS[:2], methods=methods, paths=1, output=None)
     assert rows.pop(baseline)["against_baseline"] is None
     assert {row["against_baseline"]["baseline"] for row in rows.values()} == {baseline}
+
+
+def test_a_long_vote_weighs_no_more_than_a_short_one_in_the_paths_right(evaluate):
+    wrong = itertools.count(100)
+
+    def model(prompt):
+        return f"The answer is {next(wrong)}." if "What is 1 + 1?" in prompt else add_up(prompt)
+
+    row = evaluate(SUMS[:2], model=model, methods=["auto"], paths=9)["auto"]
+    assert (row["paths"], row["paths_right"]) == (6, 0.5)
 
 
 def test_two_models_share_no_reply_even_under_one_name(evaluate):

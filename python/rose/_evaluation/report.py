@@ -150,7 +150,8 @@ def _evidence(variant: _Variant, dataset: Dataset, target_accuracy: float) -> di
         "completion_tokens": fmean(usage["completion_tokens"] for usage in usages),
         "tokens_estimated": any(usage["estimated"] for usage in usages),
         "paths": paths / len(answers),
-        "paths_right": sum(answer.right_paths for answer in answers) / paths,
+        # By question, since a vote that stops early spends most of its paths on the hard ones.
+        "paths_right": fmean(answer.right_paths / answer.paths for answer in answers),
         "paths_cut_off": sum(answer.record["cut_off"] for answer in answers) / paths,
         "paths_unreadable": sum(answer.record["unreadable"] for answer in answers) / paths,
         "abstained": fmean(answer.record["abstained"] for answer in answers),
