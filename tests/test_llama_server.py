@@ -95,6 +95,7 @@ def test_a_whole_run_with_embeddings_from_a_server(url, tmp_path):
         flags = ["--base-url", url, "--model", "small", "--chat-turns", "--pool", tmp_path / "p"]
         flags += ["--embedder", "api:small", "--embedder-base-url", embeddings]
         flags += ["--paths", 6, "--max-tokens", 100, "--temperature", 0.5, "--seed", 1]
+        flags += ["--method", "rose"]  # so small a model seldom gives `auto` a clear vote
         questions = "What is 2 + 3?\nWhat is 4 + 4?\nWhat is 1 + 6?\n"
         environment = {**os.environ, "OPENAI_API_KEY": KEY}
         finished = rose("run", "-", *flags, input=questions, env=environment)

@@ -37,6 +37,7 @@ def test_a_later_wave_reads_no_prompt_and_draws_what_a_fresh_call_would(model):
 def test_a_run_fills_a_pool_that_the_next_process_uses(tmp_path):
     flags = ["--model", small_model(), "--embedder", EMBEDDER, "--pool", tmp_path / "p.rose"]
     flags += ["--paths", 6, "--max-tokens", 120, "--temperature", 0.6, "--seed", 1]
+    flags += ["--method", "rose"]  # so small a model seldom gives `auto` a clear vote
     first = rose("run", "-", *flags, input="What is 2 + 3?\nWhat is 10 + 10?\n")
     assert first.returncode == 0, first.stderr
     assert "llama_" not in first.stderr
