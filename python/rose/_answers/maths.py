@@ -81,6 +81,8 @@ def spelling(raw: str) -> str | None:
 
 def is_symbolic(raw: str) -> bool:
     """Whether it says more than a number or a plain sum can."""
+    if re.fullmatch(r" *[0-9]+(?:\.[0-9]+)?[. ]*", raw):  # most answers, and cleaning is slow
+        return False
     text = spelling(raw)
     if (
         text is None
