@@ -15,7 +15,11 @@ class ModelError(RoseError):
     """A model or an embedder could not be loaded, or did not answer."""
 
 
-class PromptTooLongError(ModelError):
+class QuestionError(ModelError):
+    """The model cannot answer this one question. Others may well succeed."""
+
+
+class PromptTooLongError(QuestionError):
     """The prompt and one path do not fit the model's context."""
 
     paid: tuple[int, int] = (0, 0)

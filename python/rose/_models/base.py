@@ -24,6 +24,8 @@ class Usage:
     completion_tokens: int = 0
     estimated: bool = False
     """True when a model gave no counts, and four characters were taken as one token."""
+    cached_tokens: int = 0
+    """How many of `prompt_tokens` the model had in its cache, and did not read again."""
 
     @property
     def total_tokens(self) -> int:
@@ -34,6 +36,7 @@ class Usage:
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
             self.estimated or other.estimated,
+            self.cached_tokens + other.cached_tokens,
         )
 
 
@@ -55,6 +58,8 @@ class Prompt:
     system: str | None = None
     question_label: str = "Q: "
     reply_label: str = "A: "
+    history: tuple[tuple[str, str], ...] = ()
+    """A conversation's earlier turns as (role, text). They stand just before the question."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "examples", tuple(map(tuple, self.examples)))
@@ -67,6 +72,10 @@ class Prompt:
     def text(self) -> str:
         pairs = (*self._quoted_examples(), (self._quoted(self.question), self.opening))
         blocks = [f"{self.question_label}{q}\n{self.reply_label}{reply}" for q, reply in pairs]
+        blocks[-1:-1] = [
+            f"{self.question_label if role == 'user' else self.reply_label}{self._quoted(text)}"
+            for role, text in self.history
+        ]
         return "\n\n".join(filter(None, [self.system, *blocks]))
 
     def one_turn(self) -> list[dict[str, str]]:
@@ -81,6 +90,7 @@ class Prompt:
             turns.append({"role": "assistant", "content": reply})
         return [
             *turns,
+            *({"role": role, "content": self._quoted(text)} for role, text in self.history),
             {"role": "user", "content": self.question_label + self._quoted(self.question)},
         ]
 
@@ -120,6 +130,10 @@ class Request:
     required: frozenset[str] = frozenset()
     """The fields of `sampling` that the user gave. A back end may do without the others."""
     abandoned: threading.Event = field(default_factory=threading.Event, compare=False)
+    one_of: tuple[str, ...] | None = None
+    """Each path should be just one of these texts. A model that cannot ensure it may ignore it."""
+    schema: str | None = None
+    """A JSON Schema, as text, that each path should fit. A model may ignore it too."""
 
     @property
     def max_tokens(self) -> int:
