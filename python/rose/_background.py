@@ -2,18 +2,54 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import TypeVar
+
+from rose._errors import AbandonedError, RoseError
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 # While one slow item holds up the output, the other jobs may run this far ahead of it.
 _LOOKAHEAD = 4
+
+
+class InFlight:
+    """Questions that are being answered, so that closing can cancel them."""
+
+    def __init__(self) -> None:
+        self._events: list[threading.Event] = []
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def require_open(self) -> None:
+        if self._is_closed:
+            raise RoseError("this Rose is closed")
+
+    @contextlib.contextmanager
+    def watching(self, abandoned: threading.Event) -> Iterator[None]:
+        with self._lock:
+            self.require_open()
+            self._events.append(abandoned)
+        try:
+            yield
+        except RoseError:
+            if self._is_closed:  # whatever failed, it failed because it was closed
+                raise AbandonedError("the question was cancelled, as its Rose was closed") from None
+            raise
+        finally:
+            with self._lock:
+                self._events.remove(abandoned)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            for abandoned in self._events:
+                abandoned.set()
 
 
 def in_background(work: Callable[[], Value]) -> Future[Value]:

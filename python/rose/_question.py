@@ -9,9 +9,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rose._answers.choice import LETTERS
-from rose._answers.extract import ANSWER_TYPES, AnswerType, checked_choices, checked_type
+from rose._answers.extract import (
+    ANSWER_TYPES,
+    STORED_TYPES,
+    AnswerType,
+    checked_choices,
+    checked_type,
+)
 
 MAX_CHARACTERS = 20_000
+_LONGEST_HISTORY = 500_000
 _OPTION = re.compile(r"(?:(?<!\S)\(?([A-Z])\)|^[ \t]*([A-Z])[.:])\s", re.M)
 _ASKS = re.compile(r"^(?:find|compute|calculate|solve|prove|show that)\b|^(?:what|how)\b.*\?", re.I)
 
@@ -71,7 +78,8 @@ def checked_question(text: object, choices: object = None, answer_type: object =
         )
     if not text.strip():
         raise ValueError("the question is empty")
-    kind = checked_type(answer_type) if answer_type is not None else "choice" if options else None
+    kind: AnswerType | None = "choice" if options else None
+    kind = kind if answer_type is None else checked_type(answer_type, STORED_TYPES)
     question = Question(text.strip(), options, kind)
     try:
         question.line.encode()
@@ -90,6 +98,21 @@ def question_from(item: object) -> Question:
             f"this one has {list(item)}"
         )
     return checked_question(item["question"], item.get("choices"), item.get("answer_type"))
+
+
+def checked_history(history: object) -> tuple[tuple[str, str], ...]:
+    """A chat's earlier messages, as roles and texts."""
+    turns = []
+    for turn in history if isinstance(history, (list, tuple)) else [None]:
+        role, text = map(turn.get, ("role", "content")) if isinstance(turn, Mapping) else ("", "")
+        if role not in ("user", "assistant") or not isinstance(text, str):
+            raise ValueError(
+                "history is a list of mappings: a role, user or assistant, and content"
+            )
+        turns.append((role, text.encode(errors="replace").decode()))
+    if sum(len(text) for _, text in turns) > _LONGEST_HISTORY:
+        raise ValueError(f"the history is longer than {_LONGEST_HISTORY:,} characters")
+    return tuple(turns)
 
 
 def with_choices(text: str, choices: Sequence[str] | None) -> str:

@@ -19,13 +19,14 @@ from rose._reasoning.parts.selectors import (
     Selector,
 )
 from rose._reasoning.parts.storing import StoreAll, StoreNothing, StoreRule, StoreSure
-from rose._reasoning.parts.templates import Template, WorkedExamples
+from rose._reasoning.parts.templates import BareAnswers, Template, WorkedExamples
 from rose._reasoning.parts.tree import Tree
 from rose._reasoning.sampler import Sampler
 from rose._reasoning.vote import Vote
 
 __all__ = [
     "AgreementGuard",
+    "BareAnswers",
     "Buckets",
     "Candidates",
     "Chain",

@@ -17,7 +17,7 @@ from rose._answers import choice, number, numerals, symbolic, text, yesno
 from rose._answers.statements import Statement, ending, refuses, statements, without_confidence
 from rose._answers.stripping import plain, spaced, visible
 
-AnswerType = Literal["number", "choice", "yesno", "text", "math"]
+AnswerType = Literal["number", "choice", "yesno", "text", "math", "label", "object"]
 Extractor = Callable[[str, AnswerType, Sequence[str] | None], str | None]
 
 
@@ -34,6 +34,9 @@ _READERS: dict[str, _Reader] = {
     "math": symbolic,
 }
 ANSWER_TYPES = tuple(_READERS)
+TASK_TYPES = ("label", "object")
+"""These are read against a task's labels or schema."""
+STORED_TYPES = (*ANSWER_TYPES, *TASK_TYPES)
 
 _NO_ANSWER = re.compile(
     r"(?:(?:that|it|is|there|we) ){0,3}(?:unknown|unclear|uncertain|undefined|indeterminate|n/a"
@@ -85,6 +88,8 @@ def extract_answer(
 def read_given(answer: str, answer_type: AnswerType, choices: Sequence[str] | None) -> str | None:
     """The canonical form of a bare answer, as a person writes it."""
     answer = answer.strip()
+    if answer_type in TASK_TYPES:
+        return answer or None
     if answer_type == "yesno":
         answer = {"1": "yes", "0": "no"}.get(answer, answer)
     if answer_type == "text":
@@ -135,8 +140,8 @@ def reader_version() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
-def checked_type(answer_type: object) -> AnswerType:
-    if answer_type not in ANSWER_TYPES:
+def checked_type(answer_type: object, known: Sequence[str] = ANSWER_TYPES) -> AnswerType:
+    if answer_type not in known:
         raise ValueError(f"answer_type must be one of {', '.join(ANSWER_TYPES)}: {answer_type!r}")
     return cast(AnswerType, answer_type)
 

@@ -111,7 +111,7 @@ def evaluate(
                 dataset = list(asked.preset.datasets)
             sources = datasets.by_label(dataset)
             refuse_overwriting(folder and folder / "report.csv", *(s for _, s in sources))
-            wording = Settings.of({n: design.shared.get(n) for n in vars(Wording())}).wording
+            wording = Settings.of({n: design.shared.get(n) for n in vars(Wording())}).form.wording
             sets = datasets.load_all(sources, layout, design.shared["seed"], wording, **reading)
             for line in (f"{s.name}: {note}" for s in sets for note in s.notes if progress):
                 say(line)

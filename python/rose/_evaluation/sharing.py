@@ -29,11 +29,12 @@ class SharedModel(Model):
         self._in_flight: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
     def sample(self, request: Request) -> Samples:
+        constraints = filter(None, [request.one_of, request.schema])
         key = key_of(
             self._identity,
-            astuple(request.prompt),
+            astuple(request.prompt)[:-1],  # an evaluation has no history
             request.follow_up and astuple(request.follow_up),
-            [request.paths, request.sampling.given(), request.stop],
+            [request.paths, request.sampling.given(), request.stop, *constraints],
             request.seed if request.sampling.temperature else None,
         )
         with self._lock:

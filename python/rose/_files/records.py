@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from rose._errors import InputError
@@ -77,6 +78,18 @@ def json_records(text: str, is_record: Callable[[dict[str, Any]], bool]) -> Iter
         yield Record(place, value)
 
 
+def streamed_json_lines(file: Path) -> Iterator[Record]:
+    """For a file that may be too large to hold."""
+    with file.open("rb") as raw:
+        encoding = json.detect_encoding(raw.peek(4)[:4])
+        try:
+            for number, line in enumerate(io.TextIOWrapper(raw, encoding), 1):
+                for _, value in _json_values(line.rstrip(), number):
+                    yield Record(f"line {number}", value)
+        except UnicodeDecodeError:
+            raise InputError(f"this is not {encoding} text: save the file as UTF-8") from None
+
+
 def json_line(value: object) -> str:
     line = json.dumps(value, ensure_ascii=False)
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
@@ -86,15 +99,15 @@ def line_at(text: str, offset: int) -> int:
     return len(LINE_BREAK.findall(text, 0, offset)) + 1
 
 
-def _json_values(text: str) -> Iterator[tuple[str, Any]]:
-    line, start, end = 1, 0, 0
+def _json_values(text: str, first_line: int = 1) -> Iterator[tuple[str, Any]]:
+    line, start, end = first_line, 0, 0
     while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
         line += len(LINE_BREAK.findall(text, start, blank.end()))
         start = blank.end()
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            found = line_at(text, error.pos)
+            found = line_at(text, error.pos) + first_line - 1
             # An unclosed record of JSON Lines is noticed only on the line after it.
             is_one_line = re.compile(r'\{ ?"').match(text, start) and found == line + 1
             where = line if is_one_line else found

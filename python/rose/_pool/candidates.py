@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +53,21 @@ class Candidates:
     def vectors(self, numbers: ArrayLike) -> NDArray[np.float32]:
         """A copy, of unit length."""
         return self._rows.index.vectors(self._chosen(numbers))
+
+    def nearest_to(self, vectors: ArrayLike, k: int) -> NDArray[np.intp]:
+        """For each vector, the numbers of the `k` most similar, the nearest first."""
+        rows = self._rows.index.nearest(vectors, k, mask=self._mask)
+        return np.searchsorted(self._present, rows)
+
+    def labels(self, number_of: Callable[[str], int]) -> NDArray[np.intp]:
+        """Each one's label, as `number_of` numbers it."""
+        numbers = np.array(list(map(number_of, list(self._rows.labels.numbers))), np.intp)
+        return numbers[self._rows.labels.column(len(self._mask))[self._present]]
+
+    @cached_property
+    def positions(self) -> NDArray[np.int64]:
+        """In the pool. A position is never used again, so these say exactly which rows they are."""
+        return np.frombuffer(self._rows.positions[: len(self._mask)], np.int64)[self._present]
 
     @cached_property
     def similarities(self) -> NDArray[np.float64]:

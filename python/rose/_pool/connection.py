@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 Value = TypeVar("Value")
 
-FORMAT_VERSION = 3
-# A pool of format 1 is a valid one of format 2. None of these rewrites a row, so they are instant.
-FROM_FORMAT_2 = [
+FORMAT_VERSION = 4
+_TO_FORMAT_3 = [
     "ALTER TABLE @vectors ADD COLUMN owner TEXT NOT NULL DEFAULT 'unknown'",
     "ALTER TABLE @vectors ADD COLUMN task TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE @vectors ADD COLUMN held TEXT",
@@ -25,6 +24,16 @@ FROM_FORMAT_2 = [
         gap DOUBLE PRECISION NOT NULL,
         hides INTEGER NOT NULL)""",
 ]
+_TO_FORMAT_4 = [
+    "ALTER TABLE @vectors ADD COLUMN label TEXT",
+    "CREATE INDEX @held ON @vectors (held, position) WHERE held IS NOT NULL",
+    "CREATE TABLE @tasks (id TEXT PRIMARY KEY, labels TEXT NOT NULL, declared INTEGER NOT NULL)",
+]
+
+
+def migration_from(version: int) -> list[str]:
+    """A pool of format 1 is a valid one of format 2. No statement rewrites a row."""
+    return _TO_FORMAT_3 * (version < 3) + _TO_FORMAT_4 * (version < 4)
 
 
 class Connection(ABC):
@@ -38,7 +47,7 @@ class Connection(ABC):
         self.address = address
         """A real path, a URL with no password, or `None` for memory."""
         self.failed_writes = 0
-        self.is_current = self._is_surely_current = False
+        self.version = self._committed_version = 0
         self._lock = threading.Lock()
 
     def read(self, work: Callable[[], Value]) -> Value:
@@ -59,11 +68,11 @@ class Connection(ABC):
             nonlocal attempts
             self.failed_writes += attempts > 0
             attempts += 1
-            if not self._look_up_format():
-                for statement in FROM_FORMAT_2:
+            if self._look_up_format() < FORMAT_VERSION:
+                for statement in migration_from(self.version):
                     self.execute(statement)
                 self._set_version(FORMAT_VERSION)
-                self.is_current = True
+                self.version = FORMAT_VERSION
             return work()
 
         with self._lock:
@@ -96,7 +105,8 @@ class Connection(ABC):
     @abstractmethod
     def _set_version(self, version: int) -> None: ...
 
-    def _look_up_format(self) -> bool:
-        self._is_surely_current = self._is_surely_current or self._version() >= FORMAT_VERSION
-        self.is_current = self._is_surely_current
-        return self.is_current
+    def _look_up_format(self) -> int:
+        if self._committed_version < FORMAT_VERSION:
+            self._committed_version = self._version()
+        self.version = self._committed_version
+        return self.version

@@ -40,10 +40,10 @@ class Evictor:
         return [mirror.positions[row] for row in sorted(rows)]
 
     def _find_twins(self, mirror: Rows) -> None:
-        """Pairs each new row with the most similar earlier ones of its answer type and owner."""
+        """Pairs each new row with the most similar earlier ones of its type, owner and task."""
         start = bisect.bisect_right(mirror.positions, self._compared_up_to)
         end = min(start + _ROWS_COMPARED_AT_ONCE, len(mirror.positions))
-        kinds = np.array(mirror.kinds, np.uint8)
+        kinds = np.array(mirror.kinds, np.uint8) + 256 * mirror.tasks.column(len(mirror.kinds))
         for row, vector in enumerate(mirror.index.vectors(range(start, end)), start):
             if mirror.row_of(mirror.positions[row]) is not None:
                 # Several, since one may be gone by the time that its pair is looked at.

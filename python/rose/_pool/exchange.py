@@ -10,61 +10,79 @@ from typing import Any
 
 import numpy as np
 
+from rose._answers.label import checked_labels
 from rose._errors import InputError
 from rose._files import records
 from rose._files.atomic import replacing
 from rose._pool.experience import VERIFIED_RANK, Entry, Recipe, experience_from_json
 from rose._pool.owners import OPERATOR, UNKNOWN, is_caller
+from rose._pool.tasks import Task
 from rose._question import checked_question
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _ABOUT_THE_ENTRY = ("format_version", "rank", "embedder", "prefix", "long_text", "embedding")
 _UNWRITTEN_IN_FORMAT_1 = {"owner": UNKNOWN, "prefix": "", "long_text": "cut"}
 
 
-def write_export(file: Path, entries: Iterable[Entry], recipe: Recipe) -> int:
+def write_export(
+    file: Path, entries: Iterable[Entry], recipe: Recipe, tasks: Iterable[Task]
+) -> int:
     if file.is_file() and not _holds_only_an_export(file):
         raise ValueError(f"an export may overwrite only an earlier export, and {file} is none")
-    count = 0
+    count, untold = 0, {task.id: task for task in tasks}
     with replacing(file) as stream:
         for entry in entries:
             about = (FORMAT_VERSION, entry.rank, *astuple(recipe), entry.embedding.tolist())
             fields = asdict(entry.experience) | dict(zip(_ABOUT_THE_ENTRY, about, strict=True))
+            if task := untold.pop(entry.experience.task, None):  # with the task's first row
+                fields |= {"labels": task.labels, "labels_declared": task.is_declared}
             stream.write(records.json_line(fields).encode())
             count += 1
     return count
 
 
-def read_export(data: bytes, name: str) -> Iterator[tuple[Entry, Recipe | None]]:
-    """Each entry and its recipe, which is `None` where an edit has outdated the vector."""
-    try:
-        for place, fields in records.json_records(records.decode(data, name, None), lambda _: True):
-            try:
-                yield _entry(fields)
-            except KeyError as error:
-                raise InputError(
-                    f"{place}: it lacks {error}, so it is not from an export"
-                ) from None
-            except (TypeError, ValueError, OverflowError) as error:
-                raise InputError(f"{place}: {error}") from None
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+class Export:
+    """Reads one a line at a time. A recipe is `None` where an edit has outdated the vector."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self.tasks: list[Task] = []
+        """Those of the rows that have been read."""
+
+    def __iter__(self) -> Iterator[tuple[Entry, Recipe | None]]:
+        try:
+            for place, fields in records.streamed_json_lines(self._file):
+                try:
+                    yield self._entry(fields)
+                except KeyError as error:
+                    cause = f"it lacks {error}, so it is not from an export"
+                    raise InputError(f"{place}: {cause}") from None
+                except (TypeError, ValueError, OverflowError) as error:
+                    raise InputError(f"{place}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{self._file}: {error}") from None
+
+    def _entry(self, fields: Any) -> tuple[Entry, Recipe | None]:
+        if not isinstance(fields, dict):
+            raise ValueError("expected an object")
+        if "labels" in fields:
+            labels = tuple(checked_labels("labels", fields.pop("labels")))
+            self.tasks.append(Task(fields["task"], labels, bool(fields.pop("labels_declared"))))
+        return _entry(fields)
 
 
 def _holds_only_an_export(file: Path) -> bool:
     """Each line is looked at, but only the first is parsed, since vectors are slow to read."""
+    try:
+        next(iter(Export(file)), None)
+    except InputError:
+        return False
     with file.open("rb") as lines:
-        try:
-            list(read_export(lines.readline(2**24), file.name))
-        except InputError:
-            return False
         marks = (b'"format_version": ', b'"embedding": [')
         return all(mark in line for line in lines if line.strip() for mark in marks)
 
 
-def _entry(fields: Any) -> tuple[Entry, Recipe | None]:
-    if not isinstance(fields, dict):
-        raise ValueError("expected an object")
+def _entry(fields: dict[str, Any]) -> tuple[Entry, Recipe | None]:
     if (version := fields["format_version"]) > FORMAT_VERSION:
         raise ValueError(f"its format is version {version}, newer than this rose's: upgrade rose")
     if version == 1:
@@ -73,9 +91,12 @@ def _entry(fields: Any) -> tuple[Entry, Recipe | None]:
     _, rank, embedder, prefix, long_text, vector = (fields.pop(name) for name in _ABOUT_THE_ENTRY)
     experience = experience_from_json(fields)
     question = checked_question(experience.question, experience.choices, experience.answer_type)
-    texts = (experience.answer, experience.model, *experience.shown, embedder, owner)
+    texts: tuple[str, ...] = (experience.answer, experience.model, embedder, owner)
+    texts += experience.shown + experience.wrong
     if not (question.answer_type and all(isinstance(t, str) and t.encode() for t in texts)):
-        raise ValueError("answer_type, answer, model, shown, embedder and owner must be texts")
+        raise ValueError(
+            "answer_type, answer, model, shown, wrong, embedder and owner must be texts"
+        )
     if not all(
         isinstance(t, str) and f"{t} ".encode()
         for t in (experience.rationale, experience.task, prefix)

@@ -38,9 +38,11 @@ class Experience:
     owner: str = OPERATOR
     """`"operator"`, `"user:NAME"`, or `"unknown"` for a row from before pools recorded it."""
     task: str = ""
-    """Empty for the task that the operator configured."""
+    """The name or id of its task. Empty for plain questions with no named task."""
     held: Literal["review", "wrong"] | None = None
     """Why it is kept out of every prompt, if it is."""
+    wrong: tuple[str, ...] = ()
+    """The answers to this question that a user has marked wrong."""
 
     @property
     def line(self) -> str:
@@ -50,6 +52,15 @@ class Experience:
     @property
     def asked(self) -> Question:
         return Question(self.question, self.choices, self.answer_type)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What an answer was about: all that names its row, whether or not one was stored."""
+
+    question: Question
+    owner: str = OPERATOR
+    task: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,8 @@ class Recipe:
 
 def experience_from_json(fields: dict[str, Any]) -> Experience:
     choices = fields["choices"] and tuple(fields["choices"])
-    return Experience(**{**fields, "choices": choices, "shown": tuple(fields["shown"])})
+    lists = {"shown": tuple(fields["shown"]), "wrong": tuple(fields.get("wrong", ()))}
+    return Experience(**{**fields, "choices": choices, **lists})
 
 
 def count_steps(rationale: str) -> int:

@@ -6,24 +6,39 @@ import bisect
 import itertools
 import sys
 from array import array
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rose._answers.extract import ANSWER_TYPES
+from rose._answers.extract import STORED_TYPES
 from rose._errors import PoolError
 from rose._index import PoolIndex
 from rose._pool.experience import VERIFIED_RANK
-from rose._pool.owners import OPERATOR, UNKNOWN, Asker, is_caller
+from rose._pool.owners import ANY_TASK, OPERATOR, UNKNOWN, Asker, is_caller
 from rose._pool.store import Store, Vectors
 
 # A row's kind is one byte, so that a mask is one pass however many callers there are. It is the
 # row's answer type plus one of these.
-_EVERYONES, _UNKNOWNS, _A_CALLERS, _NOBODYS = (n * len(ANSWER_TYPES) for n in range(4))
+_EVERYONES, _UNKNOWNS, _A_CALLERS, _HELD = (n * len(STORED_TYPES) for n in range(4))
 _REMOVED = 255
 # Added to its complexity, so that a verified experience goes before all others in its bucket.
 _VERIFIED_BONUS = 1e9
+
+
+class _Names:
+    """A column of a few distinct texts, each kept as a number."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self._rows = array("i")
+
+    def extend(self, names: Iterable[str | None]) -> None:
+        self._rows.extend(self.numbers.setdefault(name or "", len(self.numbers)) for name in names)
+
+    def column(self, length: int) -> NDArray[np.intc]:
+        # A slice, since an array that lends out its buffer cannot grow.
+        return np.frombuffer(self._rows[:length], np.intc)
 
 
 class Rows:
@@ -35,10 +50,12 @@ class Rows:
         self.kinds = bytearray()
         self.owners: list[str] = []
         self._rows_of_caller: dict[str, list[int]] = {}
-        self.removed = 0
+        self.tasks, self.labels = _Names(), _Names()
+        self.removed = self._held = 0
 
     def __len__(self) -> int:
-        return len(self.kinds) - self.removed
+        """Without those that are held."""
+        return len(self.kinds) - self.removed - self._held
 
     def row_of(self, position: int) -> int | None:
         row = bisect.bisect_left(self.positions, position)
@@ -47,7 +64,7 @@ class Rows:
 
     def mask(self, answer_types: Collection[str], asker: Asker) -> NDArray[np.bool_]:
         """The rows that may be shown to `asker`."""
-        types = [number for number, kind in enumerate(ANSWER_TYPES) if kind in answer_types]
+        types = [number for number, kind in enumerate(STORED_TYPES) if kind in answer_types]
         seen = [_EVERYONES, *[_UNKNOWNS] * asker.sees_unknown, *[_A_CALLERS] * asker.shares]
         is_wanted = bytearray(256)
         for audience, number in itertools.product(seen, types):
@@ -56,16 +73,16 @@ class Rows:
         if own := self._rows_of_caller.get(asker.owner) if asker.may_store else None:
             kinds = np.array([self.kinds[row] for row in own])
             mask[own] = np.isin(kinds, np.array(types) + _A_CALLERS)
+        if asker.task != ANY_TASK and self.tasks.numbers.keys() != {asker.task}:
+            mask &= self.tasks.column(len(mask)) == self.tasks.numbers.get(asker.task, -1)
         return mask
 
     def present(self) -> NDArray[np.bool_]:
-        return np.asarray(np.array(self.kinds, np.uint8) != _REMOVED)
+        return np.asarray(np.array(self.kinds, np.uint8) < _HELD)
 
     def append(self, rows: Vectors) -> None:
-        places = zip(
-            rows.answer_types, rows.owners, rows.tasks, rows.helds, rows.ranks, strict=True
-        )
-        kinds = bytes(ANSWER_TYPES.index(place[0]) + _audience(*place[1:]) for place in places)
+        places = zip(rows.answer_types, rows.owners, rows.helds, rows.ranks, strict=True)
+        kinds = bytes(STORED_TYPES.index(place[0]) + _audience(*place[1:]) for place in places)
         embeddings = np.frombuffer(b"".join(rows.embeddings), "<f4").reshape(len(kinds), -1)
         ranks = np.array(rows.ranks, float)
         bonus = _VERIFIED_BONUS * (ranks == VERIFIED_RANK)
@@ -77,17 +94,21 @@ class Rows:
             self.owners.append(owner)
             if is_caller(owner):
                 self._rows_of_caller.setdefault(owner, []).append(row)
+        self.tasks.extend(rows.tasks)
+        self.labels.extend(rows.labels)
+        self._held += sum(map(bool, rows.helds))
         self.kinds += kinds
 
     def remove(self, position: int) -> None:
         if (row := self.row_of(position)) is not None:
+            self._held -= self.kinds[row] >= _HELD
             self.kinds[row] = _REMOVED
             self.removed += 1
 
 
-def _audience(owner: str, task: str, held: str | None, rank: float) -> int:
-    if held or task:
-        return _NOBODYS
+def _audience(owner: str, held: str | None, rank: float) -> int:
+    if held:
+        return _HELD
     if owner == OPERATOR or (owner == UNKNOWN and rank == VERIFIED_RANK):
         return _EVERYONES
     return _UNKNOWNS if owner == UNKNOWN else _A_CALLERS
@@ -127,4 +148,4 @@ class Mirror:
                 return False
             rows.remove(position)
             self._last_removal = number
-        return rows.removed <= max(32, len(rows) // 4)
+        return rows.removed <= max(32, len(rows.kinds) // 5)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 OPERATOR = "operator"
 UNKNOWN = "unknown"
 """A row from before pools recorded owners. It may hold any caller's text."""
+ANY_TASK = "\0"
 _CALLER = "user:"
 _LONGEST_NAME = 512
 
@@ -29,6 +30,7 @@ class Asker:
     owner: str = OPERATOR
     shares: bool = False
     """Whether all callers are one team, who see each other's experiences."""
+    task: str = ""
 
     @property
     def may_store(self) -> bool:

@@ -11,7 +11,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from rose._errors import PoolError
-from rose._pool.connection import FORMAT_VERSION, FROM_FORMAT_2, Value
+from rose._pool.connection import FORMAT_VERSION, Value, migration_from
 from rose._pool.store import Store
 
 _TABLES = [
@@ -29,7 +29,7 @@ _TABLES = [
         complexity DOUBLE PRECISION NOT NULL,
         embedding BYTEA NOT NULL)""",
     "CREATE TABLE @removals (number BIGINT PRIMARY KEY, position BIGINT NOT NULL)",
-    *FROM_FORMAT_2,
+    *migration_from(2),
 ]
 _CREATION_LOCK = int.from_bytes(b"RoSE", "big")
 _RECONNECT_SECONDS = 60

@@ -25,7 +25,7 @@ class Probe:
 def latest_probes(store: Store, model: str) -> list[Probe]:
     """Oldest first."""
     query = "SELECT model, owner, id, gap, hides FROM @probes WHERE model = ? ORDER BY number"
-    rows = store.execute(query, model) if store.is_current else []
+    rows = store.execute(query, model) if store.version > 2 else []
     return [Probe(model, owner, key, gap, bool(hides)) for model, owner, key, gap, hides in rows]
 
 

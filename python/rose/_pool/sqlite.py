@@ -11,7 +11,7 @@ from typing import Any
 
 from rose._database import Format, transaction
 from rose._errors import PoolError
-from rose._pool.connection import FORMAT_VERSION, FROM_FORMAT_2, Value
+from rose._pool.connection import FORMAT_VERSION, Value, migration_from
 from rose._pool.store import Store
 
 _FORMAT = Format(
@@ -33,7 +33,7 @@ _FORMAT = Format(
             embedding BLOB NOT NULL)""",
         # Tells the processes that have the pool open which rows to take out of their indexes.
         "CREATE TABLE removals (number INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER)",
-        *(statement.replace("@", "") for statement in FROM_FORMAT_2),
+        *(statement.replace("@", "") for statement in migration_from(2)),
     ],
 )
 _BUSY_SECONDS = 60

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ class Vectors(NamedTuple):
     owners: tuple[str, ...]
     tasks: tuple[str, ...]
     helds: tuple[str | None, ...]
+    labels: tuple[str | None, ...]
 
 
 def slot_of(question_id: str, owner: str, task: str = "") -> str:
@@ -48,11 +49,13 @@ class Store(Connection):
     """
 
     def count(self) -> int:
-        return int(self.execute("SELECT count(*) FROM @experiences")[0][0])
+        """Without those that are held."""
+        held = "(SELECT count(*) FROM @vectors WHERE held IS NOT NULL)" if self.version > 2 else 0
+        return int(self.execute(f"SELECT count(*) - {held} FROM @experiences")[0][0])
 
     def recipe(self) -> tuple[Recipe, int] | None:
         """How the vectors were made, and their length. The first experience decides both."""
-        more = "prefix, long_text" if self.is_current else "'', 'cut'"
+        more = "prefix, long_text" if self.version > 2 else "'', 'cut'"
         found = self.execute(f"SELECT name, {more}, dimensions FROM @embedder")
         return (Recipe(*found[0][:3]), found[0][3]) if found else None
 
@@ -64,24 +67,50 @@ class Store(Connection):
     def put(self, entry: Entry, overrule: bool = False) -> bool:
         """It is left out if its slot has an experience that is at least as certain.
 
-        With `overrule`, it is left out only if that one is verified and it is not.
+        With `overrule`, it is left out only if that one is verified and it is not. What was marked
+        wrong stays so, unless it is now verified.
         """
-        experience = entry.experience
-        if earlier := self.find(slot_of(experience.id, experience.owner, experience.task)):
-            position, rank = earlier
-            may_overrule = overrule and (experience.verified or rank != VERIFIED_RANK)
-            if rank <= entry.rank and not may_overrule:
+        new = entry.experience
+        slot = slot_of(new.id, new.owner, new.task)
+        if earlier := self.entry(slot):
+            old = earlier.experience
+            wrong = dict.fromkeys(old.wrong + new.wrong)
+            if new.verified:
+                wrong.pop(new.answer, None)
+            new = replace(
+                new, wrong=tuple(wrong), held="wrong" if new.answer in wrong else new.held
+            )
+            may_overrule = overrule and (new.verified or not old.verified)
+            is_better = not new.held and entry.rank < earlier.rank
+            if not (old.held or may_overrule or is_better):
                 return False
-            self.remove(position)
-        self.insert(entry)
+        self.overwrite(replace(entry, experience=new))
         return True
 
-    def find(self, slot: str) -> tuple[int, float] | None:
-        """An experience's position and rank."""
-        query = (
-            "SELECT position, rank FROM @experiences JOIN @vectors USING (position) WHERE id = ?"
-        )
-        return next(iter(self.execute(query, slot)), None)
+    def overwrite(self, entry: Entry) -> None:
+        experience = entry.experience
+        if found := self.find(slot_of(experience.id, experience.owner, experience.task)):
+            self.remove(found)
+        self.insert(entry)
+
+    def trim_review(self, most: int) -> None:
+        """The oldest go first. Of one with answers that were marked wrong, those marks stay."""
+        query = "SELECT position FROM @vectors WHERE held = 'review' ORDER BY position DESC"
+        for (position,) in self.execute(f"{query} LIMIT ? OFFSET ?", 2**31, most):
+            ((_, entry),) = self._entries("position = ?", position)
+            self.remove(position)
+            if wrong := entry.experience.wrong:
+                marks = replace(entry.experience, answer=wrong[-1], rationale="", held="wrong")
+                self.insert(replace(entry, experience=marks))
+
+    def latest_unverified(self, limit: int) -> list[Experience]:
+        found = self._entries("rank <> ? ORDER BY position DESC LIMIT ?", VERIFIED_RANK, limit)
+        return [entry.experience for _, entry in found]
+
+    def find(self, slot: str) -> int | None:
+        """An experience's position."""
+        found = self.execute("SELECT position FROM @experiences WHERE id = ?", slot)
+        return found[0][0] if found else None
 
     def entry(self, slot: str) -> Entry | None:
         return next((entry for _, entry in self._entries("id = ?", slot)), None)
@@ -121,7 +150,8 @@ class Store(Connection):
         return [entry.experience for _, entry in found if experience_id in entry.experience.shown]
 
     def vectors_after(self, position: int) -> Iterator[Vectors]:
-        query = f"""SELECT position, answer_type, rank, complexity, embedding, {self._place()}
+        more = f"{self._place()}, {'label' if self.version > 3 else 'NULL'}"
+        query = f"""SELECT position, answer_type, rank, complexity, embedding, {more}
             FROM @vectors WHERE position > ? ORDER BY position LIMIT ?"""
         while rows := self.execute(query, position, _BATCH):
             yield Vectors(*zip(*rows, strict=True))
@@ -173,13 +203,14 @@ class Store(Connection):
         self.execute("INSERT INTO @experiences (id, fields) VALUES (?, ?)", slot, text)
         self.execute(
             """INSERT INTO @vectors
-            SELECT position, ?, ?, ?, ?, ?, ?, ? FROM @experiences WHERE id = ?""",
+            SELECT position, ?, ?, ?, ?, ?, ?, ?, ? FROM @experiences WHERE id = ?""",
             *(experience.answer_type, entry.rank, experience.complexity),
-            *(entry.embedding.astype("<f4").tobytes(), *place, slot),
+            *(entry.embedding.astype("<f4").tobytes(), *place),
+            *(experience.answer if experience.answer_type == "label" else None, slot),
         )
 
     def _place(self) -> str:
-        return ", ".join(_PLACE) if self.is_current else f"'{UNKNOWN}', '', NULL"
+        return ", ".join(_PLACE) if self.version > 2 else f"'{UNKNOWN}', '', NULL"
 
     def _entries(self, condition: str, *values: object) -> list[tuple[int, Entry]]:
         query = f"""SELECT position, fields, rank, embedding, {self._place()}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from rose._errors import PromptTooLongError
 from rose._models.base import Model, Request
 from rose._pool.experience import Experience
-from rose._question import Question
+from rose._reasoning.forms.free import Frame
 from rose._reasoning.sampler import Sampler
 from rose._reasoning.settings import Settings
 from rose._reasoning.vote import Vote
@@ -26,33 +26,34 @@ class Attempt:
 def attempt(
     model: Model,
     settings: Settings,
-    question: Question,
+    frame: Frame,
     selected: Sequence[Experience],
     abandoned: threading.Event,
 ) -> Attempt:
     """The first of `selected` is the first to go."""
     template, reasoner = settings.method.template, settings.method.reasoner
+    question, form, selected = frame.question, frame.form, frame.shown(selected)
     examples = [template.example(experience) for experience in selected]
     if (cap := settings.max_demonstration_tokens) is not None:
         sizes = [model.count_tokens("\n".join(example)) for example in examples]
         examples = [example for place, example in enumerate(examples) if sum(sizes[place:]) <= cap]
-    sampler = Sampler(
-        model, settings.extractor, question, settings.min_confidence, settings.wording
-    )
+    sampler = Sampler(model, frame, settings.min_confidence)
     while True:
-        prompt = template.prompt(question, examples)
-        system = "\n\n".join(filter(None, [settings.instructions, prompt.system]))
+        dropped, prompt = len(selected) - len(examples), template.prompt(question, examples)
+        parts = [settings.instructions, frame.rules(selected[dropped:]), prompt.system]
+        system = "\n\n".join(filter(None, parts)) or None
         sampler.request = Request(
-            replace(prompt, system=system or None),
+            replace(prompt, system=system, history=frame.occasion.history),
             sampling=settings.sampling,
             required=settings.required,
             seed=settings.seed_for(question),
             abandoned=abandoned,
+            **{} if form.explains or form.thinks else frame.constraint(),
         )
-        dropped = len(selected) - len(examples)
         try:
             return Attempt(sampler, selected[dropped:], dropped, reasoner.reason(sampler))
         except PromptTooLongError:
-            if not examples:
-                raise
-            examples = examples[1:]
+            if not frame.shorten(bool(examples)):
+                if not examples:
+                    raise
+                examples = examples[1:]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from rose._answers.extract import AnswerType
 from rose._models.base import Usage
-from rose._pool.experience import Experience
+from rose._pool.experience import Experience, Subject
+from rose._question import Question
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Result:
     """In canonical form, or `None` if no path gave one."""
     answer_type: AnswerType
     confidence: float
-    """The share of the paths that gave `answer`."""
+    """The share of the paths that gave `answer`, or a label's chance once the memory has a say."""
     votes: dict[str, int] = field(hash=False)
     uncertainty: float
     """The entropy of the vote. Each unreadable path counts as an answer of its own."""
@@ -46,6 +47,33 @@ class Result:
     experience_id: str = ""
     """The id that the question has in any pool."""
     source: Literal["model", "memory"] = "model"
-    """`"memory"` for a verified answer, which took no model call and has no vote."""
+    """`"memory"` if it took no model call: it is verified, or its neighbours decided it."""
     copies: int = 0
     """How many further paths only repeated these, as a fixed seed or a cache makes them."""
+    parsed: Any = field(default=None, hash=False, repr=False)
+    """With a `schema`, the answer as a dict or as that Pydantic model."""
+    field_confidence: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
+    """With a `schema`, the share of the paths that agree on each field that was voted on."""
+    subject: Subject | None = field(default=None, compare=False, repr=False)
+    """Names its row, for feedback. `None` if it depends on earlier turns, and so has none."""
+
+
+def unsampled(question: Question, answer: str, answer_type: AnswerType) -> Result:
+    return Result(
+        question=question.text,
+        answer=answer,
+        answer_type=answer_type,
+        confidence=1.0,
+        votes={},
+        uncertainty=0.0,
+        complexity=0.0,
+        usage=Usage(),
+        unreadable=0,
+        dropped=0,
+        rationale=None,
+        demonstrations=(),
+        prompt="",
+        paths=(),
+        experience_id=question.id,
+        source="memory",
+    )

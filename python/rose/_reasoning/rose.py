@@ -8,12 +8,12 @@ import copy
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 from rose._answers.extract import AnswerType, Extractor
-from rose._background import in_order
+from rose._background import InFlight, in_order
 from rose._checks import whole_number
-from rose._errors import RoseError
 from rose._files.columns import Layout
 from rose._files.inputs import rows_from
 from rose._files.memory import is_frame
@@ -21,12 +21,16 @@ from rose._models.embedders import DEFAULT_EMBEDDER, EmbedderSource, embedder_fr
 from rose._models.local.model import DEFAULT_MODEL
 from rose._models.sampling import Sampling
 from rose._models.sources import ModelSource, model_from
-from rose._pool.experience import Experience
+from rose._pool.experience import Experience, Subject
+from rose._pool.feedback import Verdict
 from rose._pool.location import Location
-from rose._pool.owners import OPERATOR, owner_for
+from rose._pool.owners import OPERATOR, Asker, owner_for
 from rose._pool.pool import Pool
-from rose._question import Question, checked_question, question_from
+from rose._pool.tasks import Task
+from rose._question import Question, checked_history, checked_question, question_from
+from rose._reasoning.forms.free import History
 from rose._reasoning.method import Method
+from rose._reasoning.outcomes import experience_of
 from rose._reasoning.own_pool import OwnPool
 from rose._reasoning.pipeline import Pipeline
 from rose._reasoning.result import Result
@@ -52,6 +56,14 @@ class Rose:
         paths: Chains of thought to sample for each question: 20.
         sampling: A `rose.Sampling`. `temperature` and `max_tokens` are short for its fields.
         instructions: Stand before the examples, as a chat's system message.
+        labels: The answers that there are: up to 1,000 names, or names with descriptions.
+        none_label: The label that says that no other fits.
+        skip_at: Give a label with no model call where the verified rows show that such answers
+            are at least this accurate, such as 0.95.
+        schema: A JSON Schema or a Pydantic model that each answer must fit.
+        vote_on: The fields of the schema that paths must agree on: all of them.
+        explain: Have the model reason before it gives a label or an object.
+        task: Keeps these experiences apart from other tasks' in the pool.
         lam: A bucket keeps the experiences with at most `lam` times its least uncertainty: 1.2.
         seed: Makes a serial run repeatable.
         extractor: Reads a path's answer. It has the signature of `extract_answer`.
@@ -81,6 +93,13 @@ class Rose:
         temperature: float | None = None,
         max_tokens: int | None = None,
         instructions: str | None = None,
+        labels: Iterable[str] | Mapping[str, str] | None = None,
+        none_label: str | None = None,
+        skip_at: float | None = None,
+        schema: Mapping[str, Any] | type | None = None,
+        vote_on: str | Sequence[str] | None = None,
+        explain: bool | None = None,
+        task: str | None = None,
         lam: float | None = None,
         threshold: float | None = None,
         seed: int | None = None,
@@ -121,8 +140,8 @@ class Rose:
                 self.embedder.load()
             self._threads = ThreadPoolExecutor(MAX_JOBS, "rose")
             owned.callback(self._threads.shutdown, wait=False)
-            self._closed = threading.Event()
-            owned.callback(self._closed.set)
+            self._in_flight = InFlight()
+            owned.callback(self._in_flight.close)
             self._owned = owned.pop_all()
 
     @property
@@ -155,13 +174,15 @@ class Rose:
         choices: Sequence[str] | None = None,
         answer_type: AnswerType | None = None,
         user: str | None = None,
+        history: Sequence[Mapping[str, str]] = (),
     ) -> Result:
         """Answer one question. Its experience is committed before this returns.
 
         With a `user`, only that caller is ever shown it. The empty name stores nothing.
+        `history` has a chat's earlier messages, and an answer that follows any is not stored.
         """
         checked = checked_question(question, choices, answer_type)
-        return self._ask(checked, threading.Event(), owner_for(user))
+        return self._ask(checked, threading.Event(), owner_for(user), checked_history(history))
 
     async def aask(
         self,
@@ -170,24 +191,44 @@ class Rose:
         choices: Sequence[str] | None = None,
         answer_type: AnswerType | None = None,
         user: str | None = None,
+        history: Sequence[Mapping[str, str]] = (),
     ) -> Result:
         """`ask` on another thread. Cancelling it stops the sampling, and nothing is stored."""
         checked, abandoned = checked_question(question, choices, answer_type), threading.Event()
-        self._require_open()
+        self._in_flight.require_open()
         try:
-            work = self._threads.submit(self._ask, checked, abandoned, owner_for(user))
+            turns = checked_history(history)
+            work = self._threads.submit(self._ask, checked, abandoned, owner_for(user), turns)
             return await asyncio.wrap_future(work)
         finally:
             abandoned.set()
+
+    def feedback(
+        self,
+        key: Result | Experience | str,
+        answer: object = None,
+        *,
+        correct: bool | None = None,
+        user: str | None = None,
+    ) -> Experience:
+        """Give a question's right answer, or say whether its answer was `correct`.
+
+        It calls no model, and counts from the next question on, in other processes too. `key` is
+        a result, an experience, an id or a question's text. With a `user`, only that caller's row
+        is changed.
+        """
+        self._in_flight.require_open()
+        return self.pool.judge([self._verdict(key, answer, correct, user)], self._task)[0]
 
     def ask_again(self, key: str | Experience) -> Result:
         """Answer a stored question anew, as after a correction.
 
         A new experience replaces the old one even if it is less certain. A verified one stands.
         """
-        self._require_open()
-        old = self.pool.get(key)
-        return self.pipeline.ask(old.asked, threading.Event(), overrule=True, owner=old.owner)
+        with self._in_flight.watching(abandoned := threading.Event()):
+            old = self.pool.get(key)
+            pipeline = self.using(task=old.task or None).pipeline
+            return pipeline.ask(old.asked, abandoned, overrule=True, owner=old.owner)
 
     def stream(
         self, questions: Iterable[str | Mapping[str, Any]], *, jobs: int = 1
@@ -204,7 +245,10 @@ class Rose:
         return in_order(self._ask_item, questions, jobs)
 
     def close(self) -> None:
-        """Release the pool, and the model and embedder unless they were passed as objects."""
+        """Cancel the questions in flight, and release the pool.
+
+        The model and the embedder are released too, unless they were passed as objects.
+        """
         self._owned.close()
 
     def __enter__(self) -> Rose:
@@ -213,9 +257,19 @@ class Rose:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _ask(self, question: Question, abandoned: threading.Event, owner: str = OPERATOR) -> Result:
-        self._require_open()
-        return self.pipeline.ask(question, abandoned, owner=owner)
+    @property
+    def _task(self) -> Task:
+        return self.pipeline.settings.own_task
+
+    def _ask(
+        self,
+        question: Question,
+        abandoned: threading.Event,
+        owner: str = OPERATOR,
+        history: History = (),
+    ) -> Result:
+        with self._in_flight.watching(abandoned):
+            return self.pipeline.ask(question, abandoned, owner=owner, history=history)
 
     def _ask_item(self, item: str | Mapping[str, Any], abandoned: threading.Event) -> Result:
         if not isinstance(item, Mapping):
@@ -223,6 +277,26 @@ class Rose:
         question = question_from({name: v for name, v in item.items() if name != "user"})
         return self._ask(question, abandoned, owner_for(item.get("user")))
 
-    def _require_open(self) -> None:
-        if self._closed.is_set():
-            raise RoseError("this Rose is closed")
+    def _verdict(
+        self, key: Result | Experience | str, answer: object, correct: bool | None, user: str | None
+    ) -> Verdict:
+        settings, given = self.pipeline.settings, None
+        if isinstance(key, Result):
+            if (subject := key.subject) is None:
+                raise ValueError("this answer depends on earlier turns, so it takes no feedback")
+            subject = (
+                replace(subject, question=replace(subject.question, answer_type=key.answer_type))
+                if key.answer
+                else subject
+            )
+            given = experience_of(subject, key, self.pipeline.model.name)
+        elif isinstance(key, Experience):
+            subject, given = Subject(key.asked, key.owner, key.task), key
+        else:
+            subject = self.pool.subject_for(key, user, self._task)
+            subject = replace(subject, question=settings.form.typed(subject.question))
+        if user is not None and subject.owner != owner_for(user):
+            raise ValueError(f"this answer is not one of the user {user!r}")
+        if not Asker(subject.owner, settings.share).may_store:
+            raise ValueError("a caller with no name has no rows, so feedback needs a user")
+        return Verdict(subject, settings.form.checked_answer(answer), correct, given)

@@ -8,35 +8,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rose._answers.choice import LETTERS
 from rose._answers.comparing import merged
-from rose._answers.extract import AnswerType, Extractor, likeliest_type, states_answer
+from rose._answers.extract import AnswerType
 from rose._answers.statements import refuses
 from rose._answers.stripping import visible
-from rose._answers.wording import Wording
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.base import Completion, FollowUp, Model, Request, Samples, Usage
 from rose._models.copies import count_independent
 from rose._question import Question
+from rose._reasoning.forms.free import Frame
 from rose._reasoning.vote import Ballot, Vote, count
 from rose._seeds import derive_seed
-
-_FOLLOW_UP_TOKENS = 32
 
 
 @dataclass
 class Sampler:
     model: Model
-    extractor: Extractor
-    question: Question
+    frame: Frame
     min_confidence: float | None
-    wording: Wording
     request: Request = field(init=False)
     """Holds the prompt. It is replaced if that has to be shortened."""
     usage: Usage = field(default_factory=Usage)
     """All that was paid for, in attempts that overflowed too."""
     _sent: dict[Request, str] = field(default_factory=dict)
     _followed_up: dict[tuple[str, str], str | None] = field(default_factory=dict)
+
+    @property
+    def question(self) -> Question:
+        return self.frame.question
 
     @property
     def sent(self) -> str:
@@ -61,12 +60,13 @@ class Sampler:
     def vote(self, paths: Sequence[Completion]) -> Vote:
         """Asks the model again where a path gives no answer."""
         drawn = len(paths)
-        if self.model.may_copy(self.request.sampling):
+        if self.frame.form.explains and self.model.may_copy(self.request.sampling):
             paths = paths[: count_independent([path.text for path in paths])]
         readable = [replace(path, text=self.readable_part(path)) for path in paths]
-        as_read = [replace(path, text=self.wording.translated(path.text)) for path in readable]
-        answer_type = self.question.known_type or likeliest_type([path.text for path in as_read])
-        answers = merged([self._answer(path, answer_type) for path in as_read], answer_type)
+        answer_type = self.frame.type_of([path.text for path in readable])
+        answers = merged([self._answer(path, answer_type) for path in readable], answer_type)
+        barred = self.frame.occasion.barred
+        answers = [None if answer in barred else answer for answer in answers]
         ballots = [Ballot(p.text, a, p.cut_off) for p, a in zip(readable, answers, strict=True)]
         return count(paths, ballots, answer_type, drawn - len(paths))
 
@@ -79,9 +79,7 @@ class Sampler:
         return text.partition(run_on)[0].rstrip() if run_on else text
 
     def _answer(self, path: Completion, answer_type: AnswerType) -> str | None:
-        if path.cut_off and not states_answer(path.text, answer_type, self.question.options):
-            return None
-        answer = self._extract(path.text, answer_type)
+        answer = self.frame.read(path, answer_type)
         worth_asking = path.text and not path.cut_off and self.model.takes_follow_ups
         if answer is not None or not worth_asking or refuses(path.text):
             return answer
@@ -90,11 +88,14 @@ class Sampler:
         return self._followed_up[key]
 
     def _follow_up(self, path: str, answer_type: AnswerType) -> str | None:
-        brief = replace(self.request.sampling, temperature=0.0, max_tokens=_FOLLOW_UP_TOKENS)
-        follow_up = FollowUp(path, _answer_cue(answer_type, self.question.options))
+        tokens, constraint = self.frame.follow_up_tokens, self.frame.constraint()
+        brief = replace(self.request.sampling, temperature=0.0, max_tokens=tokens)
+        follow_up = FollowUp(path, self.frame.cue(answer_type))
         required = self.request.required - {"temperature"}
         try:
-            (reply,) = self.draw(1, sampling=brief, follow_up=follow_up, required=required)
+            (reply,) = self.draw(
+                1, sampling=brief, follow_up=follow_up, required=required, **constraint
+            )
         except PromptTooLongError:
             return None
         except ModelError as error:  # raising would throw away all the other paths
@@ -102,21 +103,5 @@ class Sampler:
                 f"a path is left unread, as asking for its answer failed: {error}", stacklevel=2
             )
             return None
-        statement = self.wording.translated(f"The answer is {self.readable_part(reply)}")
-        if reply.cut_off and not states_answer(statement, answer_type, self.question.options):
-            return None
-        return None if refuses(statement) else self._extract(statement, answer_type)
-
-    def _extract(self, text: str, answer_type: AnswerType) -> str | None:
-        answer = self.extractor(text, answer_type, self.question.options)
-        if not (answer is None or isinstance(answer, str)):
-            raise ValueError(f"the extractor must return a str or None, not {answer!r}")
-        return answer or None
-
-
-def _answer_cue(answer_type: AnswerType, choices: Sequence[str] | None) -> str:
-    """Zero-Shot-CoT's second prompt."""
-    if answer_type == "choice" and choices:
-        return f"Therefore, among A through {LETTERS[len(choices) - 1]}, the answer is"
-    hint = {"number": " (arabic numerals)", "yesno": " (Yes or No)"}.get(answer_type, "")
-    return f"Therefore, the answer{hint} is"
+        statement = replace(reply, text=f"The answer is {self.readable_part(reply)}")
+        return None if refuses(statement.text) else self.frame.read(statement, answer_type)

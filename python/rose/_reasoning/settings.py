@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 from rose._answers.extract import Extractor, extract_answer, reader_version
+from rose._answers.label import Labels, checked_label, checked_labels
 from rose._answers.wording import Wording, checked_words
 from rose._checks import real_number, true_or_false, whole_number
-from rose._identity import identity_of
+from rose._identity import identity_of, key_of
 from rose._models.base import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, Model
 from rose._models.sampling import SAMPLING_NAMES, Sampling
 from rose._pool.examples import experiences_from
+from rose._pool.tasks import Task, checked_name
 from rose._question import MAX_CHARACTERS, Question
+from rose._reasoning.forms.free import Form
+from rose._reasoning.forms.labelled import LabelForm
+from rose._reasoning.forms.structured import ObjectForm, checked_schema
 from rose._reasoning.method import Method
-from rose._reasoning.methods import DEFAULT_METHOD, method_from
+from rose._reasoning.methods import DEFAULT_METHOD, METHODS, method_from
 from rose._reasoning.parts import checked
+from rose._reasoning.parts.templates import BareAnswers, WorkedExamples
+from rose._reasoning.parts.tree import Tree
 from rose._seeds import derive_seed
 
 
@@ -38,6 +45,13 @@ def _function(name: str, value: Any) -> Any:
 
 _OWN_VALUES: dict[str, Callable[[str, Any], object]] = {
     "instructions": _instructions,
+    "task": checked_name,
+    "labels": checked_labels,
+    "none_label": lambda _, label: checked_label(label),
+    "skip_at": partial(real_number, least=0.5, most=1),
+    "schema": checked_schema,
+    "vote_on": checked_words,
+    "explain": true_or_false,
     **dict.fromkeys(("answer_cue", "yes_word", "no_word"), checked_words),
     "seed": partial(whole_number, least=-(2**63)),
     "min_confidence": partial(real_number, least=0, most=1),
@@ -46,6 +60,7 @@ _OWN_VALUES: dict[str, Callable[[str, Any], object]] = {
     "max_demonstration_tokens": partial(whole_number, least=0),
 }
 _OWN = {**_OWN_VALUES, "extractor": _function, "verify": _function, "share": true_or_false}
+_NEEDS = {"none_label": "labels", "skip_at": "labels", "vote_on": "schema"}
 VALUE_NAMES = (*checked.CHECKS, *SAMPLING_NAMES, *_OWN_VALUES)
 """The settings that JSON can hold."""
 NAMES = ("method", "examples", "extractor", "verify", "share", *VALUE_NAMES)
@@ -57,7 +72,15 @@ class Settings:
     sampling: Sampling
     required: frozenset[str]
     """The fields of `sampling` that the user gave."""
+    form: Form
     instructions: str | None = None
+    task: str | None = None
+    labels: list[str] | dict[str, str] | None = None
+    none_label: str | None = None
+    skip_at: float | None = None
+    schema: dict[str, Any] | None = None
+    vote_on: list[str] | None = None
+    explain: bool | None = None
     answer_cue: list[str] | None = None
     yes_word: list[str] | None = None
     no_word: list[str] | None = None
@@ -78,19 +101,27 @@ class Settings:
         method = method_from(given.get("method", DEFAULT_METHOD))
         given = usual | method.prefers() | given
         given |= {name: value for name, value in usual.items() if given[name] is None}
+        schema = given.get("schema")
         for name, check in (checked.CHECKS | _OWN).items():
             if given.get(name) is not None:
                 given[name] = check(name, given[name])
         Sampling(**_among(given, SAMPLING_NAMES))  # even what the method will ignore is checked
+        form = _form(given, schema, isinstance(method.reasoner, Tree))
+        if not form.explains and isinstance(method.template, WorkedExamples):
+            method = replace(method, template=BareAnswers())
+        if method.name in METHODS:
+            method = method.with_settings(form.settings)
         if given.get("examples") is not None:
             if "examples" not in method.settings():
                 raise ValueError("examples are for few-shot methods: for others, use pool.seed")
-            given["examples"] = tuple(experiences_from(given["examples"]))
+            labels = getattr(form, "labels", None)
+            given["examples"] = tuple(experiences_from(given["examples"], labels, form.answer_type))
         method = method.with_settings(_among(given, (*checked.CHECKS, "examples")))
-        given |= (fixed := method.fixes())
+        given |= (fixed := method.fixes()) | ({} if method.uses_pool else {"skip_at": None})
         required = {name for name in SAMPLING_NAMES if named.get(name) is not None} - fixed.keys()
         own = {name: given[name] for name in _OWN if given.get(name) is not None}
-        return cls(method, Sampling(**_among(given, SAMPLING_NAMES)), frozenset(required), **own)
+        sampling = Sampling(**_among(given, SAMPLING_NAMES))
+        return cls(method, sampling, frozenset(required), form, **own)
 
     @classmethod
     def for_model(
@@ -101,9 +132,12 @@ class Settings:
         model.check(Sampling(**_among(vars(settings.sampling), settings.required)))
         return settings
 
-    @property
-    def wording(self) -> Wording:
-        return Wording(self.answer_cue, self.yes_word, self.no_word)
+    @cached_property
+    def own_task(self) -> Task:
+        """Objects of another schema are another task's, even if neither task has a name."""
+        if isinstance(self.form, LabelForm):
+            return Task(self.task or "", self.form.labels.names)
+        return Task(self.task or (f"schema:{key_of(self.schema)[:8]}" if self.schema else ""))
 
     def seed_for(self, question: Question) -> int | None:
         """Each question has its own, so a resumed run draws what an unbroken one would."""
@@ -124,6 +158,32 @@ class Settings:
         return self.method.identity() | hooks
 
 
+def _form(given: Mapping[str, Any], schema_source: Any, must_explain: bool) -> Form:
+    for name, needed in _NEEDS.items():
+        if given.get(name) is not None and given.get(needed) is None:
+            raise ValueError(f"{name} needs {needed}")
+    labels, schema, none_label = map(given.get, ("labels", "schema", "none_label"))
+    if labels and schema is not None:
+        raise ValueError("give labels or a schema, not both")
+    wording = Wording(*map(given.get, ("answer_cue", "yes_word", "no_word")))
+    extractor = given.get("extractor") or extract_answer
+    usual = (
+        extractor,
+        wording,
+        must_explain or bool(given.get("explain")),
+        bool(given.get("thinking")),
+    )
+    if schema is not None:
+        model = schema_source if isinstance(schema_source, type) else None
+        return ObjectForm(*usual, schema=schema, vote_on=given.get("vote_on"), model=model)
+    if not labels:
+        return Form(extractor, wording)
+    described = Labels(labels).descriptions
+    described |= {none_label: described.get(none_label, "")} if none_label else {}
+    skip_at = given.get("skip_at")
+    return LabelForm(*usual, labels=Labels(described), none_label=none_label, skip_at=skip_at)
+
+
 def flattened(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """`Rose`'s settings, with a `sampling` spread into its fields."""
     named = dict(arguments)
@@ -136,6 +196,8 @@ def flattened(arguments: Mapping[str, Any]) -> dict[str, Any]:
         raise ValueError(f"there is no setting {min(unknown)!r}")
     if isinstance(named.get("examples"), Iterator):  # they are read more than once
         named["examples"] = list(named["examples"])
+    if named.get("labels") is not None:
+        named["labels"] = checked_labels("labels", named["labels"])
     return named
 
 

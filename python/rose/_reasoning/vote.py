@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from rose._answers.extract import AnswerType
@@ -39,6 +39,9 @@ class Vote:
     """Further paths that only repeated these, and have no vote."""
     is_entropy: bool = True
     """Whether `uncertainty` is the entropy of the ballots."""
+    chance: float | None = None
+    """The confidence, where that is not the share of the ballots that are `answer`."""
+    field_shares: dict[str, float] = field(default_factory=dict)
 
     @property
     def is_one_path_copied(self) -> bool:
@@ -46,6 +49,8 @@ class Vote:
 
     @property
     def confidence(self) -> float:
+        if self.chance is not None:
+            return self.chance
         voters = len(self.ballots) + self.copies * self.is_one_path_copied
         return self.votes.get(self.answer or "", 0) / voters
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import datetime
 import re
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import jinja2
 import llama_cpp
@@ -18,6 +19,13 @@ from rose._models.local.weights import Weights
 _SEAM = "\ufdd0"
 _THINKING = "<think>"
 _FIXED_DAY = datetime.date(2026, 1, 1)
+
+
+class Rendered(NamedTuple):
+    text: str
+    tokens: list[int]
+    stable: int
+    """How many of the first tokens any prompt with these instructions has."""
 
 
 def opens_thinking(prompt: str) -> bool:
@@ -35,6 +43,7 @@ class _Formatter(Jinja2ChatFormatter):
 class ChatFormat:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
+        self._last_bare: tuple[str, list[int]] = ("", [])
         vocab = weights.vocab
         bos = llama_cpp.llama_vocab_bos(vocab)
         self._start = [bos] if bos >= 0 and llama_cpp.llama_vocab_get_add_bos(vocab) else []
@@ -64,13 +73,28 @@ class ChatFormat:
                 "the model cannot honour thinking=True: its chat template has no thinking"
             )
 
-    def render(self, request: Request) -> tuple[str, list[int]]:
-        """The exact prompt, and its tokens."""
+    def render(self, request: Request) -> Rendered:
         text = self._layout(request)
-        tokens = [token for part in text.split(_SEAM) for token in self._weights.tokenize(part)]
-        if tokens[:1] != self._start:
-            tokens = self._start + tokens
-        return text.replace(_SEAM, ""), tokens
+        tokens, stable = self._prompt_tokens(text), 0
+        if request.prompt.system:
+            bare = replace(request.prompt, examples=(), history=(), question="")
+            bare_text = self._layout(replace(request, prompt=bare, follow_up=None))
+            if self._last_bare[0] != bare_text:
+                self._last_bare = bare_text, self._prompt_tokens(bare_text)
+            # Less the last few, which depend on how the first question begins.
+            pairs = enumerate(zip(tokens, self._last_bare[1], strict=False))
+            stable = max(next((n for n, (a, b) in pairs if a != b), 0) - 2, 0)
+        return Rendered(text.replace(_SEAM, ""), tokens, stable)
+
+    def tokens_of(self, text: str) -> tuple[int, ...]:
+        return tuple(self._tokens(self._as_text(text)))
+
+    def _prompt_tokens(self, text: str) -> list[int]:
+        tokens = self._tokens(text)
+        return tokens if tokens[:1] == self._start else self._start + tokens
+
+    def _tokens(self, text: str) -> list[int]:
+        return [token for part in text.split(_SEAM) for token in self._weights.tokenize(part)]
 
     def _layout(self, request: Request) -> str:
         self.check(thinking := request.sampling.thinking)

@@ -52,13 +52,32 @@ class Context:
     def prefill(self, tokens: Sequence[int], start: int) -> NDArray[np.float32]:
         """Append to the prompt, and return the logits after the last token."""
         positions = range(start, start + len(tokens))
-        return self._decode(tokens, positions, [PROMPT_SEQUENCE] * len(tokens), outputs=1)
+        return self._decode(tokens, positions, [PROMPT_SEQUENCE] * len(tokens), [len(tokens) - 1])
+
+    def after(self, endings: Sequence[Sequence[int]], start: int) -> NDArray[np.float32]:
+        """The logits after each of some endings of the prompt, which is left as it was."""
+        tokens, positions, sequences, lasts = (list[int]() for _ in range(4))
+        for sequence, ending in enumerate(endings, 1):
+            self.fork(sequence)
+            tokens += ending
+            positions += range(start, start + len(ending))
+            sequences += [sequence] * len(ending)
+            lasts.append(len(tokens) - 1)
+        rows = []
+        for first in range(0, len(tokens), self._capacity):
+            part = slice(first, first + self._capacity)
+            wanted = [last - first for last in lasts if part.start <= last < part.stop]
+            logits = self._decode(tokens[part], positions[part], sequences[part], wanted or [0])
+            rows.append(logits[: len(wanted)].copy())
+        for sequence in range(1, len(endings) + 1):
+            self.drop(sequence)
+        return np.concatenate(rows)
 
     def step(
         self, tokens: Sequence[int], position: int, sequences: Sequence[int]
     ) -> NDArray[np.float32]:
         """Append one token to each sequence. The logits are valid until the next call."""
-        return self._decode(tokens, [position] * len(tokens), sequences, outputs=len(tokens))
+        return self._decode(tokens, [position] * len(tokens), sequences, range(len(tokens)))
 
     def fork(self, sequence: int) -> None:
         self._check(sequence)
@@ -87,7 +106,7 @@ class Context:
         tokens: Sequence[int],
         positions: Sequence[int],
         sequences: Sequence[int],
-        outputs: int,
+        outputs: Sequence[int],
     ) -> NDArray[np.float32]:
         batch, count = self._batch, len(tokens)
         if not 0 < count <= self._capacity:
@@ -97,13 +116,13 @@ class Context:
             batch.pos[slot] = positions[slot]
             batch.n_seq_id[slot] = 1
             batch.seq_id[slot][0] = sequences[slot]
-            batch.logits[slot] = slot >= count - outputs
+            batch.logits[slot] = slot in outputs
         batch.n_tokens = count
         status = llama_cpp.llama_decode(self._handle, batch)
         if status != 0:
             raise ModelError(f"llama.cpp failed to decode (status {status}): {log.take_cause()}")
         logits = llama_cpp.llama_get_logits(self._handle)
-        return np.ctypeslib.as_array(logits, (outputs, self._weights.vocabulary_size))
+        return np.ctypeslib.as_array(logits, (len(outputs), self._weights.vocabulary_size))
 
 
 def _free(handle: llama_cpp.llama_context_p, batch: llama_cpp.llama_batch, _: Weights) -> None:

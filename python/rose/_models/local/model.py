@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from rose._checks import whole_number
 from rose._errors import MissingExtraError, ModelError, PromptTooLongError, require_extra
 from rose._models.base import Completion, Model, Request, Samples, Usage
 from rose._models.sampling import Sampling
+
+if TYPE_CHECKING:
+    from rose._models.local.chat import Rendered
+    from rose._models.local.choosing import Fork
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _HONOURED = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "thinking")
@@ -54,6 +59,8 @@ class LocalModel(Model):
         self._gpu_layers, self._threads = gpu_layers, threads
         self._lock = threading.Lock()
         self._is_loaded = self._closed = False
+        self._choices: tuple[object, Fork | str, dict[str, int]] | None = None
+        """The last texts to choose from, where they part ways, and their lengths."""
         if not lazy:
             self._load()
 
@@ -87,19 +94,13 @@ class LocalModel(Model):
     def sample(self, request: Request) -> Samples:
         with self._lock:
             self._load()
-            text, tokens = self._chat.render(request)
-            if len(tokens) + request.max_tokens > self._context:
-                raise PromptTooLongError(
-                    f"a prompt of {len(tokens)} tokens and a path of up to {request.max_tokens} "
-                    f"(max_tokens) do not fit the model's context of {self._context}"
-                )
-            paths = self._decoder.generate(tokens, request, np.random.default_rng(request.seed))
-            read = self._decoder.prefilled if request.drawn else len(tokens)
-        from rose._models.local.chat import opens_thinking
-
-        tag = "<think>" * opens_thinking(text)
-        completions = tuple(Completion(tag + path.text(), path.cut_off) for path in paths)
-        return Samples(completions, text, Usage(read, sum(path.tokens for path in paths)))
+            prompt, rng = self._chat.render(request), np.random.default_rng(request.seed)
+            draw = self._choose if request.one_of else self._write
+            completions, written = draw(prompt, request, rng)
+            read, sent = self._decoder.prefilled, len(prompt.tokens)
+        # The later waves of a vote go on from its prompt, which is not sent again.
+        usage = Usage(read, written) if request.drawn else Usage(sent, written, False, sent - read)
+        return Samples(tuple(completions), prompt.text, usage)
 
     def count_tokens(self, text: str) -> int:
         with self._lock:
@@ -112,6 +113,38 @@ class LocalModel(Model):
             if self._is_loaded:
                 self._decoder.close()
                 self._weights.close()
+
+    def _write(
+        self, prompt: Rendered, request: Request, rng: np.random.Generator
+    ) -> tuple[list[Completion], int]:
+        from rose._models.local.chat import opens_thinking
+
+        self._require_room(prompt, request.max_tokens)
+        paths = self._decoder.generate(prompt, request, rng)
+        tag = "<think>" * opens_thinking(prompt.text)
+        return [Completion(tag + p.text(), p.cut_off) for p in paths], sum(p.tokens for p in paths)
+
+    def _choose(
+        self, prompt: Rendered, request: Request, rng: np.random.Generator
+    ) -> tuple[list[Completion], int]:
+        from rose._models.local.choosing import forks_of
+
+        texts, space = request.one_of or (), " " * bool(request.follow_up)
+        if self._choices is None or self._choices[0] != (texts, space):
+            tokens = {text: self._chat.tokens_of(space + text) for text in texts}
+            lengths = {text: len(own) + 1 for text, own in tokens.items()}
+            self._choices = (texts, space), forks_of({t: s for s, t in tokens.items()}), lengths
+        _, start, lengths = self._choices
+        self._require_room(prompt, longest := max(lengths.values()))
+        chosen = self._decoder.choose(prompt, start, longest, request, rng)
+        return list(map(Completion, chosen)), sum(lengths[text] for text in chosen)
+
+    def _require_room(self, prompt: Rendered, path: int) -> None:
+        if len(prompt.tokens) + path > self._context:
+            raise PromptTooLongError(
+                f"a prompt of {len(prompt.tokens)} tokens and a path of up to {path} "
+                f"(max_tokens) do not fit the model's context of {self._context}"
+            )
 
     def _load(self) -> None:
         if self._closed:

@@ -6,6 +6,7 @@ import ctypes
 import os
 import re
 import weakref
+from functools import cached_property
 from pathlib import Path
 
 import llama_cpp
@@ -52,6 +53,12 @@ class Weights:
             ends = llama_cpp.llama_vocab_is_eog(self.vocab, token)
             self._pieces[token] = None if ends else self._render(token)
         return self._pieces[token]
+
+    @cached_property
+    def end_tokens(self) -> list[int]:
+        return [
+            t for t in range(self.vocabulary_size) if llama_cpp.llama_vocab_is_eog(self.vocab, t)
+        ]
 
     def spelling(self, token: int) -> str:
         if not 0 <= token < self.vocabulary_size:

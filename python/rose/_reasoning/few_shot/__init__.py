@@ -26,4 +26,5 @@ def built_in(topic: str) -> list[dict[str, Any]]:
 
 @functools.cache
 def for_type(answer_type: str | None) -> list[Experience]:
-    return experiences_from(built_in(_FOR_TYPE[answer_type or "number"]))
+    topic = _FOR_TYPE.get(answer_type or "number")
+    return experiences_from(built_in(topic)) if topic else []

@@ -23,6 +23,8 @@ class StoreAll:
 @dataclass(frozen=True)
 class StoreSure(Checked):
     threshold: float | None = SURE
+    holds_others: ClassVar = True
+    """The other answers are kept for review, and never shown."""
 
     def stores(self, result: Result) -> bool:
         return self.threshold is None or result.uncertainty <= self.threshold

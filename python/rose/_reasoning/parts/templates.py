@@ -30,8 +30,20 @@ class WorkedExamples:
 
     def example(self, experience: Experience) -> tuple[str, str]:
         steps, answer = steps_of(experience, self.trigger), f"The answer is {experience.answer}."
-        reply = " ".join(filter(None, [self.trigger, steps, answer]))
+        # A trigger with no steps after it would teach the model to leave them out.
+        reply = " ".join(filter(None, [experience.rationale and self.trigger, steps, answer]))
         return experience.line, " ".join(reply.split()) if self.one_line else reply
 
     def prompt(self, question: Question, examples: Sequence[tuple[str, str]]) -> Prompt:
         return Prompt(tuple(examples), question.line, self.trigger)
+
+
+@dataclass(frozen=True)
+class BareAnswers:
+    """Each reply is its answer alone. A task takes it in place of `WorkedExamples`."""
+
+    def example(self, experience: Experience) -> tuple[str, str]:
+        return experience.line, experience.answer
+
+    def prompt(self, question: Question, examples: Sequence[tuple[str, str]]) -> Prompt:
+        return Prompt(tuple(examples), question.line)

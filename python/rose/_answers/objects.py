@@ -1,0 +1,49 @@
+"""Answers that are JSON objects."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+LONGEST_OBJECT = 20_000
+_MOST_STARTS_TRIED = 20
+
+
+def canonical_object(value: object) -> str:
+    """One spelling for equal objects, from a mapping, a Pydantic model or JSON text."""
+    if dump := getattr(value, "model_dump_json", None):
+        value = dump()
+    try:
+        parsed = json.loads(value if isinstance(value, str) else json.dumps(value))
+        text = json.dumps(_whole(parsed), ensure_ascii=False, sort_keys=True, allow_nan=False)
+        text.encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"the answer must be a JSON object: {error}") from None
+    if not isinstance(parsed, dict) or len(text) > LONGEST_OBJECT:
+        raise ValueError(f"the answer must be a JSON object of up to {LONGEST_OBJECT:,} characters")
+    return text
+
+
+def last_object(reply: str) -> str | None:
+    """The last whole object in a reply, in canonical form."""
+    reply, found, position = reply[-2 * LONGEST_OBJECT :], None, 0
+    for _ in range(_MOST_STARTS_TRIED):
+        if not (start := re.compile(r'\{\s*["}]').search(reply, position)):
+            break
+        try:
+            value, position = json.JSONDecoder().raw_decode(reply, start.start())
+            found = canonical_object(value)
+        except json.JSONDecodeError as error:  # an object inside a broken one is no answer
+            found, position = None, max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            return None
+    return found
+
+
+def _whole(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _whole(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
