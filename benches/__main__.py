@@ -7,6 +7,7 @@ import importlib
 from pathlib import Path
 
 _NEEDS_DATA = ["selection", "extraction", "accuracy", "stopping", "strong_votes", "abstention"]
+_NEEDS_DATA += ["labelling"]
 _ALL = [
     *_NEEDS_DATA,
     "footprint",

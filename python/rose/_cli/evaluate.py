@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tabulate import tabulate
-
 from rose._cli import options
 from rose._cli.opening import (
     method_from,
@@ -21,9 +19,9 @@ from rose._cli.opening import (
     take_recorded_model,
 )
 from rose._cli.options import METHOD_HELP, REPEATABLE, given
+from rose._cli.tables import show_estimate, show_table
 from rose._evaluation import datasets, wording
 from rose._evaluation.asked import DEFAULT_METHODS
-from rose._evaluation.estimate import COSTS, TOKENS_A_PATH
 from rose._evaluation.evaluate import evaluate, recorded_plan
 from rose._evaluation.golds import CONVENTIONS
 from rose._evaluation.paper import SETS
@@ -38,6 +36,8 @@ _PASSED_ON = (
     "orders",
     "pool",
     "target_accuracy",
+    "feedback",
+    "prices",
     "jobs",
     "dry_run",
     "same_model",
@@ -52,6 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--same-model", action="store_true", help="it is the last run's model, at a new address")
     add("--report-only", action="store_true", help="rebuild the reports from --output's records")
     add("--target-accuracy", type=float, default=0.9, metavar="P", help="to abstain for (0.9)")
+    add("--feedback", type=float, metavar="RATE", help="reveal this share of golds, once answered")
+    options.add_prices_argument(parser)
     add("--jobs", type=int, default=1, metavar="N", help="runs in flight (default 1)")
 
     add = parser.add_argument_group("the questions").add_argument
@@ -93,7 +95,7 @@ def execute(arguments: argparse.Namespace) -> None:
         except KeyboardInterrupt:
             say("The same command resumes, and --report-only reports on what is finished.")
             raise
-    _show_estimate(rows) if arguments.dry_run else _show_report(rows, arguments)
+    show_estimate(rows) if arguments.dry_run else _show_report(rows, arguments)
 
 
 def _opened(arguments: argparse.Namespace, stack: contextlib.ExitStack) -> dict[str, Any]:
@@ -123,28 +125,8 @@ def _sweep(text: str) -> tuple[str, list[object]]:
 
 def _show_report(results: Sequence[dict[str, Any]], arguments: argparse.Namespace) -> None:
     for row in (wording.summary_row, wording.detail_row):
-        _show_table([row(result) for result in results])
+        show_table(wording.filled([row(result) for result in results]))
     advice = (wording.advice(result, arguments.target_accuracy) for result in results)
-    lines = [*map(wording.verdict, results), *advice]
+    lines = [*wording.verdicts(results), *advice]
     show(printable("".join(f"{line}\n" for line in lines if line)))
     say(f"The plots are in {arguments.output / 'report.html'}, and each answer in report.csv.")
-
-
-def _show_estimate(costs: Sequence[dict[str, Any]]) -> None:
-    total = {"dataset": "total", "label": ""} | {n: sum(cost[n] for cost in costs) for n in COSTS}
-    _show_table(
-        [
-            {"set": cost["dataset"], "method": cost["label"]}
-            | {name.replace("_", " "): f"{cost[name]:,}" for name in COSTS}
-            for cost in [*costs, total]
-        ]
-    )
-    show(
-        f"This takes a path as {TOKENS_A_PATH} tokens, and leaves out what is recorded already.\n"
-        "Shared or saved requests and --stop-at cost less. A server that gives one path a call\n"
-        "reads the prompt once for each path.\n"
-    )
-
-
-def _show_table(rows: Sequence[wording.Row]) -> None:
-    show(printable(tabulate(wording.filled(rows), "keys", disable_numparse=True)) + "\n\n")

@@ -15,6 +15,8 @@ from rose._cli.options import LOCAL_ONLY, SERVER_ONLY, given
 from rose._errors import RoseError
 from rose._files.columns import Layout
 from rose._files.inputs import read_examples
+from rose._files.labels import read_labels
+from rose._files.records import read_json
 from rose._models.api.embedder import OpenAIEmbedder
 from rose._models.api.model import OpenAIModel
 from rose._models.base import Model
@@ -27,6 +29,8 @@ from rose._reasoning.method import Method
 from rose._reasoning.rose import Rose
 from rose._reasoning.settings import VALUE_NAMES, Settings, flattened
 from rose._terminal import say
+
+_READ = {"labels": read_labels, "schema": read_json}
 
 
 @contextlib.contextmanager
@@ -51,9 +55,9 @@ def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only those that a flag names."""
     settings = given(arguments, *(name for name in VALUE_NAMES if name not in SAMPLING_NAMES))
     settings["sampling"] = Sampling(**given(arguments, *SAMPLING_NAMES))
-    if arguments.examples:
-        layout = Layout(answer_type=arguments.answer_type)
-        settings["examples"] = read_examples(arguments.examples, layout)
+    settings |= {name: _READ[name](file) for name, file in given(arguments, *_READ).items()}
+    for file in given(arguments, "examples").values():
+        settings["examples"] = read_examples(file, Layout(answer_type=arguments.answer_type))
     for flag, name in given(arguments, "verify", "extractor").items():
         if not callable(function := _imported(flag, name)):
             raise ValueError(f"--{flag} needs MODULE:FUNCTION, and {name} is no function")

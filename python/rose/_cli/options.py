@@ -51,12 +51,13 @@ def add_method_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     add("--min-confidence", type=float, metavar="P", help="abstain, and store nothing, below this")
     add("--max-size", type=int, metavar="N", help="most experiences in the pool")
     add("--max-demonstration-tokens", type=int, metavar="N", help="cap on a prompt's examples")
-    add("--instructions", metavar="TEXT", help="stand before the examples, as a system message")
     add("--verify", metavar="MODULE:FUNCTION", help="store only the answers that it accepts")
     add("--answer-cue", action="append", metavar="TEXT", help='as "the answer is"; repeat it')
     add("--yes-word", action="append", metavar="WORD", help="another word for yes; repeat it")
     add("--no-word", action="append", metavar="WORD", help="another word for no; repeat it")
     add("--extractor", metavar="MODULE:FUNCTION", help="reads a path's answer")
+
+    add_task_arguments(parser)
 
     add = parser.add_argument_group("sampling").add_argument
     add("--temperature", type=float, help="(default 1.0)")
@@ -69,6 +70,24 @@ def add_method_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     add("--thinking", action=argparse.BooleanOptionalAction, help="for a model that has the switch")
     add("--extra", type=_json, metavar="JSON", help="further fields of a request to a server")
     return group
+
+
+def add_task_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the task").add_argument
+    add("--instructions", metavar="TEXT", help="stand before the examples, as a system message")
+    add("--labels", metavar="FILE", help="the answers: a JSON list or object, or one a line")
+    add("--none-label", metavar="LABEL", help="the label for when no other fits")
+    add("--skip-at", type=float, metavar="P", help="skip the model where memory is this accurate")
+    add("--schema", metavar="FILE", help="a JSON Schema that each answer must fit")
+    add("--vote-on", action="append", metavar="FIELD", help="of the schema; repeat it")
+    add("--explain", action="store_true", default=None, help="reason before a label or an object")
+    add("--task", metavar="NAME", help="keeps its rows apart from other tasks' in the pool")
+
+
+def add_prices_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--prices", type=_numbers, metavar="IN,OUT[,CACHED]", help="of a million tokens"
+    )
 
 
 def add_answer_type_argument(parser: argparse._ActionsContainer) -> None:
@@ -123,6 +142,13 @@ def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
 
 def layout_from(arguments: argparse.Namespace) -> Layout:
     return Layout.of(given(arguments, *LAYOUT_NAMES))
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError("give numbers, as in 0.15,0.60") from None
 
 
 def _json(text: str) -> object:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rose._checks import whole_number
+from rose._checks import real_number, whole_number
 from rose._evaluation.planning import Design, named_methods, plainest, swept
 from rose._evaluation.presets import Preset
 from rose._pool.examples import as_example, experiences_from
@@ -15,7 +15,8 @@ from rose._reasoning.methods import METHODS
 from rose._reasoning.settings import VALUE_NAMES, Settings
 
 DEFAULT_METHODS = ("zero-shot-sc", "rose", "auto")
-_SWEEPABLE = [name for name in VALUE_NAMES if name != "learn"]
+_FOR_LABELS = ("zero-shot", "auto")
+_SWEEPABLE = [name for name in VALUE_NAMES if name not in ("learn", "labels", "schema")]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Asked:
     preset: Preset | None
     orders: int | None
     settings: Mapping[str, Any]
+    feedback: float | None = None
 
     def __post_init__(self) -> None:
         for name, values in self.sweep.items():
@@ -44,12 +46,17 @@ class Asked:
             named = {*self.settings, *self.sweep}
             choices = [{k: v for k, v in c.items() if k not in named} for c in earlier["choices"]]
             usual = earlier["baseline"]
-        choices = choices or [{"method": name} for name in DEFAULT_METHODS]
+        shared = {"seed": 0, **earlier.get("shared", {}), **self.settings}
+        feedback = earlier.get("feedback") if self.feedback is None else self.feedback
+        defaults = _FOR_LABELS if shared.get("labels") else DEFAULT_METHODS
+        choices = choices or [{"method": name} for name in defaults]
         known = {**METHODS, **{m.name: m for m in [*given, *filter(None, [baseline])]}}
         if missing := [choice["method"] for choice in choices if choice["method"] not in known]:
             raise ValueError(
                 f"this evaluation was begun with your {missing[0]!r}: name the methods"
             )
+        if feedback is not None and all(known[c["method"]].uses_pool for c in choices):
+            choices += [{"method": defaults[0]}]  # the model alone
         name = baseline.name if baseline else usual or plainest(known[c["method"]] for c in choices)
         choices += [{"method": name}] * all(choice["method"] != name for choice in choices)
         orders = self.orders
@@ -58,9 +65,12 @@ class Asked:
         return Design(
             methods={choice["method"]: known[choice["method"]] for choice in choices},
             choices=swept(choices, self.sweep),
-            shared={"seed": 0, **earlier.get("shared", {}), **self.settings},
+            shared=shared,
             baseline=name,
             orders=whole_number("orders", orders),
+            feedback=feedback
+            if feedback is None
+            else real_number("feedback", feedback, least=0, most=1),
         )
 
 
@@ -69,10 +79,13 @@ def to_record(
 ) -> dict[str, Any]:
     """`settled` has each model's label with each method's settings, where nothing is named."""
     shared = {name: design.shared[name] for name in VALUE_NAMES if name in design.shared}
+    first = settled[0][1]
+    shared |= {"schema": first.schema} if first.schema else {}
     if examples := design.shared.get("examples"):
-        shared["examples"] = list(map(as_example, experiences_from(examples)))
+        rows = experiences_from(examples, None, first.form.answer_type)
+        shared["examples"] = list(map(as_example, rows))
     defaults = {key: dict(value) for key, value in earlier.get("defaults", {}).items()}
     for model, settings in settled:
         defaults.setdefault(model, {})[settings.method.name] = settings.defaults()
     own = {"choices": design.choices, "baseline": design.baseline, "orders": design.orders}
-    return own | {"shared": shared, "defaults": defaults}
+    return own | {"shared": shared, "defaults": defaults, "feedback": design.feedback}

@@ -11,9 +11,10 @@ from typing import Any
 
 from rose._evaluation.plan import Record
 from rose._evaluation.statistics import safe_threshold, wilson
+from rose._models.base import Usage
 from rose._seeds import derive_seed
 
-_STRETCHES = 10
+_STRETCHES, _MOST_THRESHOLDS = 10, 50
 _SHORTEST_STRETCH = 20
 _UNCERTAINTY_EDGES = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5)
 
@@ -31,7 +32,7 @@ class Graded:
     record: Record
 
 
-def share(marks: Sequence[bool]) -> float | None:
+def share(marks: Sequence[float]) -> float | None:
     return fmean(marks) if marks else None
 
 
@@ -40,6 +41,7 @@ def along_stream(answers: Sequence[Graded]) -> list[dict[str, Any]]:
     return [
         {"first": group[0].step // length * length + 1, "last": max(a.step for a in group) + 1}
         | _tally(group)
+        | {"tokens": fmean(Usage(**a.record["usage"]).total_tokens for a in group)}
         | {"wrong_demonstrations": share([wrong for a in group for wrong in a.wrong_shown])}
         for group in _grouped(answers, lambda answer: answer.step // length)
     ]
@@ -57,6 +59,7 @@ def by_uncertainty(answers: Sequence[Graded]) -> list[dict[str, Any]]:
 
 def by_coverage(answers: Sequence[Graded]) -> list[dict[str, Any]]:
     thresholds = sorted({answer.record["confidence"] for answer in answers})
+    thresholds = thresholds[:: len(thresholds) // _MOST_THRESHOLDS + 1]
     return [_kept(answers, threshold) for threshold in thresholds]
 
 

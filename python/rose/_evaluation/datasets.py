@@ -10,21 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from rose._answers.choice import LETTERS
+from rose._answers.extract import extract_answer
 from rose._answers.wording import Wording
 from rose._checks import whole_number
 from rose._errors import InputError
 from rose._evaluation.downloads import find_set, is_published
-from rose._evaluation.golds import Gold, read_golds
+from rose._evaluation.golds import Gold, read_golds, read_task_golds
 from rose._evaluation.grading import grades_itself
 from rose._evaluation.paper import ALTERED, SETS
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, rows_from
 from rose._question import Question, checked_question
+from rose._reasoning.forms.free import Form
 from rose._seeds import shuffled
 
 OPTION_NAMES = ("gold_column", "gold_as", "data_dir", "skip", "shuffle", "limit")
 _STRATEGYQA_SAMPLE = 800
-_ENGLISH = Wording()
+_FREE = Form(extract_answer, Wording())
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def load_all(
     sources: Sequence[tuple[str | None, Source]],
     layout: Layout,
     seed: int,
-    wording: Wording,
+    form: Form,
     *,
     gold_as: str | None = None,
     gold_column: str | None = None,
@@ -78,7 +80,7 @@ def load_all(
     loaded: dict[str, Dataset] = {}
     for label, source in sources:
         dataset = load(
-            source, Path(data_dir) if data_dir else None, layout, gold_column, gold_as, wording
+            source, Path(data_dir) if data_dir else None, layout, gold_column, gold_as, form
         )
         if label in SETS and label != dataset.name:
             raise ValueError(f"{label} is the name of one of the paper's sets: choose another")
@@ -96,7 +98,7 @@ def load(
     layout: Layout,
     gold_column: str | None,
     gold_as: str | None = None,
-    wording: Wording = _ENGLISH,
+    form: Form = _FREE,
 ) -> Dataset:
     where = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
     if where is None:
@@ -116,8 +118,12 @@ def load(
         rows = shuffled(rows, name)[:_STRATEGYQA_SAMPLE]
     is_altered = name in SETS and not is_published(name, Path(where))
     try:
+        if form.answer_type:
+            questions = [form.typed(row.question) for row in rows]
+            golds = read_task_golds(rows, gold_column, form)
+            return Dataset(name + ALTERED * is_altered, questions, golds, [what_was_read])
         rows = rows if gold_column else list(map(_with_target, rows))
-        golds, conventions = read_golds(rows, gold_column, gold_as, wording)
+        golds, conventions = read_golds(rows, gold_column, gold_as, form.wording)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     notes = [what_was_read, *(f"Golds: {convention}." for convention in conventions)]

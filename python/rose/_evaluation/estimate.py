@@ -3,48 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rose._evaluation.plan import Plan
-from rose._models.base import estimate_tokens
-from rose._question import Question
-from rose._reasoning.parts.tree import THOUGHTS, Tree
 from rose._reasoning.settings import Settings
-
-TOKENS_A_PATH = 150
-COSTS = ("questions", "calls", "paths", "prompt_tokens", "completion_tokens")
-_TOKENS_AROUND_A_QUESTION = 20
+from rose._runs.estimate import cost_of, priced
+from rose._runs.prices import Prices
 
 
 def estimate(
-    plan: Plan, settings: Mapping[str, Settings], answered: set[str]
+    plan: Plan, settings: Mapping[str, Settings], answered: set[str], prices: Prices | None
 ) -> list[dict[str, Any]]:
-    """For what is not yet recorded, where a call gives all its paths at once."""
+    """For what is not yet recorded."""
     costs: dict[tuple[str, str], Counter[str]] = {}
     for dataset in plan.datasets:
-        for stream in plan.streams(dataset):
-            cost = _cost(settings[stream.variant.key], stream.questions, stream.done(answered))
+        for stream in (s for s in plan.streams(dataset) if s.variant.key in settings):
+            done = stream.done(answered)
+            cost = cost_of(settings[stream.variant.key], stream.questions[done:], done)
             costs.setdefault((dataset.name, stream.variant.label), Counter()).update(cost)
     return [
-        {"dataset": dataset, "label": label} | {name: cost[name] for name in COSTS}
+        {"dataset": dataset, "label": label} | priced(cost, prices)
         for (dataset, label), cost in costs.items()
     ]
-
-
-def _cost(settings: Settings, questions: Sequence[Question], done: int) -> Counter[str]:
-    values, method = settings.values(), settings.method
-    path, k = min(TOKENS_A_PATH, values["max_tokens"]), values.get("k", 0)
-    cost: Counter[str] = Counter()
-    for step, question in list(enumerate(questions))[done:]:
-        asked = estimate_tokens(question.line) + _TOKENS_AROUND_A_QUESTION
-        examples = (min(k, step) if method.uses_pool else k) * (asked + path)
-        cap = settings.max_demonstration_tokens
-        prompt = asked + (examples if cap is None else min(examples, cap))
-        calls, paths = 1, values.get("paths", 1)
-        if isinstance(method.reasoner, Tree):  # two steps, each of thoughts and of ballots on them
-            calls, paths = 4, 4 * THOUGHTS
-            prompt = 2 * prompt + path + 2 * (asked + THOUGHTS * path)
-        cost.update(questions=1, calls=calls, paths=paths)
-        cost.update(prompt_tokens=prompt, completion_tokens=paths * path)
-    return cost

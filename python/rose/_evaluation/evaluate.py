@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rose._answers.wording import Wording
 from rose._checks import real_number, whole_number
 from rose._errors import InputError
 from rose._evaluation import datasets
@@ -37,6 +36,7 @@ from rose._reasoning.method import Method
 from rose._reasoning.rose import MAX_JOBS
 from rose._reasoning.settings import Settings, flattened
 from rose._runs.journal import Journal
+from rose._runs.prices import Prices
 from rose._runs.run import refuse_overwriting
 from rose._terminal import say
 
@@ -54,6 +54,8 @@ def evaluate(
     embedder: EmbedderSource | None = None,
     pool: Location = None,
     output: str | os.PathLike[str] | None = None,
+    feedback: float | None = None,
+    prices: Sequence[float] | None = None,
     target_accuracy: float = 0.9,
     jobs: int = 1,
     same_model: bool = False,
@@ -76,6 +78,9 @@ def evaluate(
         orders: In how many orders to run each method that has a pool.
         pool: Each run starts from a copy of it. It is never changed.
         output: A folder for the records and the reports. With it, the same call resumes.
+        feedback: The share of the gold answers to reveal, each after its question was answered.
+            With labels, two classifiers that learn from the same ones are reported too.
+        prices: Of a million tokens: input, output and, if it differs, cached input.
         target_accuracy: What the recommended `min_confidence` must reach.
         jobs: Runs in flight.
         same_model: The model and the embedder are the last call's, though they have moved.
@@ -92,8 +97,9 @@ def evaluate(
     reading = {name: options.pop(name) for name in datasets.OPTION_NAMES if name in options}
     methods = [methods] if isinstance(methods, (str, Method)) else [*methods]
     methods += [options.pop("method")] if "method" in options else []
+    named, known_prices = flattened(options), Prices.of(prices)
     asked = Asked(
-        methods, baseline, sweep or {}, PRESETS.get(preset or ""), orders, flattened(options)
+        methods, baseline, sweep or {}, PRESETS.get(preset or ""), orders, named, feedback
     )
     with contextlib.ExitStack() as stack:
 
@@ -111,15 +117,15 @@ def evaluate(
                 dataset = list(asked.preset.datasets)
             sources = datasets.by_label(dataset)
             refuse_overwriting(folder and folder / "report.csv", *(s for _, s in sources))
-            wording = Settings.of({n: design.shared.get(n) for n in vars(Wording())}).form.wording
-            sets = datasets.load_all(sources, layout, design.shared["seed"], wording, **reading)
+            form = Settings.of({n: v for n, v in design.shared.items() if n != "examples"}).form
+            sets = datasets.load_all(sources, layout, design.shared["seed"], form, **reading)
             for line in (f"{s.name}: {note}" for s in sets for note in s.notes if progress):
                 say(line)
             opened = _open_models(model, models, plan, stack)
             memory = _open_memory(embedder, pool, opened, plan, stack)
             runner = Runner(design, sets, opened, *memory, earlier, same_model)
             if dry_run:
-                return estimate(runner.plan, runner.settings, set(journal.keys()))
+                return estimate(runner.plan, runner.settings, set(journal.keys()), known_prices)
             if folder and not is_begun:
                 folder.mkdir(parents=True, exist_ok=True)
                 journal = journal_in(folder)
@@ -132,7 +138,7 @@ def evaluate(
         # SciPy and Matplotlib take a second to import, which a dry run should not pay.
         from rose._evaluation.publishing import publish
 
-        return publish(plan, journal, folder, target)
+        return publish(plan, journal, folder, target, known_prices)
 
 
 def recorded_plan(folder: Path | None) -> Plan | None:

@@ -33,6 +33,6 @@ def render_page(report: dict[str, Any]) -> str:
     return environment.get_template("page.html").render(
         report=report,
         summary=wording.filled([wording.summary_row(result) for result in results]),
-        verdicts=list(filter(None, map(wording.verdict, results))),
+        verdicts=wording.verdicts(results),
         sections=sections,
     )

@@ -12,9 +12,12 @@ from rose._evaluation.datasets import Dataset
 from rose._identity import key_of
 from rose._question import Question, checked_question
 from rose._runs.journal import Journal
-from rose._seeds import shuffled
+from rose._seeds import derive_seed, shuffled
 
 JOURNAL_NAME = "records.sqlite"
+
+NO_MODEL = "none"
+"""Stands for the model of a classifier."""
 
 Record = dict[str, Any]
 
@@ -33,16 +36,20 @@ class Variant:
     orders: int
     baseline: str | None
     """The label of the variant that it is compared with."""
+    feedback: float = 0.0
+    """The share of the gold answers that it is told."""
 
 
 @dataclass(frozen=True)
 class Stream:
-    """One pass over a set, with its own pool. It has no gold answers, and is all that is run."""
+    """One pass over a set, with its own pool. It is all that is run."""
 
     variant: Variant
     places: list[int]
     """Where each question stands in its set."""
     questions: list[Question]
+    revealed: list[str | None]
+    """The only gold answers that it has, each for after its question was answered."""
     keys: list[str]
     """Each record's key covers all that came before it, so a changed run reuses no wrong one."""
 
@@ -94,5 +101,13 @@ def _stream(dataset: Dataset, variant: Variant, order: int) -> Stream:
     if order > 1:
         places = shuffled(places, variant.settings["seed"], "order", order)
     questions = [dataset.questions[place] for place in places]
-    keys = itertools.accumulate(map(astuple, questions), key_of, initial=variant.key)
-    return Stream(variant, places, questions, list(keys)[1:])
+    seed, golds = variant.settings["seed"], (dataset.golds[place] for place in places)
+    revealed = [
+        (gold[0] if isinstance(gold, list) else gold)
+        if derive_seed(seed, "feedback", question.id) < variant.feedback * 2**64
+        else None
+        for question, gold in zip(questions, golds, strict=True)
+    ]
+    steps = ((*astuple(q), *filter(None, [g])) for q, g in zip(questions, revealed, strict=True))
+    keys = itertools.accumulate(steps, key_of, initial=variant.key)
+    return Stream(variant, places, questions, revealed, list(keys)[1:])

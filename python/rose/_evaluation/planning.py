@@ -29,6 +29,7 @@ class Design:
     shared: Mapping[str, Any]
     baseline: str
     orders: int
+    feedback: float | None = None
 
     def variants(
         self,
@@ -76,6 +77,7 @@ class Design:
                 key=key(dataset, model, settings),
                 orders=self.orders if settings.method.uses_pool else 1,
                 baseline=None if against == place else labels[against],
+                feedback=(self.feedback or 0.0) * settings.method.uses_pool,
             )
             variants.append((variant, settings))
         return variants

@@ -16,7 +16,7 @@ Results = Sequence[dict[str, Any]]
 _MARKERS = "osD^v<>"
 _WRONG = "wrong_demonstrations"
 _AXIS_NAMES = {
-    "last": "the last question of each stretch",
+    "last": "questions seen",
     "uncertainty": "entropy of the vote",
     "coverage": "share answered, the most confident first",
 }
@@ -29,6 +29,7 @@ def plots(results: Results) -> Iterator[tuple[str, bytes]]:
     pooled = [result for result in results if result["wrong_demonstrations"] is not None]
     for title, shown, curve, x, y in [
         ("Accuracy along the stream", results, "along_stream", "last", "accuracy"),
+        ("Tokens a question, along the stream", results, "along_stream", "last", "tokens"),
         ("Wrong demonstrations along the stream", pooled, "along_stream", "last", _WRONG),
         ("Accuracy against uncertainty", voting, "by_uncertainty", "uncertainty", "accuracy"),
         ("Accuracy against coverage", voting, "by_coverage", "coverage", "accuracy"),
@@ -56,8 +57,10 @@ def _lines(results: Results, shown: Results, curve: str, x: str, y: str) -> Call
                 xs, ys = [point[x] for point in points], [point[y] for point in points]
                 marker = _MARKERS[row % len(_MARKERS)]
                 axes.plot(xs, ys, marker=marker, color=f"C{row}", label=result["label"])
-        axes.set(xlabel=_AXIS_NAMES[x], ylim=(-0.03, 1.03))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set(xlabel=_AXIS_NAMES[x])
+        if y != "tokens":
+            axes.set_ylim(-0.03, 1.03)
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         if x == "coverage":
             axes.set_xlim(0, 1.02)
             axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,15 +12,15 @@ from rose._evaluation.page import render_page
 from rose._evaluation.plan import Plan
 from rose._evaluation.report import build_report
 from rose._files.atomic import replacing
+from rose._files.cells import csv_text
 from rose._runs.journal import Journal
-
-_FORMULA = re.compile(r"\s*[=+@-](?![\d.]+\Z)|[\t\r]")
+from rose._runs.prices import Prices
 
 
 def publish(
-    plan: Plan, journal: Journal, folder: Path | None, target: float
+    plan: Plan, journal: Journal, folder: Path | None, target: float, prices: Prices | None
 ) -> list[dict[str, Any]]:
-    report, grades = build_report(plan, journal, target)
+    report, grades = build_report(plan, journal, target, prices)
     if not report["results"]:
         raise InputError(f"{folder} holds no answer to its last command yet")
     text = json.dumps(report, indent=1) + "\n"
@@ -36,9 +33,5 @@ def publish(
 
 
 def _spreadsheet(rows: Sequence[dict[str, Any]]) -> str:
-    """With the mark by which Excel knows UTF-8, and no cell that it would take for a formula."""
-    columns, text = list(dict.fromkeys(name for row in rows for name in row)), io.StringIO()
-    table: list[Sequence[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
-    for cells in table:
-        csv.writer(text).writerow(f"'{c}" if _FORMULA.match(str(c)) else c for c in cells)
-    return "\ufeff" + text.getvalue()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    return csv_text([columns, *([row.get(name) for name in columns] for row in rows)])

@@ -15,9 +15,12 @@ from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.golds import Gold
 from rose._evaluation.grading import is_right
-from rose._evaluation.plan import Plan, Record, Stream
+from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream
 from rose._evaluation.statistics import paired, wilson
+from rose._models.base import Usage
 from rose._runs.journal import Journal
+from rose._runs.output import newer_field
+from rose._runs.prices import Prices
 
 FORMAT_VERSION = 1
 _MISTAKES_SHOWN = 3
@@ -42,12 +45,13 @@ class _Variant:
 
 
 def build_report(
-    plan: Plan, journal: Journal, target_accuracy: float
+    plan: Plan, journal: Journal, target_accuracy: float, prices: Prices | None = None
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The report, and a row for each question with its gold, its answers and their grades."""
     results, grades = [], []
     for dataset in plan.datasets:
         variants = _variants(plan, dataset, journal)
+        rivals = {v.label: variants.get(v.label) for v in plan.variants if v.model == NO_MODEL}
         for planned in plan.variants:
             if planned.dataset != dataset.name or not (variant := variants.get(planned.label)):
                 continue
@@ -57,7 +61,10 @@ def build_report(
                 | {"label": variant.label}
                 | _accuracy(variant)
                 | {"against_baseline": baseline and _compared(variant, baseline)}
+                | {"against_classifiers": _against(variant, rivals, planned.feedback)}
+                | {"feedback": planned.feedback}
                 | _evidence(variant, dataset, target_accuracy)
+                | _spending(variant, prices)
                 | {"paper": paper.reported(dataset.name, method)}
                 | {"settings": planned.settings, "parts": planned.parts}
                 | {"sample_prompt": variant.sample_prompt}
@@ -75,7 +82,8 @@ def _variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _Vari
         streams = list(group)
         graded = [(_graded(stream, dataset, journal), stream) for stream in streams]
         if orders := [answers for answers, _ in graded if answers]:
-            last = next(stream.keys[len(answers) - 1] for answers, stream in graded if answers)
+            answers, stream = next(pair for pair in graded if pair[0])
+            last = stream.keys[max((answer.step for answer in answers if answer.paths), default=0)]
             prompt = json.loads(journal.line(last) or "")["prompt"]
             variants[label] = _Variant(label, orders, sum(len(s.keys) for s in streams), prompt)
     return variants
@@ -125,6 +133,31 @@ def _compared(variant: _Variant, baseline: _Variant) -> dict[str, Any] | None:
     return {"baseline": baseline.label, **paired(differences)} if differences else None
 
 
+def _against(
+    variant: _Variant, rivals: dict[str, _Variant | None], feedback: float
+) -> list[dict[str, Any]]:
+    others = filter(None, rivals.values() if feedback and variant.label not in rivals else ())
+    return list(filter(None, (_compared(variant, other) for other in others)))
+
+
+def _spending(variant: _Variant, prices: Prices | None) -> dict[str, Any]:
+    answers = variant.answers()
+    usage = sum((Usage(**answer.record["usage"]) for answer in answers), Usage())
+    skipped = [a.is_right for a in answers if newer_field(a.record, "source") == "memory"]
+    from_memory = {"share": len(skipped) / len(answers), "accuracy": share(skipped)}
+    return {
+        "prompt_tokens": usage.prompt_tokens / len(answers),
+        "completion_tokens": usage.completion_tokens / len(answers),
+        "cached_tokens": usage.cached_tokens / len(answers),
+        "tokens_estimated": usage.estimated,
+        "cost": prices and prices.cost(usage) / len(answers),
+        "failed": sum(bool(newer_field(answer.record, "error")) for answer in answers),
+        "from_memory": from_memory | {"interval": wilson(sum(skipped), len(skipped))}
+        if skipped
+        else None,
+    }
+
+
 def _accuracy(variant: _Variant) -> dict[str, Any]:
     scores = variant.scores().values()
     by_order = [fmean(answer.is_right for answer in order) for order in variant.orders]
@@ -140,20 +173,17 @@ def _accuracy(variant: _Variant) -> dict[str, Any]:
 
 def _evidence(variant: _Variant, dataset: Dataset, target_accuracy: float) -> dict[str, Any]:
     answers, first_order = variant.answers(), variant.orders[0]
-    usages, paths = [a.record["usage"] for a in answers], sum(a.paths for a in answers)
+    paths, sampled = sum(a.paths for a in answers), [a for a in answers if a.paths]
     mistakes = sorted(
         (answer for answer in first_order if not answer.is_right),
         key=lambda answer: -answer.record["confidence"],
     )
     return {
-        "prompt_tokens": fmean(usage["prompt_tokens"] for usage in usages),
-        "completion_tokens": fmean(usage["completion_tokens"] for usage in usages),
-        "tokens_estimated": any(usage["estimated"] for usage in usages),
         "paths": paths / len(answers),
         # By question, since a vote that stops early spends most of its paths on the hard ones.
-        "paths_right": fmean(answer.right_paths / answer.paths for answer in answers),
-        "paths_cut_off": sum(answer.record["cut_off"] for answer in answers) / paths,
-        "paths_unreadable": sum(answer.record["unreadable"] for answer in answers) / paths,
+        "paths_right": share([answer.right_paths / answer.paths for answer in sampled]),
+        "paths_cut_off": sum(a.record["cut_off"] for a in answers) / paths if paths else None,
+        "paths_unreadable": sum(a.record["unreadable"] for a in answers) / paths if paths else None,
         "abstained": fmean(answer.record["abstained"] for answer in answers),
         "wrong_demonstrations": share([wrong for a in answers for wrong in a.wrong_shown]),
         "along_stream": curves.along_stream(answers),

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from rose._evaluation.plan import NO_MODEL
+from rose._runs.prices import money
+
 Row = dict[str, str]
 
 
@@ -25,6 +28,9 @@ def summary_row(result: dict[str, Any]) -> Row:
         "verdict": versus["verdict"] if versus else "",
         "prompt tokens": f"{about}{result['prompt_tokens']:,.0f}",
         "completion tokens": f"{about}{result['completion_tokens']:,.0f}",
+        "cached": f"{result['cached_tokens']:,.0f}" if result["cached_tokens"] else "",
+        "cost of 1,000": "" if result["cost"] is None else money(1000 * result["cost"]),
+        "failed": f"{result['failed']:,}" if result["failed"] else "",
     }
 
 
@@ -40,6 +46,11 @@ def detail_row(result: dict[str, Any]) -> Row:
         "unreadable": percent(result["paths_unreadable"]),
         "wrong demonstrations": percent(result["wrong_demonstrations"]),
         "abstained": percent(result["abstained"] or None),
+        "feedback": percent(result["feedback"] or None),
+        "from memory": f"{percent(skipped['share'])}, {percent(skipped['accuracy'])} "
+        f"{_span(skipped['interval'])} right"
+        if (skipped := result["from_memory"]) and result["model"] != NO_MODEL
+        else "",
         "over orders": "" if deviation is None else spread,
         **{f"paper, {model}": percent(accuracy) for model, accuracy in result["paper"].items()},
     }
@@ -48,6 +59,7 @@ def detail_row(result: dict[str, Any]) -> Row:
 def settings_row(result: dict[str, Any]) -> Row:
     settings = result["settings"] | {"method": result["label"]}
     parts = {role: part["name"] for role, part in (result["parts"] or {}).items() if part}
+    settings |= {"labels": len(labels)} if (labels := settings.get("labels")) else {}
     return {name: "" if value is None else str(value) for name, value in (settings | parts).items()}
 
 
@@ -57,14 +69,14 @@ def filled(rows: Sequence[Row]) -> list[Row]:
     return [{name: row.get(name, "") for name in columns} for row in rows]
 
 
-def verdict(result: dict[str, Any]) -> str | None:
-    if not (versus := result["against_baseline"]):
-        return None
-    return (
+def verdicts(results: Sequence[dict[str, Any]]) -> list[str]:
+    return [
         f"{result['label']} against {versus['baseline']} on {result['dataset']}: "
         f"{versus['verdict']}. Of {versus['questions']:,} questions it did better on "
         f"{versus['wins']:,} and worse on {versus['losses']:,}."
-    )
+        for result in results
+        for versus in filter(None, [result["against_baseline"], *result["against_classifiers"]])
+    ]
 
 
 def advice(result: dict[str, Any], target: float) -> str | None:

@@ -16,6 +16,7 @@ from rose._question import Question, checked_question
 _QUESTION = (
     ("question", "questions", "squestion", "questiontext"),
     ("prompt", "problem", "query", "input", "text", "q"),
+    ("message", "utterance"),
 )
 _CHOICES = (("choices", "options", "answerchoices"),)
 _ID = (("id",), ("questionid", "qid", "uid", "iindex"))
@@ -25,6 +26,7 @@ ANSWER_COLUMNS = (
     *("gold", "gold answer", "correct answer", "expected answer", "answer key", "ground truth"),
     *("answer", "correct", "expected", "label", "target", "lSolutions"),
 )
+LABEL_COLUMNS = ("category", "intent", "class", "tag", "topic")
 # These belong to the question, and stand before it in this order.
 INSTRUCTION = ("instruction", "instructions")
 _CONTEXT = ("context", "contexts", "passage", "passages", "body")

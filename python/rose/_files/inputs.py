@@ -17,6 +17,7 @@ from rose._files import binary, records, tables
 from rose._files.columns import (
     ANSWER_COLUMNS,
     INSTRUCTION,
+    LABEL_COLUMNS,
     RATIONALE,
     Layout,
     has_operands,
@@ -63,13 +64,15 @@ def read_file(file: str, layout: Layout) -> list[Row]:
 
 
 def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
-    """Worked examples, as `Pool.seed` takes them."""
-    examples = []
-    for row in read_file(file, layout):
+    """As `Pool.seed` takes them. With no column of rationales, they are labelled rows."""
+    examples, rows = [], read_file(file, layout)
+    is_worked = any(other_column(row, RATIONALE) is not None for row in rows)
+    wanted: dict[str, Sequence[str]] = {"rationale": RATIONALE} if is_worked else {}
+    for row in rows:
         question = row.question
         example = {"question": question.text, "choices": question.choices}
         examples.append(example | {"answer_type": question.answer_type})
-        for field, names in (("rationale", RATIONALE), ("answer", ANSWER_COLUMNS)):
+        for field, names in (wanted | {"answer": (*ANSWER_COLUMNS, *LABEL_COLUMNS)}).items():
             examples[-1][field] = other_column(row, names)
             if examples[-1][field] in (None, ""):
                 raise InputError(f"{file}: {row.place}: it has no {field}")

@@ -90,6 +90,15 @@ def streamed_json_lines(file: Path) -> Iterator[Record]:
             raise InputError(f"this is not {encoding} text: save the file as UTF-8") from None
 
 
+def read_json(file: str) -> Any:
+    try:
+        return json.loads(Path(file).read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not valid JSON: {error}") from None
+
+
 def json_line(value: object) -> str:
     line = json.dumps(value, ensure_ascii=False)
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"

@@ -58,7 +58,7 @@ class Result:
     """Names its row, for feedback. `None` if it depends on earlier turns, and so has none."""
 
 
-def unsampled(question: Question, answer: str, answer_type: AnswerType) -> Result:
+def unsampled(question: Question, answer: str | None, answer_type: AnswerType) -> Result:
     return Result(
         question=question.text,
         answer=answer,

@@ -11,7 +11,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any, Literal
 
@@ -79,8 +79,13 @@ class Journal:
 
         return output_line(row, pipeline.ask(row.question, abandoned, record), evidence)
 
-    def restore(self, keys: Collection[str], pipeline: Pipeline) -> None:
-        """Stores those answers' experiences again, in the order they were found."""
+    def restore(
+        self, keys: Collection[str], pipeline: Pipeline, then: Callable[[str], object] = str
+    ) -> None:
+        """Stores those answers' experiences again, in the order they were found.
+
+        `then` gets each key after that.
+        """
         wanted = set(keys)
         query = "SELECT experience, rank, embedding, probe FROM lines WHERE key = ?"
         for key in filter(wanted.__contains__, self.keys() if wanted else ()):
@@ -93,6 +98,18 @@ class Journal:
                 )
                 entry = Entry(experience, rank, vector)
             pipeline.store(Lesson(entry, probe and Probe(**json.loads(probe))))
+            then(key)
+
+    def add_lines(self, lines: Mapping[str, str]) -> None:
+        """That left nothing in a pool."""
+        with self._using(), transaction(self._connection, "IMMEDIATE"):
+            for key, line in lines.items():
+                self._record(key, line, Lesson())
+
+    def remove(self, keys: Collection[str]) -> None:
+        with self._using(), transaction(self._connection, "IMMEDIATE"):
+            for key in keys:
+                self._execute("DELETE FROM lines WHERE key = ?", key)
 
     def keys(self) -> list[str]:
         """Oldest first."""

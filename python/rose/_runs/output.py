@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +16,7 @@ FORMAT_VERSION = 1
 _OPTIONAL = {"id", "choices", "prompt", "paths"}
 
 
-def output_line(row: Row, result: Result, evidence: bool) -> str:
+def output_line(row: Row, result: Result, evidence: bool, error: str | None = None) -> str:
     fields: dict[str, Any] = {} if row.id is None else {"id": row.id}
     fields["question"] = result.question
     if row.question.choices:
@@ -30,6 +32,8 @@ def output_line(row: Row, result: Result, evidence: bool) -> str:
         for shown in result.demonstrations
     ]
     fields["usage"] = asdict(result.usage)
+    if not result.usage.cached_tokens:
+        del fields["usage"]["cached_tokens"]
     if evidence:
         fields |= {"prompt": result.prompt, "paths": result.paths}
     fields["format_version"] = FORMAT_VERSION
@@ -40,9 +44,23 @@ def output_line(row: Row, result: Result, evidence: bool) -> str:
             name = f"input_{name}"
         fields[name] = value
     # Newer than some inputs' columns of these names, which keep them.
-    newer = {"source": result.source} | ({"copies": result.copies} if result.copies else {})
-    for name, value in newer.items():
+    newer: dict[str, Any] = {"source": result.source, "field_confidence": result.field_confidence}
+    for name, value in (newer | {"copies": result.copies, "error": error}).items():
         while name in fields:
             name = f"rose_{name}"
-        fields[name] = value
+        fields |= {name: value} if value else {}
     return json_line(fields)
+
+
+def newer_field(record: Mapping[str, Any], name: str) -> Any:
+    """Those come last, from "source" on, and an input's column may have taken the plain name."""
+    for key in reversed(list(record)) if any(map(_is_source, record)) else ():
+        if re.fullmatch(f"(?:rose_)*{name}", key):
+            return record[key]
+        if _is_source(key):
+            break
+    return None
+
+
+def _is_source(key: str) -> bool:
+    return bool(re.fullmatch("(?:rose_)*source", key))

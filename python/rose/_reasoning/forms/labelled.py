@@ -41,8 +41,17 @@ class LabelForm(Form):
 
     @cached_property
     def is_too_large(self) -> bool:
-        lines = map(self.labels.line, self.labels.names)
-        return estimate_tokens("\n".join(lines)) > _MOST_TOKENS_LISTED
+        return len(self.labels.names) > _SHORTLIST and self._tokens > _MOST_TOKENS_LISTED
+
+    @property
+    def tokens_listed(self) -> int:
+        """An estimate."""
+        share = _SHORTLIST / len(self.labels.names) if self.is_too_large else 1
+        return round(self._tokens * share)
+
+    @cached_property
+    def _tokens(self) -> int:
+        return sum(estimate_tokens(self.labels.line(name)) + 1 for name in self.labels.names)
 
     @cached_property
     def always_listed(self) -> set[str]:
