@@ -18,6 +18,9 @@ class ModelError(RoseError):
 class QuestionError(ModelError):
     """The model cannot answer this one question. Others may well succeed."""
 
+    may_pass = False
+    """Whether the same request could succeed later."""
+
 
 class PromptTooLongError(QuestionError):
     """The prompt and one path do not fit the model's context."""
@@ -40,6 +43,10 @@ class NotFoundError(PoolError, LookupError):
 
 class InputError(RoseError, ValueError):
     """A file of questions, or the saved state of a run, cannot be used as it is."""
+
+
+class FailedRowsError(RoseError):
+    """A command has finished, but some of its questions failed."""
 
 
 class BudgetError(RoseError):

@@ -23,6 +23,10 @@ _OPTION = re.compile(r"(?:(?<!\S)\(?([A-Z])\)|^[ \t]*([A-Z])[.:])\s", re.M)
 _ASKS = re.compile(r"^(?:find|compute|calculate|solve|prove|show that)\b|^(?:what|how)\b.*\?", re.I)
 
 
+class UnaskableError(ValueError):
+    """The question is empty, or too long."""
+
+
 @dataclass(frozen=True)
 class Question:
     text: str
@@ -73,11 +77,11 @@ def checked_question(text: object, choices: object = None, answer_type: object =
         raise ValueError(f"a question must be text, not {type(text).__name__}")
     options = checked_choices(choices)
     if (length := len(text) + sum(map(len, options or ()))) > MAX_CHARACTERS:
-        raise ValueError(
+        raise UnaskableError(
             f"the question is too long: {length:,} characters, and the limit is {MAX_CHARACTERS:,}"
         )
     if not text.strip():
-        raise ValueError("the question is empty")
+        raise UnaskableError("the question is empty")
     kind: AnswerType | None = "choice" if options else None
     kind = kind if answer_type is None else checked_type(answer_type, STORED_TYPES)
     question = Question(text.strip(), options, kind)

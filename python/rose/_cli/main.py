@@ -13,11 +13,18 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import rose
-from rose._cli import ask, evaluate, pool, run, serve
-from rose._errors import BudgetError, RoseError
+from rose._cli import ask, evaluate, pool, review, run, serve
+from rose._errors import BudgetError, FailedRowsError, RoseError
 from rose._terminal import say
 
-_COMMANDS = {"ask": ask, "run": run, "eval": evaluate, "pool": pool, "serve": serve}
+_COMMANDS = {
+    "ask": ask,
+    "run": run,
+    "eval": evaluate,
+    "pool": pool,
+    "review": review,
+    "serve": serve,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(None, 141)
     except BudgetError as error:
         return _fail(str(error), 3)
+    except FailedRowsError as error:
+        return _fail(f"error: {error}", 4)
     except (RoseError, ValueError, OSError, MemoryError) as error:
         return _fail(f"error: {' '.join(str(error).split()) or type(error).__name__}", 1)
     return 0

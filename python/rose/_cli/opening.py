@@ -24,7 +24,8 @@ from rose._models.embedders import DEFAULT_EMBEDDER, CheckedEmbedder, embedder_f
 from rose._models.local.model import DEFAULT_MODEL, LocalModel
 from rose._models.sampling import SAMPLING_NAMES, Sampling
 from rose._models.sources import is_local
-from rose._pool.location import open_store
+from rose._pool.location import made_with, open_store
+from rose._pool.pool import Pool
 from rose._reasoning.method import Method
 from rose._reasoning.rose import Rose
 from rose._reasoning.settings import VALUE_NAMES, Settings, flattened
@@ -35,8 +36,7 @@ _READ = {"labels": read_labels, "schema": read_json}
 
 @contextlib.contextmanager
 def open_rose(arguments: argparse.Namespace) -> Iterator[Rose]:
-    settings, pool = settings_from(arguments), arguments.pool or None
-    settings |= {"method": method_from(arguments.method)} if arguments.method else {}
+    settings, pool = named_settings(arguments), arguments.pool or None
     # A wrong flag, or a file that is no pool, is refused before a model is downloaded.
     learns = Settings.of(flattened(settings)).learn
     with (
@@ -49,6 +49,25 @@ def open_rose(arguments: argparse.Namespace) -> Iterator[Rose]:
             if device:
                 say(f"{model.name} on {device}; the pool holds {len(reasoner.pool)}")
             yield reasoner
+
+
+@contextlib.contextmanager
+def open_pool(arguments: argparse.Namespace, create: bool = False) -> Iterator[Pool]:
+    """Also makes the pool's own embedder the default of `--embedder`."""
+    own = made_with(arguments.pool, create) or ""
+    if arguments.embedder is None and not own.startswith("function:"):
+        arguments.embedder = own or None
+    has_server = arguments.base_url or arguments.embedder_base_url
+    with contextlib.ExitStack() as stack:
+        embedder = None
+        if arguments.embedder and (has_server or arguments.embedder != own):
+            embedder = stack.enter_context(contextlib.closing(open_embedder(arguments)))
+        yield stack.enter_context(Pool(arguments.pool, embedder=embedder))
+
+
+def named_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    method = {"method": method_from(arguments.method)} if arguments.method else {}
+    return settings_from(arguments) | method
 
 
 def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rose._files import records
 from rose._files.chats import chat_in, question_of
 from rose._files.choices import labels_of, parse_choices
-from rose._question import Question, checked_question
+from rose._question import Question, UnaskableError, checked_question
 
 # Names are compared by their letters and digits alone. An earlier group outranks a later one.
 _QUESTION = (
@@ -32,6 +32,7 @@ INSTRUCTION = ("instruction", "instructions")
 _CONTEXT = ("context", "contexts", "passage", "passages", "body")
 _REST = (*INSTRUCTION, *_CONTEXT, "input")
 _ONE_CHOICE = re.compile(r"(?:choice|option)(?:[a-z]|\d\d?)|[a-h]")
+_SHOWN_OF_A_FAULT = 200
 _TYPE_SPELLINGS = {"date": "text", "multiplechoice": "choice", "boolean": "yesno"}
 LAYOUT_NAMES = (
     "format",
@@ -59,6 +60,8 @@ class Layout:
     sheet: str | None = None
     has_operands: bool = False
     """Whether columns called a, b and c are a sum's operands and no choices."""
+    keeps_faulty_rows: bool = False
+    """Whether a question that is empty or too long is a row, and not the whole file's error."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Layout:
@@ -100,6 +103,7 @@ class Taken(NamedTuple):
     seen: tuple[str, ...]
     """The columns that reach the model."""
     labels: tuple[str, ...]
+    fault: str | None
 
 
 def take_question(fields: dict[str, Any], layout: Layout) -> Taken:
@@ -125,7 +129,15 @@ def take_question(fields: dict[str, Any], layout: Layout) -> Taken:
     kind = key(str(take(fields, _ANSWER_TYPE, "") or ""))
     row_id = take(fields, [[key(layout.id_column)]] if layout.id_column else _ID, "id")
     answer_type = _TYPE_SPELLINGS.get(kind, kind) or layout.answer_type
-    return Taken(checked_question(text, choices, answer_type), row_id, tuple(seen), labels)
+    question, fault = question_or_fault(text, choices, answer_type)
+    return Taken(question, row_id, tuple(seen), labels, fault)
+
+
+def question_or_fault(text: Any, choices: Any, answer_type: Any) -> tuple[Question, str | None]:
+    try:
+        return checked_question(text, choices, answer_type), None
+    except UnaskableError as error:
+        return Question(text.strip()[:_SHOWN_OF_A_FAULT], None, None), str(error)
 
 
 def has_operands(records: Sequence[dict[str, Any]]) -> bool:

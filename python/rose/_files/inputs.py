@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,11 +22,12 @@ from rose._files.columns import (
     Layout,
     has_operands,
     key,
+    question_or_fault,
     take,
     take_question,
 )
 from rose._files.memory import memory_records
-from rose._question import Question, checked_question
+from rose._question import Question
 
 Source: TypeAlias = "str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]"
 """A file, rows or a DataFrame."""
@@ -42,6 +43,10 @@ class Row:
     """The columns that reach the model."""
     labels: tuple[str, ...] = ()
     """Those that the file gave its choices."""
+    cells: Mapping[str, Any] = field(default_factory=dict)
+    """Every column, as the file has it."""
+    fault: str | None = None
+    """Why it cannot be asked."""
 
     def fingerprint(self) -> str:
         content = json.dumps([astuple(self.question), self.id, self.others], sort_keys=True)
@@ -72,10 +77,10 @@ def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
         question = row.question
         example = {"question": question.text, "choices": question.choices}
         examples.append(example | {"answer_type": question.answer_type})
-        for field, names in (wanted | {"answer": (*ANSWER_COLUMNS, *LABEL_COLUMNS)}).items():
-            examples[-1][field] = other_column(row, names)
-            if examples[-1][field] in (None, ""):
-                raise InputError(f"{file}: {row.place}: it has no {field}")
+        for wanted_name, names in (wanted | {"answer": (*ANSWER_COLUMNS, *LABEL_COLUMNS)}).items():
+            examples[-1][wanted_name] = other_column(row, names)
+            if examples[-1][wanted_name] in (None, ""):
+                raise InputError(f"{file}: {row.place}: it has no {wanted_name}")
     return examples
 
 
@@ -101,6 +106,9 @@ def _checked_rows(
         objects = [fields for _, fields in found if isinstance(fields, dict)]
         layout = replace(layout, has_operands=has_operands(objects))
         rows = [_row(record, layout) for record in found]
+        faulty = [row for row in rows if row.fault]
+        if faulty and (len(faulty) == len(rows) or not layout.keeps_faulty_rows):
+            raise InputError(f"{faulty[0].place}: {faulty[0].fault}")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if not rows:
@@ -146,10 +154,11 @@ def _records(data: bytes, name: str, layout: Layout) -> Iterable[records.Record]
 def _row(record: records.Record, layout: Layout) -> Row:
     try:
         if isinstance(record.fields, str):
-            question = checked_question(record.fields, None, layout.answer_type)
-            return Row(record.place, question, None, {})
+            question, fault = question_or_fault(record.fields, None, layout.answer_type)
+            cells = {"question": record.fields}
+            return Row(record.place, question, None, {}, cells=cells, fault=fault)
         fields = dict(record.fields)
-        taken = take_question(fields, layout)
-        return Row(record.place, taken.question, taken.id, fields, taken.seen, taken.labels)
+        question, row_id, seen, labels, fault = take_question(fields, layout)
+        return Row(record.place, question, row_id, fields, seen, labels, record.fields, fault)
     except ValueError as error:
         raise InputError(f"{record.place}: {error}") from None

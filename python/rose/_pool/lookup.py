@@ -16,9 +16,7 @@ _ID = re.compile("[0-9a-f]{20}")
 def entry_for(store: Store, key: str | Experience, user: str | None, task: str = "") -> Entry:
     """An id or a text means the row of `task` and of `user` or the operator, or the only one."""
     if isinstance(key, Experience):
-        if entry := store.entry(slot_of(key.id, key.owner, key.task)):
-            return entry
-        raise _not_found(store, key.id)
+        return entry_at(store, key.id, key.owner, key.task)
     owner = owner_for(user)
     for question_id in _ids(key):
         if entry := store.entry(slot_of(question_id, owner, task)):
@@ -33,6 +31,12 @@ def entry_for(store: Store, key: str | Experience, user: str | None, task: str =
         if found:
             return found[0]
     raise _not_found(store, key)
+
+
+def entry_at(store: Store, question_id: str, owner: str, task: str) -> Entry:
+    if _ID.fullmatch(question_id) and (entry := store.entry(slot_of(question_id, owner, task))):
+        return entry
+    raise _not_found(store, question_id)
 
 
 def subject_for(store: Store, key: str, user: str | None, task: str) -> Subject:

@@ -90,6 +90,11 @@ class Pool:
         """The file's real path, the URL without its password, or `None` for memory."""
         return self._store.address
 
+    @property
+    def has_rows(self) -> bool:
+        """Held ones included."""
+        return bool(self._store.read(lambda: self._store.entries_from(0, 1)))
+
     def load(self, may_write: bool = False) -> None:
         """Build the index now, and so refuse a damaged pool or another embedder's."""
         self._embedding.check()
@@ -143,9 +148,10 @@ class Pool:
     def identified(self, task: Task) -> Task:
         return tasks.identified(task, self.tasks()) if task.labels else task
 
-    def labels_of(self, task_id: str) -> Labels | None:
-        """The set that the task was last run with."""
+    def labels_of(self, task_id: str, newer: Task | None = None) -> Labels | None:
+        """The set that the task was last run with, unless `newer` is that task."""
         task = self._store.read(lambda: tasks.recorded(self._store, task_id))
+        task = newer if newer and newer.id == task_id and newer.labels else task
         return Labels(task.labels) if task.labels and task.is_declared else None
 
     def unverified(self, limit: int = 5000) -> list[Experience]:
@@ -229,8 +235,7 @@ class Pool:
     def judge(self, verdicts: Sequence[Verdict], task: Task | None = None) -> list[Experience]:
         """Commit all of `verdicts` or none. `task` has labels that may be newer than the pool's."""
         task = task and self.identified(task)
-        labels = {name: self.labels_of(name) for name in {v.subject.task for v in verdicts}}
-        labels |= {task.id: Labels(task.labels)} if task and task.labels else {}
+        labels = {name: self.labels_of(name, task) for name in {v.subject.task for v in verdicts}}
 
         def stored(subject: Subject) -> Entry | None:
             return self._store.entry(slot_of(subject.question.id, subject.owner, subject.task))
@@ -345,9 +350,19 @@ class Pool:
 
         return self._store.read(work)
 
-    def entry(self, key: str | Experience, user: str | None = None) -> Entry:
-        task = self.identified(self._own_task()).id
-        return self._store.read(lambda: lookup.entry_for(self._store, key, user, task))
+    def entry(
+        self, key: str | Experience, user: str | None = None, task: Task | None = None
+    ) -> Entry:
+        task_id = self.identified(task or self._own_task()).id
+        return self._store.read(lambda: lookup.entry_for(self._store, key, user, task_id))
+
+    def entry_at(self, question_id: str, owner: str, task: str) -> Entry:
+        return self._store.read(lambda: lookup.entry_at(self._store, question_id, owner, task))
+
+    def around(self, entry: Entry, asker: Asker) -> Candidates:
+        """As `candidates`, for a stored question. It needs no embedder."""
+        row = entry.experience
+        return self._candidates(entry.embedding, [row.answer_type], asker, row.id)
 
     def _own_task(self) -> Task:
         return Task()

@@ -1,10 +1,8 @@
-"""Opens an output file and its journal, and works out where the last run stopped."""
+"""An output in JSON Lines, and where the last run stopped in it."""
 
 from __future__ import annotations
 
 import contextlib
-import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +11,6 @@ from typing import Any, BinaryIO
 from rose._errors import InputError
 from rose._files.inputs import Row
 from rose._runs.journal import Journal
-from rose._runs.released import PROGRESS_1
 
 
 @dataclass
@@ -38,7 +35,7 @@ class Destination:
         return set(keys)
 
     @contextlib.contextmanager
-    def writing(self, keys: Sequence[str]) -> Iterator[int]:
+    def writing(self, keys: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
         """Cuts off a line that was only half written, and counts the rest."""
         if self.path is None:
             yield 0
@@ -62,41 +59,18 @@ class Destination:
             self.stream.write(line.encode())
             self.stream.flush()
 
+    def rewind(self, keys: Sequence[str]) -> None:
+        """Keeps only the first lines, which are those of `keys`."""
+        if self.path and self.stream:
+            self.stream.truncate(sum(len((self.journal.line(key) or "").encode()) for key in keys))
+
     def refusal(self, cause: str) -> InputError:
-        return _refusal(self.path, cause)
+        return refusal(self.path, cause)
 
 
 def key_of_row(number: int, row: Row) -> str:
     return f"{number} {row.fingerprint()}"
 
 
-@contextlib.contextmanager
-def open_destination(output: str | os.PathLike[str] | None) -> Iterator[Destination]:
-    """Holds the journal's lock, so two runs never write one output. `-` is standard output."""
-    path = None if output is None else Path(output)
-    with contextlib.ExitStack() as stack:
-
-        def journal_at(file: str | None) -> Journal:
-            return stack.enter_context(
-                contextlib.closing(Journal(file, PROGRESS_1, exclusive=True))
-            )
-
-        if path is None or str(path) == "-":
-            yield Destination(journal_at(None), stream=sys.stdout.buffer if path else None)
-            return
-        if path.exists() and not path.is_file():
-            yield Destination(journal_at(None), stream=stack.enter_context(path.open("ab")))
-            return
-        progress, existed = f"{os.path.abspath(path)}.progress", path.exists()
-        if existed and path.stat().st_size and not os.path.exists(progress):
-            raise _refusal(path, f"is not empty, and has no {path.name}.progress to resume from")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-        journal = journal_at(progress)
-        if not (existed and journal.keys()):  # new, or the user deleted the output to start again
-            journal.clear()
-        yield Destination(journal, path, begun=journal.get("notes", "begun"))
-
-
-def _refusal(path: Path | None, cause: str) -> InputError:
+def refusal(path: Path | None, cause: str) -> InputError:
     return InputError(f"{path} {cause}; choose another output, or delete this one to start again")

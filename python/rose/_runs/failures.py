@@ -23,7 +23,9 @@ class Failures:
     def line_for(self, row: Row, error: Exception, evidence: bool) -> str:
         self._in_a_row += 1
         if self._in_a_row >= MOST_IN_A_ROW:
-            raise ModelError(f"{MOST_IN_A_ROW} questions in a row failed, the last with: {error}")
+            raise ModelError(
+                f"{MOST_IN_A_ROW} questions in a row failed, the last with: {error}"
+            ) from error
         paid = Usage(*error.paid) if isinstance(error, PromptTooLongError) else Usage()
         return failed_line(row, str(error), evidence, paid)
 

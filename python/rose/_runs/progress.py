@@ -13,6 +13,8 @@ from tqdm import tqdm
 
 from rose._models.base import Usage
 from rose._pool.probes import Probe
+from rose._runs.output import newer_field
+from rose._runs.prices import Prices, money
 from rose._terminal import say
 
 _SECONDS_BETWEEN_LINES = 2
@@ -42,7 +44,7 @@ class Progress:
             self._last_line = time.monotonic()
             self.say(
                 f"[{step}/{self._total}] {label}{_brief(record['question'])} -> "
-                f"{_brief(record['answer'] or 'no answer')} (confidence "
+                f"{_brief(record['answer'] or newer_field(record, 'error') or 'no answer')} (confidence "
                 f"{record['confidence']:.2f}, demonstrations {len(record['demonstrations'])})"
             )
 
@@ -57,35 +59,41 @@ class Progress:
 class Summary:
     """Sums up the records of a run."""
 
-    def __init__(self, total: int, earlier: int) -> None:
-        self._total, self._earlier = total, earlier
+    def __init__(self, total: int, earlier: int, prices: Prices | None) -> None:
+        self._total, self._earlier, self._prices = total, earlier, prices
+        self._failed = self._recalled = 0
         self.done = self._unanswered = self._abstained = self._copied = 0
         self._confidence, self._usage, self._started = 0.0, Usage(), time.monotonic()
 
     def add(self, record: dict[str, Any]) -> None:
         self.done += 1
-        self._unanswered += record["answer"] is None
+        self._failed += (has_failed := bool(newer_field(record, "error")))
+        self._unanswered += record["answer"] is None and not has_failed
+        self._recalled += newer_field(record, "source") == "memory"
         self._abstained += record.get("abstained", False)
-        self._copied += [*record][-1].endswith("copies")  # an input's columns come before "source"
+        self._copied += bool(newer_field(record, "copies"))
         self._confidence += record["confidence"]
         self._usage += Usage(**record["usage"])
 
     def __str__(self) -> str:
         notes = {"from an earlier run": self._earlier, "with no answer": self._unanswered}
-        notes["abstained"] = self._abstained
+        notes |= {"failed": self._failed, "abstained": self._abstained}
+        notes["from memory"] = self._recalled
+        cost = f", cost {money(self._prices.cost(self._usage))}" if self._prices else ""
         notes["with copied paths: has the server a fixed seed or a cache?"] = self._copied
         detail = ", ".join(f"{count} {note}" for note, count in notes.items() if count)
         return (
             f"{self.done} of {self._total} questions{f' ({detail})' if detail else ''}, "
-            f"{describe(self._usage)}, {time.monotonic() - self._started:.1f} s, "
+            f"{describe(self._usage)}{cost}, {time.monotonic() - self._started:.1f} s, "
             f"mean confidence {self._confidence / max(self.done, 1):.2f}"
         )
 
 
 def describe(usage: Usage) -> str:
+    cached = f" of which {usage.cached_tokens:,} cached" * bool(usage.cached_tokens)
     return (
         f"{'about ' * usage.estimated}{usage.total_tokens:,} tokens "
-        f"({usage.prompt_tokens:,} prompt, {usage.completion_tokens:,} completion)"
+        f"({usage.prompt_tokens:,} prompt{cached}, {usage.completion_tokens:,} completion)"
     )
 
 

@@ -7,18 +7,25 @@ import json
 import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rose._background import in_order
-from rose._checks import whole_number
-from rose._errors import BudgetError, ModelError
+from rose._checks import real_number, whole_number
+from rose._errors import BudgetError, ModelError, QuestionError
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, rows_from
 from rose._models.base import Usage
 from rose._reasoning.rose import MAX_JOBS, Rose
-from rose._runs.budget import Budget
-from rose._runs.destination import Destination, key_of_row, open_destination
+from rose._reasoning.settings import Settings
+from rose._runs.budget import Budget, Limit
+from rose._runs.destination import Destination, key_of_row
+from rose._runs.estimate import cost_of, priced
+from rose._runs.failures import Failures, failed_line
+from rose._runs.journal import Journal
+from rose._runs.opening import open_destination
+from rose._runs.output import newer_field
+from rose._runs.prices import Prices, money
 from rose._runs.progress import Progress, Summary, describe_guard
 from rose._runs.resuming import resumed
 
@@ -30,19 +37,30 @@ def run(
     output: str | os.PathLike[str] | None = None,
     jobs: int = 1,
     max_total_tokens: int | None = None,
+    prices: Sequence[float] | None = None,
+    max_cost: float | None = None,
+    retry_failed: bool = False,
+    dry_run: bool = False,
     evidence: bool = False,
     progress: bool = True,
     **layout: Any,
 ) -> list[dict[str, Any]]:
     """Answer every question, as `rose run` does, and return a plain row for each.
 
+    A question that fails gives a row with an `error` and no `answer`.
+
     Args:
         reasoner: A resumed run goes on with its recorded settings, wherever this names none.
         questions: A file, texts, mappings or a DataFrame. Other columns are carried along.
-        output: Gets the rows as JSON Lines. With it, the same call resumes.
+        output: Gets the rows: as CSV, TSV, XLSX or Parquet by its suffix, or else as JSON Lines.
+            With it, the same call resumes.
         jobs: Questions in flight.
         max_total_tokens: Stop before the whole run, resumed parts included, exceeds this. That
             raises a `RoseError`, whose `rows` are those answered.
+        prices: Of a million tokens: input, output and, if it differs, cached input.
+        max_cost: As `max_total_tokens`, in money.
+        retry_failed: Ask again the questions that failed, and no others.
+        dry_run: Only estimate the calls, the tokens and the cost, in one row.
         evidence: Add the exact prompt and every path.
         progress: Show it on standard error.
         layout: `question_column`, `choices_column`, `id_column`, `answer_type`, `format`,
@@ -50,8 +68,12 @@ def run(
     """
     if not isinstance(reasoner, Rose):
         raise ValueError(f"reasoner must be a rose.Rose, not {type(reasoner).__name__}")
-    plan = Run(rows_from(questions, Layout.of(layout)), jobs, max_total_tokens, evidence, progress)
+    spending = Spending(max_total_tokens, Prices.of(prices), max_cost)
+    read = rows_from(questions, replace(Layout.of(layout), keeps_faulty_rows=True))
+    plan = Run(read, jobs, spending, evidence, retry_failed, progress)
     refuse_overwriting(output, questions, reasoner.pool.address)
+    if dry_run:
+        return [plan.estimate(reasoner.pipeline.settings, len(reasoner.pool), output)]
     with open_destination(output) as destination:
         rows: list[dict[str, Any]] = []
         try:
@@ -71,25 +93,59 @@ def refuse_overwriting(output: str | os.PathLike[str] | None, *others: object) -
 
 
 @dataclass(frozen=True)
+class Spending:
+    max_total_tokens: int | None = None
+    prices: Prices | None = None
+    max_cost: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_total_tokens is not None:
+            whole_number("max_total_tokens", self.max_total_tokens)
+        if self.max_cost is not None:
+            real_number("max_cost", self.max_cost, least=1e-9)
+            if self.prices is None:
+                raise ValueError("max_cost needs prices")
+
+    def budget(self) -> Budget:
+        limits = []
+        if tokens := self.max_total_tokens:
+            limits.append(Limit(tokens, lambda usage: usage.total_tokens, f"{tokens:,} tokens"))
+        if self.max_cost and self.prices:
+            limits.append(Limit(self.max_cost, self.prices.cost, money(self.max_cost)))
+        return Budget(limits)
+
+
+@dataclass(frozen=True)
 class Run:
     rows: Sequence[Row]
     jobs: int
-    max_total_tokens: int | None
+    spending: Spending
     evidence: bool
+    retries_failed: bool = False
     shows_progress: bool = True
 
     def __post_init__(self) -> None:
         whole_number("jobs", self.jobs, most=MAX_JOBS)
-        if self.max_total_tokens is not None:
-            whole_number("max_total_tokens", self.max_total_tokens)
+
+    def estimate(
+        self, settings: Settings, stored: int, output: str | os.PathLike[str] | None
+    ) -> dict[str, Any]:
+        """For the rows that `output` does not hold yet. It writes nothing."""
+        answered: set[str] = set()
+        if output and os.path.exists(output) and os.path.exists(f"{os.fspath(output)}.progress"):
+            with open_destination(output) as destination:
+                answered = destination.answered(self.rows)
+        numbered = enumerate(self.rows)
+        left = [r.question for n, r in numbered if not (r.fault or key_of_row(n, r) in answered)]
+        return priced(cost_of(settings, left, stored + len(answered)), self.spending.prices)
 
     def records(
         self, reasoner: Rose, destination: Destination
     ) -> Generator[dict[str, Any], None, None]:
         """Yield each row's record once it is in the output, the earlier attempts' included."""
-        rows, journal, budget = self.rows, destination.journal, Budget(self.max_total_tokens)
+        rows, journal, budget = self.rows, destination.journal, self.spending.budget()
         evidence = self.evidence or bool(destination.begun and destination.begun["evidence"])
-        keys = [key_of_row(number, row) for number, row in enumerate(rows)]
+        keys, failures = [key_of_row(number, row) for number, row in enumerate(rows)], Failures()
 
         def admitted() -> Iterator[int]:
             for number, key in enumerate(keys):
@@ -97,12 +153,24 @@ class Run:
                     return
                 yield number
 
+        def answer(key: str, row: Row, abandoned: threading.Event) -> str:
+            try:
+                if row.fault:
+                    journal.add_lines({key: (line := failed_line(row, row.fault, evidence))})
+                else:
+                    line = journal.answer(key, row, pipeline, evidence, abandoned)
+                    failures.succeeded()
+            except QuestionError as error:
+                journal.put("notes", f"may pass {key}", error.may_pass)
+                journal.add_lines({key: (line := failures.line_for(row, error, evidence))})
+            return line
+
         def line_of(number: int, abandoned: threading.Event) -> str:
             if keys[number] in answered:
                 return journal.line(keys[number]) or ""
             try:
-                line = journal.answer(keys[number], rows[number], pipeline, evidence, abandoned)
-                budget.charge(_tokens(line))
+                line = answer(keys[number], rows[number], abandoned)
+                budget.charge(_usage(line))
                 return line
             except ModelError as error:
                 raise ModelError(f"at {rows[number].place} of the input: {error}") from error
@@ -112,15 +180,20 @@ class Run:
         with contextlib.ExitStack() as stack:
             pipeline = stack.enter_context(resumed(reasoner, destination, evidence))
             answered = destination.answered(rows)
-            written = stack.enter_context(destination.writing(keys))
-            has_them = pipeline.pool.address and len(pipeline.pool) and pipeline.settings.learn
+            written = stack.enter_context(destination.writing(keys, rows))
+            has_them = pipeline.pool.address and pipeline.settings.learn and pipeline.pool.has_rows
             journal.restore(keys[written if has_them else 0 :], pipeline)
             for key in answered:
-                budget.charge(_tokens(journal.line(key) or ""))
+                budget.charge(_usage(journal.line(key) or ""))
+            if again := [k for k in keys if k in answered and self._is_retried(k, journal)]:
+                written = min(written, keys.index(again[0]))
+                destination.rewind(keys[:written])
+                journal.remove(again)
+                answered -= set(again)
             progress = Progress(len(rows), len(answered), self.shows_progress)
             stack.callback(progress.close)
             progress.say(describe_rows(rows))
-            summary = Summary(len(rows), len(answered))
+            summary = Summary(len(rows), len(answered), self.spending.prices)
             lines = stack.enter_context(
                 contextlib.closing(in_order(line_of, admitted(), self.jobs))
             )
@@ -140,9 +213,14 @@ class Run:
         if summary.done < len(rows):
             raise BudgetError(
                 f"stopped after {summary.done} of {len(rows)} questions, as another would pass the "
-                f"budget of {self.max_total_tokens:,} tokens: raise it to go on"
+                f"budget of {budget.reached()}: raise it to go on"
             )
 
+    def _is_retried(self, key: str, journal: Journal) -> bool:
+        may_pass = journal.get("notes", f"may pass {key}")
+        is_wanted = may_pass or (may_pass is not None and self.retries_failed)
+        return bool(is_wanted and newer_field(json.loads(journal.line(key) or ""), "error"))
 
-def _tokens(line: str) -> int:
-    return Usage(**json.loads(line)["usage"]).total_tokens
+
+def _usage(line: str) -> Usage:
+    return Usage(**json.loads(line)["usage"])

@@ -6,14 +6,18 @@ import contextlib
 import hmac
 import ipaddress
 from collections.abc import Iterator
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from fastapi import Request
+from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from rose._serving.errors import RefusalError
 
 MAX_BODY_BYTES = 1 << 20
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def is_loopback(host: str | None) -> bool:
@@ -54,6 +58,20 @@ async def limited_body(request: Request) -> bytes:
     if max(declared, len(body)) > MAX_BODY_BYTES:
         raise RefusalError(413, "request_too_large", f"the body is over {MAX_BODY_BYTES:,} bytes")
     return bytes(body)
+
+
+async def parsed_body(request: Request, shape: type[Shape]) -> Shape:
+    return parsed(await limited_body(request), shape)
+
+
+def parsed(body: bytes, shape: type[Shape]) -> Shape:
+    try:
+        return shape.model_validate_json(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        message = f"{place or 'the body'}: {first['msg']}"
+        raise RefusalError(400, "invalid_value", message, place or None) from None
 
 
 class Places:

@@ -1,0 +1,94 @@
+"""An output that is a spreadsheet. It cannot be added to, so it is written anew from the journal."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from rose._files.atomic import replacing
+from rose._files.inputs import Row
+from rose._files.sheets import WRITERS, Columns
+from rose._runs.destination import Destination
+from rose._runs.output import newer_field
+
+_SECONDS_BETWEEN_SAVES = 5
+_ANSWERED = ("answer", "confidence")
+
+
+class Sheet(Destination):
+    path: Path
+
+    @contextlib.contextmanager
+    def writing(self, keys: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
+        self._rows, self._next_save = rows, 0.0
+        self._encode = WRITERS[self.path.suffix.lower()]
+        self._encode(_columns(rows, [{}] * len(rows)))  # what it cannot hold is refused now
+        count = self._saved_rows()
+        self._records = [_kept(self.journal.line(key) or "") for key in keys[:count]]
+        self._save()
+        try:
+            yield count
+        finally:
+            self._save()
+
+    def write(self, line: str) -> None:
+        self._records.append(_kept(line))
+        if time.monotonic() >= self._next_save:
+            self._save()
+
+    def rewind(self, keys: Sequence[str]) -> None:
+        del self._records[len(keys) :]
+        self._save()
+
+    def _saved_rows(self) -> int:
+        if not (self.path.exists() and (data := self.path.read_bytes())):
+            return 0
+        saved: dict[str, int] = self.journal.get("notes", "sheet") or {}
+        if _digest(data) not in saved:
+            raise self.refusal("has been changed since rose wrote it")
+        return saved[_digest(data)]
+
+    def _save(self) -> None:
+        started, count = time.monotonic(), self._saved_rows()
+        data = self._encode(_columns(self._rows, self._records))
+        # Both are noted, since the run may stop before or after the file is replaced.
+        old = {_digest(self.path.read_bytes()): count} if self.path.exists() else {}
+        self.journal.put("notes", "sheet", old | {_digest(data): len(self._records)})
+        with replacing(self.path) as stream:
+            stream.write(data)
+        took = time.monotonic() - started
+        self._next_save = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * took)
+
+
+def _kept(line: str) -> dict[str, Any]:
+    record = json.loads(line)
+    older = {name: record.get(name) for name in (*_ANSWERED, "abstained", "rejected")}
+    newer = {name: newer_field(record, name) for name in ("source", "error")}
+    return older | newer | {"experience_id": record.get("experience_id")}
+
+
+def _columns(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
+    """Where the input has one of our names, the same one gives way as in JSON Lines."""
+    theirs = dict.fromkeys(name for row in rows for name in row.cells)
+    only_if_any = [n for n in ("abstained", "rejected", "error") if any(r.get(n) for r in records)]
+    columns: Columns = {}
+    for name in theirs:
+        shown = name
+        while shown.lower() in (*_ANSWERED, "experience_id") or (shown != name and shown in theirs):
+            shown = f"input_{shown}"
+        columns[shown] = [row.cells.get(name) for row in rows[: len(records)]]
+    for name in (*_ANSWERED, "source", *only_if_any, "experience_id"):
+        shown = name
+        while shown in map(str.lower, columns):
+            shown = f"rose_{shown}"
+        columns[shown] = [record.get(name) for record in records]
+    return columns
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
