@@ -10,7 +10,7 @@ from typing import Any
 
 import rose
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # Fewer examples and paths than the defaults, so that all the runs fit two hours on two cores.
 SETTINGS: dict[str, Any] = {"k": 3, "paths": 5}
 FILES = {"Banking77": "banking77/train.csv", "CLINC150": "clinc150/val.csv"}

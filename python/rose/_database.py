@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -57,6 +59,14 @@ class Format:
                     earlier.apply(connection)
                 connection.execute(f"PRAGMA application_id = {self.application_id}")
                 connection.execute(f"PRAGMA user_version = {self.version}")
+
+
+def cause_of(error: Exception, file: str | os.PathLike[str] | None) -> str:
+    """SQLite often calls a full disk an I/O error."""
+    with contextlib.suppress(OSError):
+        if file and shutil.disk_usage(os.path.dirname(os.path.abspath(file))).free < 2**16:
+            return f"the disk is full ({error})"
+    return str(error)
 
 
 @contextlib.contextmanager

@@ -25,7 +25,7 @@ def sample_key(model: Mapping[str, Any], request: Request) -> str | None:
     """Where format 1 kept a request's reply, if it could have made that request."""
     sampling, prompt = vars(request.sampling), astuple(request.prompt)
     is_as_then = _unfiltered(model).items() <= sampling.items() and prompt[4:] == ("Q: ", "A: ", ())
-    if not is_as_then or request.one_of or request.schema or model.keys() & {"code", "origin"}:
+    if not is_as_then or request.is_constrained or model.keys() & {"code", "origin"}:
         return None
     return key_of(
         {"model": model["name"]} | {name: v for name, v in model["settings"].items() if v},

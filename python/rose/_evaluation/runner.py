@@ -23,7 +23,7 @@ from rose._evaluation.sharing import SharedEmbedder, SharedModel
 from rose._files.inputs import Row
 from rose._identity import key_of
 from rose._models.base import Model
-from rose._models.embedders import CheckedEmbedder
+from rose._models.embedders import CheckedEmbedder, prefix_for
 from rose._models.sampling import SAMPLING_NAMES
 from rose._models.sources import identity_of_model
 from rose._pool.experience import Entry, Subject
@@ -112,9 +112,10 @@ class Runner:
         }
 
         embedder = SharedEmbedder(self._embedder, self._embedding, journal)
-        start_with = [  # its pool may have embedded only the start of a long question
-            replace(entry, embedding=embedder.vector(entry.experience.line))
-            if self._embedder.is_long(entry.experience.line)
+        prefix = prefix_for(embedder.name)
+        start_with = [  # its pool may have had no prefix, or embedded only a question's start
+            replace(entry, embedding=embedder.vector(prefix + entry.experience.line))
+            if prefix or self._embedder.is_long(entry.experience.line)
             else entry
             for entry in self._start * (done < total)
         ]
@@ -152,7 +153,7 @@ class Runner:
             for stream in itertools.chain(*every_stream):
                 if stream.variant.key not in self.settings and not answered >= set(stream.keys):
                     progress.say(f"Fitting {stream.variant.label} along the stream.")
-                    journal.add_lines(self._classified(stream, embedder))
+                    journal.add_lines(self._classified(stream, embedder, start_with))
 
     def _classifier(
         self, name: str, dataset: str, design: Design, others: list[Variant]
@@ -164,7 +165,9 @@ class Runner:
         told = design.feedback or 0.0
         return Variant(dataset, name, NO_MODEL, settings, None, key, design.orders, baseline, told)
 
-    def _classified(self, stream: Stream, embedder: CheckedEmbedder) -> dict[str, str]:
+    def _classified(
+        self, stream: Stream, embedder: CheckedEmbedder, start: list[Entry]
+    ) -> dict[str, str]:
         task = identified(self._first.own_task, self._start_tasks).id
 
         def label_of(entry: Entry) -> str | None:
@@ -172,8 +175,8 @@ class Runner:
             is_shown = row.verified and row.task == task and row.owner in (OPERATOR, UNKNOWN)
             return self._first.form.known_answer(row.asked, row) if is_shown else None
 
-        taught = [(e.embedding, label) for e in self._start if (label := label_of(e))]
-        vectors = (embedder.vector(question.line) for question in stream.questions)
+        taught = [(e.embedding, label) for e in start if (label := label_of(e))]
+        vectors = (embedder.vector(prefix_for(embedder.name) + q.line) for q in stream.questions)
         told = list(zip(vectors, stream.revealed, strict=True))
         guesses, lines = classifiers.guesses(stream.variant.label, taught, told), {}
         for key, question, guess in zip(stream.keys, stream.questions, guesses, strict=True):

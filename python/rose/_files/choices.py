@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from rose._answers.choice import LETTERS
+from rose._question import MAX_CHARACTERS, UnaskableError
 
 _LABEL = re.compile(r"(?:^|(?<=[\s,;|]))\(?([A-Za-z])(?:\)|[.:](?=\s))\s*")
 
@@ -15,6 +16,10 @@ _LABEL = re.compile(r"(?:^|(?<=[\s,;|]))\(?([A-Za-z])(?:\)|[.:](?=\s))\s*")
 def parse_choices(value: Any) -> Any:
     """A list without labels, if `value` is in a known shape. `checked_question` judges the rest."""
     if isinstance(value, str):
+        if len(value) > 2 * MAX_CHARACTERS:  # parsing a cell takes many times its size
+            raise UnaskableError(
+                f"the choices are too long: the limit is {MAX_CHARACTERS:,} characters"
+            )
         value = _split(value.strip())
     if isinstance(value, dict):
         value = value["text"] if "text" in value else list(value.values())

@@ -79,7 +79,9 @@ class Prompt:
         return "\n\n".join(filter(None, [self.system, *blocks]))
 
     def one_turn(self) -> list[dict[str, str]]:
-        """Chat messages that hold the whole text in one user turn."""
+        """Chat messages that hold the whole text in one user turn. A conversation stays one."""
+        if self.history:
+            return self.turns()
         return [*self._preamble(), {"role": "user", "content": replace(self, system=None).text()}]
 
     def turns(self) -> list[dict[str, str]]:
@@ -102,6 +104,14 @@ class Prompt:
 
     def _preamble(self) -> list[dict[str, str]]:
         return [{"role": "system", "content": self.system}] if self.system else []
+
+
+def without_system(messages: list[dict[str, str]]) -> list[dict[str, str]]:
+    """For a chat template that has no such role: the first turn opens with the instructions."""
+    if messages[0]["role"] != "system":
+        return messages
+    system, first, *rest = messages
+    return [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest]
 
 
 @dataclass(frozen=True)
@@ -138,6 +148,10 @@ class Request:
     @property
     def max_tokens(self) -> int:
         return self.sampling.max_tokens or DEFAULT_MAX_TOKENS
+
+    @property
+    def is_constrained(self) -> bool:
+        return bool(self.one_of or self.schema)
 
     def raise_if_abandoned(self) -> None:
         if self.abandoned.is_set():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -171,6 +172,16 @@ def sentence_embedder_name(name: str) -> str:
     if os.path.isdir(name):
         return os.path.realpath(name)
     return name if "/" in name else f"sentence-transformers/{name}"
+
+
+def prefix_for(name: str) -> str:
+    """What the embedder was trained to find before a text that is compared with its like."""
+    model = name.lower().rpartition("/")[2]
+    if name.startswith("function:") or "instruct" in model:
+        return ""
+    if re.search(r"(?<![a-z\d])e5-(?:small|base|large)", model):
+        return "query: "
+    return "classification: " if "nomic-embed-text" in model else ""
 
 
 def may_be_cut(name: str, text: str | None = None) -> bool:

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from rose._errors import PoolError
+
 Value = TypeVar("Value")
 
 FORMAT_VERSION = 4
@@ -41,6 +43,8 @@ class Connection(ABC):
 
     An older pool is read as it is, and migrated by the first write.
     """
+
+    is_read_only = False
 
     def __init__(self, name: str, address: str | None) -> None:
         self.name = name
@@ -81,6 +85,13 @@ class Connection(ABC):
             except BaseException:
                 self.failed_writes += 1
                 raise
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise PoolError(
+                f"cannot write to the pool {self.name}: it or its folder is read-only "
+                "(learn=False or --no-learn only reads it)"
+            )
 
     @abstractmethod
     def execute(self, query: str, *values: object) -> list[Any]:

@@ -21,6 +21,7 @@ from rose._models.embedders import (
     embedder_from,
     may_be_cut,
     opens_by_name,
+    prefix_for,
 )
 from rose._pool.experience import Entry, Recipe
 from rose._pool.store import Store
@@ -41,7 +42,8 @@ class Embedding:
         recorded = store.read(store.recipe)
         self.recipe = recorded[0] if recorded else Recipe(DEFAULT_EMBEDDER)
         if self._embedder:
-            self.recipe = replace(self.recipe, embedder=self._embedder.name)
+            name = self._embedder.name
+            self.recipe = replace(self.recipe, embedder=name) if recorded else _new_recipe(name)
         self._checked_at = -math.inf
         self._has_none_cut = False
         """Whether an older pool holds no cut question, so that its next write may record that."""
@@ -179,7 +181,8 @@ class Embedding:
 
     def _replace(self, embedder: CheckedEmbedder, lines: Sequence[str], only_long: bool) -> None:
         # Embedding is slow, so only what arrives meanwhile is embedded with the writers waiting.
-        store, recipe = self._store, Recipe(embedder.name, self.recipe.prefix * only_long)
+        store, recipe = self._store, _new_recipe(embedder.name)
+        recipe = replace(recipe, prefix=self.recipe.prefix) if only_long else recipe
         vectors = {line: embedder.vector(recipe.prefix + line) for line in lines}
 
         def work() -> None:
@@ -207,3 +210,7 @@ class Embedding:
         if embedder is not source:
             self._owned.callback(embedder.close)
         return embedder
+
+
+def _new_recipe(name: str) -> Recipe:
+    return Recipe(name, prefix_for(name))

@@ -100,6 +100,7 @@ class Pool:
         self._embedding.check()
         self._store.read(self._rows)
         if may_write:
+            self._store.require_writable()
             self._embedding.renew()
 
     def entries(self) -> Iterator[Entry]:

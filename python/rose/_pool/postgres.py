@@ -137,7 +137,10 @@ class PostgresStore(Store):
             raise PoolError(f"the pool {self.name} is closed")
         if self._connection is None:
             parameters = {**_CONNECTION_DEFAULTS, **self._parameters, "client_encoding": "utf8"}
-            self._connection = psycopg.connect(autocommit=True, **parameters)
+            # Behind PgBouncer, the next transaction may find no statement that this one prepared.
+            self._connection = psycopg.connect(
+                autocommit=True, prepare_threshold=None, **parameters
+            )
         return self._connection
 
     def _disconnect(self) -> None:

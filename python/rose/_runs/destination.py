@@ -40,10 +40,10 @@ class Destination:
         if self.path is None:
             yield 0
             return
-        with self.path.open("a+b") as self.stream:
-            self.stream.seek(0)
+        # With no buffer, so that closing does not fail again after a full disk.
+        with self.path.open("ab", buffering=0) as self.stream, self.path.open("rb") as lines:
             count = size = 0
-            for line in self.stream:
+            for line in lines:
                 expected = ((count < len(keys) and self.journal.line(keys[count])) or "").encode()
                 # After a power cut, the unwritten end of a file can read as zeros.
                 if line != expected and not (expected and expected.startswith(line.rstrip(b"\0"))):
@@ -51,13 +51,19 @@ class Destination:
                 if line == expected:
                     count, size = count + 1, size + len(line)
             self.stream.truncate(size)
-            self.stream.seek(size)
             yield count
 
     def write(self, line: str) -> None:
         if self.stream:
-            self.stream.write(line.encode())
-            self.stream.flush()
+            data = memoryview(line.encode())
+            try:
+                while data:
+                    data = data[self.stream.write(data) :]
+                self.stream.flush()
+            except OSError as error:
+                raise OSError(
+                    error.errno, error.strerror, str(self.path or "the output")
+                ) from error
 
     def rewind(self, keys: Sequence[str]) -> None:
         """Keeps only the first lines, which are those of `keys`."""

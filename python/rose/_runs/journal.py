@@ -17,7 +17,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rose._database import Format, Migration, transaction
+from rose._database import Format, Migration, cause_of, transaction
 from rose._errors import InputError
 from rose._files.inputs import Row
 from rose._pool.experience import Entry, experience_from_json
@@ -155,5 +155,6 @@ class Journal:
             with self._lock:
                 yield
         except (sqlite3.Error, json.JSONDecodeError) as error:
-            cause = "another rose run is using it" if "locked" in str(error) else error
+            cause = cause_of(error, self._path)
+            cause = "another rose run is using it" if "locked" in cause else cause
             raise InputError(f"cannot keep progress in {self._path}: {cause}") from error

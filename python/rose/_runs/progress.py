@@ -42,9 +42,10 @@ class Progress:
         self._bar.update()
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES and not self._in_notebook:
             self._last_line = time.monotonic()
+            answer = record["answer"] or newer_field(record, "error") or "no answer"
             self.say(
                 f"[{step}/{self._total}] {label}{_brief(record['question'])} -> "
-                f"{_brief(record['answer'] or newer_field(record, 'error') or 'no answer')} (confidence "
+                f"{_brief(answer)} (confidence "
                 f"{record['confidence']:.2f}, demonstrations {len(record['demonstrations'])})"
             )
 

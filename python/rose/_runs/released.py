@@ -7,7 +7,7 @@ import sqlite3
 from typing import Any
 
 from rose._database import Migration
-from rose._models.embedders import may_be_cut, opens_by_name, sentence_embedder_name
+from rose._models.embedders import may_be_cut, opens_by_name, prefix_for, sentence_embedder_name
 from rose._pool.experience import experience_from_json
 
 DEFAULTS: dict[str, Any] = {
@@ -51,10 +51,11 @@ def _migrate(connection: sqlite3.Connection) -> None:
         SELECT sequence, row || ' ' || fingerprint, line, experience, rank, embedding, NULL
         FROM answers"""
     )
-    # The vector of a long question stood for its start alone, so it is made again.
+    # The vector of a long question stood for its start alone, and none had a prefix.
     query = "SELECT key, experience FROM lines WHERE experience IS NOT NULL"
     for key, fields in connection.execute(query).fetchall():
-        if may_be_cut(old["embedder"], experience_from_json(json.loads(fields)).line):
+        line = experience_from_json(json.loads(fields)).line
+        if may_be_cut(old["embedder"], line) or prefix_for(old["embedder"]):
             connection.execute("UPDATE lines SET embedding = NULL WHERE key = ?", [key])
     connection.execute("DROP TABLE answers")
     connection.execute("DROP TABLE settings")

@@ -1,4 +1,4 @@
-"""An output that is a spreadsheet. It cannot be added to, so it is written anew from the journal."""
+"""An output that is a spreadsheet. It cannot be added to, so it is written anew each time."""
 
 from __future__ import annotations
 

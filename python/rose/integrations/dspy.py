@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextvars
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +23,9 @@ from rose._models.base import (
 )
 from rose._models.quoting import without_controls
 from rose._models.sampling import Sampling
+from rose._pool.experience import Entry
 from rose._pool.pool import Pool
+from rose._pool.tasks import Task
 from rose._reasoning.rose import Rose
 
 require_extra("dspy", "The DSPy module", "dspy")
@@ -41,7 +45,8 @@ class RoseModule(dspy.Module):  # type: ignore[misc]
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__()
-        self._rose = _SharedRose(**{"model": _CurrentModel(), **arguments})
+        self._rose = _SharedRose(arguments)
+        self.predict = dspy.Predict("question -> answer")  # where `set_lm` looks to leave its lm
 
     def forward(
         self,
@@ -50,9 +55,13 @@ class RoseModule(dspy.Module):  # type: ignore[misc]
         answer_type: AnswerType | None = None,
     ) -> dspy.Prediction:
         """Gives `answer`, `reasoning` and `confidence`, and the whole `rose.Result` as `result`."""
-        result = self._rose.ask(question, choices=choices, answer_type=answer_type)
+        with dspy.context(lm=self.predict.lm or dspy.settings.lm):
+            result = self._rose.ask(question, choices=choices, answer_type=answer_type)
         fields = {"answer": result.answer, "reasoning": result.rationale}
         return dspy.Prediction(**fields, confidence=result.confidence, result=result)
+
+    async def aforward(self, *arguments: Any, **named: Any) -> dspy.Prediction:
+        return await asyncio.to_thread(self.forward, *arguments, **named)
 
     @property
     def pool(self) -> Pool:
@@ -63,6 +72,26 @@ class RoseModule(dspy.Module):  # type: ignore[misc]
 
 
 class _SharedRose(Rose):
+    def __init__(
+        self, arguments: dict[str, Any], rows: Sequence[Entry] = (), tasks: Sequence[Task] = ()
+    ) -> None:
+        super().__init__(**{"model": _CurrentModel(), **arguments})
+        self._arguments = arguments
+        if rows:
+            self.pool.add(rows, tasks)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A saved program opens its pool again, or holds the rows of one that is in memory."""
+        if re.search(r"://[^/]*:[^/]*@|password=", str(self._arguments.get("pool"))):
+            raise ValueError("the pool's password would be saved: give it in PGPASSWORD instead")
+        rows = [] if self.pool.address else list(self.pool.entries())
+        return _SharedRose, (self._arguments, rows, self.pool.tasks())
+
+    def __copy__(self) -> _SharedRose:
+        other = object.__new__(_SharedRose)
+        vars(other).update(vars(self))
+        return other
+
     def __deepcopy__(self, _: object) -> _SharedRose:
         return self
 
@@ -108,7 +137,10 @@ class _CurrentModel(Model):
             return reply
 
         def draw(path: int, _: object) -> Any:
-            return call(prompt, path, request.max_tokens)
+            request.raise_if_abandoned()
+            own = lm.kwargs.get("max_tokens") or lm.kwargs.get("max_completion_tokens")
+            is_ours = "max_tokens" in request.required or not own
+            return call(prompt, path, request.max_tokens if is_ours else own)
 
         def count(longer: Messages) -> Any:
             return call(longer[0]["content"], 0, 1).usage.input_tokens

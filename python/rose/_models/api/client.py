@@ -1,24 +1,27 @@
-"""The `openai` client, with errors that take one line and hold no secret."""
+"""The `openai` client, with deadlines, and errors that take one line and hold no secret."""
 
 from __future__ import annotations
 
+import asyncio
+import contextlib
+import itertools
+import json
 import os
+import random
 import re
+import threading
+from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from rose._checks import real_number, whole_number
 from rose._errors import ModelError
+from rose._models.api import loop
+from rose._models.api.failures import TIMED_OUT, UNREACHABLE, Kind, ServerError
 
 Json = dict[str, Any]
 
-
-class ServerError(ModelError):
-    """The server answered, with an error."""
-
-    def __init__(self, message: str, status: int, detail: str, param: object) -> None:
-        super().__init__(message)
-        self.status, self.detail, self.param = status, detail, param
+_LONGEST_WAIT = 120
 
 
 class Client:
@@ -28,92 +31,163 @@ class Client:
         default_url = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
         base_url = base_url or default_url
         url = urlsplit(base_url)
-        if url.scheme not in ("http", "https") or not url.hostname or url.query:
+        if url.scheme not in ("http", "https") or not url.hostname:
             raise ValueError("base_url must look like http://localhost:8080/v1")
         self.is_openai = url.hostname == "api.openai.com"
         self._is_llama_server: bool | None = False if self.is_openai else None
         self._server = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        self._base_url, self._query = base_url.partition("?")[0], dict(parse_qsl(url.query))
         self.address = f"{_origin(base_url)}{url.path.rstrip('/')}"
         self.origin, self.takes_key_from_environment = _origin(base_url), not api_key
         self.is_default = self.origin == _origin(default_url)
-        key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
-        if not re.fullmatch(r"[ -~]*", key):
+        self._key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
+        if not re.fullmatch(r"[ -~]*", self._key):
             raise ValueError("the API key holds a line break or a character that is not ASCII")
-        if self.is_openai and not key:
+        if self.is_openai and not self._key:
             raise ModelError("OpenAI needs an API key: set OPENAI_API_KEY")
-        self._secrets = [secret for secret in (key, url.password) if secret]
-        timeout = real_number("timeout", timeout, least=0.001)
-        max_retries = whole_number("max_retries", max_retries, least=0)
-
-        import openai
-
-        try:
-            self._client = openai.OpenAI(
-                base_url=base_url,
-                api_key=key or "none",  # the client insists on one, though local servers do not
-                timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
-                max_retries=max_retries,
-            )
-        except Exception as error:  # its HTTP library has errors of its own for a bad address
-            raise ValueError(f"cannot use base_url: {self._safe(error)}") from None
+        in_query = [value for name, value in self._query.items() if name != "api-version"]
+        self._secrets = list(filter(None, [self._key, url.password, *in_query]))
+        self._timeout = real_number("timeout", timeout, least=0.001)
+        self._max_retries = whole_number("max_retries", max_retries, least=0)
+        self._closed = threading.Event()
+        self._connect()
 
     def withhold_key(self) -> None:
-        self._client.api_key = "none"
+        self._key = ""
+        self._connect()
 
-    def post(self, path: str, body: Json) -> Json:
-        """The reply as plain JSON, since servers leave out fields that the typed models need."""
-        import openai
+    def post(
+        self,
+        path: str,
+        body: Json,
+        abandoned: threading.Event | None = None,
+        vet: Callable[[Json], object] = dict,
+        retries: bool = True,
+    ) -> Json:
+        """The reply as plain JSON, since servers leave out fields that the typed models need.
 
-        failure: ModelError
-        try:
-            reply = self._client.post(path, body=body, cast_to=object)
-            if isinstance(reply, dict) and not reply.get("error"):
-                return reply
-            failure = self.nonsense(reply)
-        except openai.APIStatusError as error:
-            fields = error.body if isinstance(error.body, dict) else {}
-            cause = self._safe(fields.get("message") or error.body or error.message)
-            message = f"{self._server} answered {error.status_code}: {cause}"
-            failure = ServerError(message, error.status_code, self._safe(error.body), error.param)
-        except openai.APITimeoutError:
-            failure = ModelError(f"{self._server} did not answer in time")
-        except (openai.OpenAIError, RuntimeError) as error:
-            cause = self._safe(error.__cause__ or error)
-            failure = ModelError(f"cannot reach {self._server}: {cause}")
-        except ValueError as error:
-            failure = self.nonsense(error)
-        # Raised out here, so that it is not chained to an error that holds the request's headers.
-        raise failure
+        `vet` may raise a `ServerError` for a reply, which is then treated like the server's own.
+        """
+        if self._closed.is_set():
+            raise ModelError(f"the connection to {self._server} is closed")
+        work = self._patiently(path, body, vet, self._max_retries * retries)
+        return loop.run(work, self._closed, *filter(None, [abandoned]))
 
     def is_llama_server(self) -> bool:
         """Asked until the server gives some answer, since it may not be up yet."""
-        import openai
-
         if self._is_llama_server is None:
             try:
-                client = self._client.with_options(max_retries=0, timeout=10)
-                self._is_llama_server = any(m.owned_by == "llamacpp" for m in client.models.list())
-            except openai.APIStatusError as error:
-                self._is_llama_server = None if error.status_code == 503 else False
-            except openai.APIConnectionError:
-                pass
-            except (openai.OpenAIError, AttributeError, RuntimeError, TypeError, ValueError):
+                listed = loop.run(self._once("/models", None, 10), self._closed)["data"]
+                self._is_llama_server = any(m.get("owned_by") == "llamacpp" for m in listed)
+            except ServerError as error:
+                is_starting = error.status in (UNREACHABLE, 503, TIMED_OUT)
+                self._is_llama_server = None if is_starting else False
+            except (ModelError, AttributeError, KeyError, TypeError):
                 self._is_llama_server = False
         return bool(self._is_llama_server)
 
     def nonsense(self, reply: object) -> ModelError:
-        return ModelError(f"{self._server} gave an unexpected reply: {self._safe(reply)}")
+        return ModelError(f"{self._server} gave an unexpected reply: {self.safe(reply)}")
 
-    def close(self) -> None:
-        self._client.close()
+    def failure(self, status: int, said: object, wait: float = 0) -> ServerError:
+        """From an error in any of the shapes that servers use."""
+        error = said[0] if isinstance(said, list) and said else said
+        error = (error.get("error") or error) if isinstance(error, dict) else error
+        fields = error if isinstance(error, dict) else {}
+        cause = self.safe(fields.get("message") or fields.get("detail") or error)
+        if isinstance(more := fields.get("metadata"), dict):
+            causes = (more.get(name) for name in ("provider_name", "raw", "reasons"))
+            cause += "".join(f" ({self.safe(part)})" for part in causes if part)
+        if status == 200:  # the status was sent before the provider failed
+            code = str(fields.get("code"))
+            status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+        message = f"{self._server} answered {status}: {cause}"
+        return ServerError(message, status, self.safe(error, 4000), fields.get("param"), wait)
 
-    def _safe(self, value: object) -> str:
-        text = str(value)
+    def safe(self, value: object, length: int = 500) -> str:
+        text = str(value)[: length + 4096]
         for secret in self._secrets:
             # A placeholder such as "x" is no secret, and is part of too many words.
             whole = re.escape(secret) if len(secret) > 5 else rf"\b{re.escape(secret)}\b"
             text = re.sub(whole, "***", text)
-        return " ".join(text[:500].split())
+        return " ".join(text[:length].split())
+
+    def close(self) -> None:
+        if not self._closed.is_set():
+            self._closed.set()
+            if self._process == os.getpid():
+                loop.run(self._client.close())
+
+    def _connect(self) -> None:
+        import openai
+
+        # Azure reads this header. Unlike Authorization, it would follow a redirect to any host.
+        own_header = {"api-key": self._key} if self._key and "api-version" in self._query else {}
+        self._process, self._options = os.getpid(), {"follow_redirects": not own_header}
+        try:
+            self._client = openai.AsyncOpenAI(
+                base_url=self._base_url,
+                api_key=self._key or "none",  # the client insists on one; local servers do not
+                default_query=self._query,
+                default_headers=own_header,
+                timeout=openai.Timeout(None, connect=10),
+                max_retries=0,
+            )
+        except Exception as error:  # its HTTP library has errors of its own for a bad address
+            raise ValueError(f"cannot use base_url: {self.safe(error)}") from None
+
+    async def _patiently(
+        self, path: str, body: Json, vet: Callable[[Json], object], retries: int
+    ) -> Json:
+        for tried in itertools.count():
+            try:
+                vet(reply := await self._once(path, body, self._timeout))
+                break
+            except ServerError as error:
+                if error.kind is not Kind.RETRY or tried >= retries:
+                    raise
+                backoff = min(0.5 * 2 ** min(tried, 4), 8) * (1 - random.random() / 4)
+                await asyncio.sleep(error.wait or backoff)
+        return reply
+
+    async def _once(self, path: str, body: Json | None, seconds: float) -> Json:
+        import openai
+
+        if self._process != os.getpid():
+            self._connect()
+        failure: ModelError
+        sent: Any = {"cast_to": bytes, "options": self._options}
+        try:
+            call = (
+                self._client.get(path, **sent)
+                if body is None
+                else self._client.post(path, body=body, **sent)
+            )
+            data = await asyncio.wait_for(call, seconds)
+            reply = json.loads(data)
+            if isinstance(reply, dict) and not reply.get("error"):
+                return reply
+            failure = self.failure(200, reply) if isinstance(reply, dict) else self.nonsense(reply)
+        except openai.APIStatusError as error:
+            wait = _asked_wait(error.response.headers)
+            failure = self.failure(error.status_code, error.body or error.message, wait)
+        except (asyncio.TimeoutError, openai.APITimeoutError):
+            failure = ServerError(f"{self._server} did not answer in time", TIMED_OUT)
+        except (ValueError, RecursionError) as error:
+            failure = self.nonsense(getattr(error, "doc", error))
+        except (openai.OpenAIError, RuntimeError) as error:
+            cause = self.safe(error.__cause__ or error) or "the connection was lost"
+            failure = ServerError(f"cannot reach {self._server}: {cause}", UNREACHABLE)
+        # Raised out here, so that it is not chained to an error that holds the request's headers.
+        raise failure
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float:
+    for name, unit in (("retry-after-ms", 1e-3), ("retry-after", 1)):
+        with contextlib.suppress(KeyError, ValueError):
+            if (seconds := float(headers[name]) * unit) > 0:
+                return min(seconds, _LONGEST_WAIT)
+    return 0
 
 
 def _origin(address: str) -> str:

@@ -8,8 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from rose._errors import UnsupportedSettingError
-from rose._models.api.client import Json, ServerError
-from rose._models.base import Request
+from rose._identity import key_of
+from rose._models.api.client import Json
+from rose._models.api.failures import ABOUT_N, ServerError
+from rose._models.api.formats import response_format
+from rose._models.base import Request, without_system
 
 # OpenAI refuses these fields.
 NOT_STANDARD = frozenset({"top_k", "min_p", "repeat_penalty", "repetition_penalty"})
@@ -19,16 +22,12 @@ HONOURED = (*_PLAIN_SETTINGS, "thinking", "extra")
 _ESSENTIAL = {"model", "messages", "n", "max_tokens", "max_completion_tokens"}
 _STANDARD = {*_ESSENTIAL, "temperature", "top_p", "stop", "seed"}
 _TEMPLATE = "chat_template_kwargs"
-_OVERFLOW = re.compile(
-    r"context[ _](?:length|size|window|limit)|(?:prompt|input) is too long|too many tokens"
-    r"|maximum (?:model )?length",
-    re.I,
+_FORMAT = "response_format"
+_ABOUT_THE_FORMAT = re.compile(r"response.format|schema|grammar|structured|guided", re.I)
+_NOT_BOTH = re.compile(r"\bboth\b|together|only one|same time", re.I)
+_NO_SYSTEM = re.compile(
+    r"(?:system|developer) (?:role|instruction|message)s? (?:is |are )?not", re.I
 )
-_ABOUT_N = re.compile(r"(?<![\w\\'])n\b(?!')|'n'|n_cmpl|completion choice|number of slots", re.I)
-
-
-def is_overflow(error: ServerError) -> bool:
-    return error.status in (400, 413, 422, 500) and bool(_OVERFLOW.search(error.detail))
 
 
 def fields_of(request: Request) -> tuple[Json, dict[str, str]]:
@@ -43,6 +42,7 @@ def fields_of(request: Request) -> tuple[Json, dict[str, str]]:
     if sampling.thinking is not None:
         fields[_TEMPLATE] = {**extra.get(_TEMPLATE, {}), "enable_thinking": sampling.thinking}
         needed |= {_TEMPLATE: "thinking"} if "thinking" in request.required else {}
+    fields.setdefault(_FORMAT, response_format(request))
     return fields | {"stop": request.stops() or None}, needed
 
 
@@ -50,6 +50,7 @@ def fields_of(request: Request) -> tuple[Json, dict[str, str]]:
 class Dialect:
     most_choices: int = 128
     refused: frozenset[str] = frozenset()
+    quirks: frozenset[str] = frozenset()
 
     def body(self, wanted: Json, needed: Mapping[str, str]) -> Json:
         """As much of the `wanted` request as the server takes, and all that is `needed`."""
@@ -59,37 +60,51 @@ class Dialect:
             del body["n"]
         if "max_tokens" in self.refused:
             body["max_completion_tokens"] = body["max_tokens"]
+        if self.quirks and _mark_of(body.get(_FORMAT)) in self.quirks:
+            del body[_FORMAT]
+        if "top_k off is -1" in self.quirks and body.get("top_k") == 0:
+            body["top_k"] = -1
+        if "temperature or top_p" in self.quirks and (spare := _spare_of_the_two(body, needed)):
+            left_out |= {spare}
+        if "no system role" in self.quirks:
+            body["messages"] = without_system(body["messages"])
         return {k: v for k, v in body.items() if k not in left_out and v is not None}
 
     def without(self, *fields: str) -> Dialect:
         return replace(self, refused=self.refused.union(fields))
 
+    def having(self, *quirks: str) -> Dialect:
+        return replace(self, quirks=self.quirks.union(quirks))
+
     def at_most(self, choices: int) -> Dialect:
         return replace(self, most_choices=min(choices, self.most_choices))
 
     def merged(self, other: Dialect) -> Dialect:
-        return self.without(*other.refused).at_most(other.most_choices)
+        return self.without(*other.refused).having(*other.quirks).at_most(other.most_choices)
 
     def after(self, error: ServerError, body: Json, needed: Mapping[str, str]) -> Dialect | None:
         """What to try once `body` was refused, or `None` if nothing in it can be to blame."""
         words = (
             {error.param} if error.param in list(body) else set(re.findall(r"\w+", error.detail))
         )
-        about_n = "n" in body and (error.param == "n" or _ABOUT_N.search(error.detail))
-        if error.status not in (400, 422) and not (error.status in (500, 501) and about_n):
-            return None
-        if about_n:
+        if quirk := self._quirk(error, body, needed):
+            return self.having(quirk)
+        if "n" in body and (error.param == "n" or re.search(ABOUT_N, error.detail, re.I)):
             numbers = map(int, re.findall(r"\b[1-9]\d{0,2}\b", error.detail))
             return self.at_most(max((n for n in numbers if n < body["n"]), default=body["n"] // 2))
         if named := words & body.keys() - _ESSENTIAL:
+            is_a_pair = {"temperature", "top_p"} <= body.keys() and _NOT_BOTH.search(error.detail)
+            named = {"temperature", "top_p"} & needed.keys() if is_a_pair else named
             if named <= needed.keys():
                 raise _unsupported("refuses", named, needed, error)
             return self.without(*named - needed.keys())
         if "max_tokens" in body and re.search(r"max_completion|unsupported", error.detail, re.I):
             return self.without("max_tokens")
         # The server did not say what it disliked, so try the usual suspects.
-        if (suspects := body.keys() - _STANDARD) - needed.keys():
+        if (suspects := body.keys() - _STANDARD - {_FORMAT}) - needed.keys():
             return self.without(*suspects - needed.keys())
+        if _FORMAT in body.keys() - needed.keys():
+            return self.having(_mark_of(body[_FORMAT]))
         if "n" in body:
             return self.at_most(1)
         if suspects:
@@ -99,6 +114,35 @@ class Dialect:
     def warn_of_losses(self, temperature: float | None) -> None:
         if "temperature" in self.refused and temperature not in (None, 1):
             warnings.warn("the server refuses a temperature, and uses its own", stacklevel=2)
+
+    def _quirk(self, error: ServerError, body: Json, needed: Mapping[str, str]) -> str | None:
+        """Another way to say the same, which loses nothing that the user asked for."""
+        said = f"{error.param} {error.detail}"
+        is_about_top_p = "top_p" in said and _NOT_BOTH.search(said)
+        found = {
+            "no system role": body["messages"][0]["role"] == "system" and _NO_SYSTEM.search(said),
+            "top_k off is -1": body.get("top_k") == 0 and "top_k" in said and "-1" in said,
+            "temperature or top_p": is_about_top_p and _spare_of_the_two(body, needed),
+            _mark_of(body.get(_FORMAT)): _FORMAT in body.keys() - needed.keys()
+            and _ABOUT_THE_FORMAT.search(said),
+        }
+        return next(
+            (name for name, fits in found.items() if fits and name not in self.quirks), None
+        )
+
+
+def _mark_of(response_format: object) -> str:
+    """One schema that is refused says nothing of the next."""
+    return f"{_FORMAT} {key_of(response_format)}"
+
+
+def _spare_of_the_two(body: Json, needed: Mapping[str, str]) -> str | None:
+    temperature, top_p = body.get("temperature"), body.get("top_p")
+    if temperature is None or top_p is None:
+        return None
+    if top_p == 1 or temperature == 0 or "top_p" not in needed:
+        return "top_p"
+    return "temperature" if temperature == 1 else None
 
 
 def _unsupported(

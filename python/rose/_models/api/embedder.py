@@ -7,12 +7,14 @@ import os
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rose._errors import ModelError
-from rose._models.api.client import Client, ServerError
+from rose._errors import ModelError, PromptTooLongError
+from rose._models.api.client import Client
+from rose._models.api.failures import ServerError
 from rose._models.api.model import OpenAIModel
 from rose._models.embedders import CheckedEmbedder, cosine, may_be_cut
 
 _KEY_VARIABLE = "ROSE_EMBEDDER_API_KEY"
+_SHORTEST_HALVED = 32
 _ANOTHER_ENDING = " zebra volcano tango"
 
 
@@ -61,7 +63,7 @@ class OpenAIEmbedder(CheckedEmbedder):
         except ServerError as error:
             if self._is_keyless and error.status in (401, 403):
                 raise ModelError(f"{error} (the embedder's own key is {_KEY_VARIABLE})") from None
-            raise
+            raise error.for_the_caller() from None
         try:
             return [item["embedding"] for item in reply["data"]]
         except (KeyError, TypeError):
@@ -69,7 +71,12 @@ class OpenAIEmbedder(CheckedEmbedder):
 
     def _read_whole(self, text: str) -> NDArray[np.float32] | None:
         """A server does not say where it cuts. It has, if another ending changes nothing."""
-        if not self.is_long(text):
-            return self._checked([text])[0]
-        vector, other = self._checked([text, text[: -len(_ANOTHER_ENDING)] + _ANOTHER_ENDING])
+        try:
+            if not self.is_long(text):
+                return self._checked([text])[0]
+            vector, other = self._checked([text, text[: -len(_ANOTHER_ENDING)] + _ANOTHER_ENDING])
+        except PromptTooLongError:
+            if len(text) < _SHORTEST_HALVED:
+                raise
+            return None
         return None if cosine(vector, other) > 1 - 1e-6 else vector

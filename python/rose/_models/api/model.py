@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import threading
+import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,17 +13,23 @@ from typing import Any
 
 from rose._background import in_background
 from rose._checks import whole_number
-from rose._errors import ModelError, PromptTooLongError
-from rose._models.api.client import Client, Json, ServerError
-from rose._models.api.dialect import HONOURED, NOT_STANDARD, Dialect, fields_of, is_overflow
+from rose._errors import ModelError, PromptTooLongError, QuestionError
+from rose._models.api.client import Client, Json
+from rose._models.api.dialect import HONOURED, NOT_STANDARD, Dialect, fields_of
+from rose._models.api.failures import TIMED_OUT, Kind, ServerError
+from rose._models.api.loop import POLL_SECONDS
+from rose._models.api.replies import REFUSED, Reply, as_thinking, ends_unopened_thinking, transcript
 from rose._models.api.truncation import Messages, TruncationCheck, tokens_read
-from rose._models.base import TRIGGER, Completion, Model, Request, Samples, Usage, estimate_usage
+from rose._models.base import TRIGGER, Completion, Model, Request, Samples, Usage
 from rose._models.copies import count_independent
 from rose._models.quoting import without_controls
 from rose._models.sampling import Sampling
 
-_POLL_SECONDS = 0.05
+# A server can be swapped or mended at any time.
+_SECONDS_A_LESSON_HOLDS = 300
+_NAMED_FOR_THINKING = re.compile(r"(?<![a-z])(?:r1|qwq|thinking)(?![a-z\d])", re.I)
 _MOST_UNFINISHED = 256
+_PATH = "/chat/completions"
 
 
 @dataclass
@@ -32,6 +41,9 @@ class _Haul:
     usage: Usage = field(default_factory=Usage)
     prompt_tokens: int | None = None
     """What the server last said that it read."""
+    width: int | None = None
+    """How many choices the server sent when it was asked for more."""
+    refusal: str = ""
 
 
 class OpenAIModel(Model):
@@ -44,7 +56,7 @@ class OpenAIModel(Model):
         chat_turns: Send each demonstration as a user turn and an assistant turn, not all in one
             message. Small models follow them better that way.
         concurrency: The most requests in flight for one question.
-        timeout: Seconds to wait for one request.
+        timeout: Seconds in which one request must be finished.
         max_retries: Further tries after a rate limit, a time-out or a server error.
     """
 
@@ -66,12 +78,11 @@ class OpenAIModel(Model):
         self._chat_turns = chat_turns
         self._concurrency = whole_number("concurrency", concurrency, most=256)
         self.client = Client(base_url, api_key, timeout, max_retries)
-        self._dialect = Dialect().without(*NOT_STANDARD if self.client.is_openai else ())
-        self.origin, self._truncation, self._gave_copies = (
-            self.client.address,
-            TruncationCheck(),
-            False,
-        )
+        self._forget()
+        self.origin, self._truncation = self.client.address, TruncationCheck()
+        self._gave_copies = self._thinks_apart = False
+        self._opens_with_thinking = bool(_NAMED_FOR_THINKING.search(name))
+        self._short_reply: int | None = None
         self._needs_seeds = False
         """A seed of our own overrides a server's fixed one, and passes a cache."""
         self._unfinished: dict[Request, _Haul] = {}
@@ -86,6 +97,8 @@ class OpenAIModel(Model):
     def sample(self, request: Request) -> Samples:
         messages = self._messages(request)
         with self._lock:
+            if time.monotonic() > self._forgets_at:
+                self._forget()
             haul = self._unfinished.pop(request, None) or _Haul(
                 request.first_seed(self._needs_seeds)
             )
@@ -97,22 +110,61 @@ class OpenAIModel(Model):
         except PromptTooLongError as error:
             error.paid = haul.usage.prompt_tokens, haul.usage.completion_tokens
             raise
+        except ServerError as error:
+            self._keep(request, haul)
+            raise self._blamed(error, request) from None
         except BaseException:
             self._keep(request, haul)
             raise
         self._dialect.warn_of_losses(request.sampling.temperature)
-        return Samples(tuple(haul.completions), _transcript(messages), haul.usage)
+        paths = haul.completions[: request.paths]
+        if not request.drawn and all(path is REFUSED for path in paths):
+            raise QuestionError(f"the question was refused by {self.name}: {haul.refusal}")
+        self._opens_with_thinking |= any(map(ends_unopened_thinking, paths))
+        may_be_thinking = self._opens_with_thinking or request.sampling.thinking
+        if may_be_thinking and not self._thinks_apart and request.sampling.thinking is not False:
+            paths = list(map(as_thinking, paths))
+        return Samples(tuple(paths), transcript(messages), haul.usage)
+
+    def pass_on(self, body: Json, max_tokens: int, abandoned: threading.Event) -> Json:
+        """One chat request as it is, but for its model and its length."""
+        name = "max_completion_tokens" if "max_tokens" in self._dialect.refused else "max_tokens"
+        sent = body | {"model": self.name}
+        try:
+            return self.client.post(_PATH, sent | {name: max_tokens}, abandoned)
+        except ServerError as error:
+            if (
+                error.kind is not Kind.SETTING_REFUSED
+                or "max_completion_tokens" not in error.detail
+            ):
+                raise
+        return self.client.post(_PATH, sent | {"max_completion_tokens": max_tokens}, abandoned)
 
     def close(self) -> None:
         self.client.close()
 
+    def _forget(self) -> None:
+        self._dialect = Dialect().without(*NOT_STANDARD if self.client.is_openai else ())
+        self._forgets_at = time.monotonic() + _SECONDS_A_LESSON_HOLDS
+
+    def _blamed(self, error: ServerError, request: Request) -> ModelError:
+        """If the server answers a plain prompt, it is this question that it cannot answer."""
+        if error.status not in (400, 422, 500, 502, TIMED_OUT):
+            return error
+        plain = [{"role": "user", "content": "Hello"}]
+        try:
+            self._ask_for_one_token(request, plain, retries=False)
+        except ModelError:
+            return error
+        blamed = QuestionError(str(error))
+        blamed.may_pass = error.kind is Kind.RETRY
+        return blamed
+
     def _messages(self, request: Request) -> Messages:
         prompt = request.prompt
         messages = prompt.turns() if self._chat_turns else prompt.one_turn()
-        if self._chat_turns and prompt.opening not in (
-            TRIGGER,
-            "",
-        ):  # here the opening is the method
+        is_a_chat = self._chat_turns or prompt.history
+        if is_a_chat and prompt.opening not in (TRIGGER, ""):  # here the opening is the method
             messages[-1]["content"] += f"\n{prompt.opening}"
         if request.follow_up:
             messages.append({"role": "assistant", "content": request.follow_up.path})
@@ -122,15 +174,15 @@ class OpenAIModel(Model):
     def _fill(self, haul: _Haul, request: Request, messages: Messages) -> None:
         """Once the server only repeats itself, its further copies are not paid for."""
         while (had := len(haul.completions)) < request.paths:
-            if had > 1 and count_independent([path.text for path in haul.completions]) == 1:
+            if had > 1 and _independent(haul, request) == 1:
                 haul.completions = haul.completions[:1] * request.paths
                 return
             self._top_up(haul, request, messages)
             if not had:
                 self._refuse_if_cut(haul, request, messages)
-            if len(texts := [path.text for path in haul.completions]) > 1:
-                self._gave_copies = count_independent(texts) == 1
-                self._needs_seeds |= count_independent(texts) < len(texts)
+            if len(haul.completions) > 1:
+                self._gave_copies = _independent(haul, request) == 1
+                self._needs_seeds |= _independent(haul, request) < len(haul.completions)
 
     def _refuse_if_cut(self, haul: _Haul, request: Request, messages: Messages) -> None:
         def count(longer: Messages) -> int | None:
@@ -140,10 +192,12 @@ class OpenAIModel(Model):
 
         self._truncation.refuse_if_cut(messages, haul.prompt_tokens, count)
 
-    def _ask_for_one_token(self, request: Request, messages: Messages) -> Json:
+    def _ask_for_one_token(
+        self, request: Request, messages: Messages, retries: bool = True
+    ) -> Json:
         fields, needed = fields_of(request)
         body = {"model": self.name, "messages": messages, "n": 1, **fields, "max_tokens": 1}
-        return self._negotiate(body, needed)[0]
+        return self._negotiate(body, needed, request, retries=retries)[0]
 
     def _try_prompt(self, request: Request, messages: Messages) -> None:
         """llama-server aborts if a prompt overflows with `n` above 1, so ask for one token first.
@@ -162,68 +216,75 @@ class OpenAIModel(Model):
 
     def _top_up(self, haul: _Haul, request: Request, messages: Messages) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
-        had, width = len(haul.completions), self._dialect.most_choices
+        had, most = len(haul.completions), self._dialect.most_choices
+        width = min(haul.width or most, most)
         fields, needed = fields_of(request)
         wanted: Json = {"model": self.name, "messages": messages, **fields}
-        sent: list[Future[tuple[list[Completion], Usage, int | None]]] = []
+        sent: list[Future[Reply]] = []
         try:
             for first in range(had, request.paths, width):
                 _wait_until(sent, self._concurrency - 1, request)
                 if any(future.done() and future.exception() for future in sent):
                     break
                 count = min(width, request.paths - first)
+                # One short reply may be chance, so the next request tries for one more.
+                count += first == had and count == width < min(most, request.paths - had)
                 body = {**wanted, "n": count, "seed": haul.next_seed}
-                sent.append(in_background(partial(self._complete, body, needed)))
+                sent.append(in_background(partial(self._complete, body, needed, request, haul)))
                 if haul.next_seed is not None:  # servers give choice i the seed + i
                     haul.next_seed += count
             _wait_until(sent, 0, request)
         finally:
             for future in sent:
                 if future.done() and not future.exception():
-                    completions, usage, haul.prompt_tokens = future.result()
-                    haul.completions += completions
-                    haul.usage += usage
+                    reply = future.result()
+                    haul.completions += reply.completions
+                    haul.prompt_tokens, haul.refusal = reply.read, reply.refusal or haul.refusal
         errors = [error for future in sent if (error := future.exception())]
         if errors and len(haul.completions) == had:
             raise errors[0]
 
     def _complete(
-        self, wanted: Json, needed: dict[str, str]
-    ) -> tuple[list[Completion], Usage, int | None]:
-        reply, body, dialect = self._negotiate(wanted, needed)
-        asked = body.get("n", 1)
+        self, wanted: Json, needed: dict[str, str], request: Request, haul: _Haul
+    ) -> Reply:
+        reply = Reply(self.client)
         try:
-            choices = reply["choices"][:asked]
-            thought = [_has_thought(choice["message"]) for choice in choices]
-            completions = [_completion(choice) for choice in choices]
-            usage = _usage(reply, body, completions)
-        except (AttributeError, KeyError, TypeError):
-            raise self.client.nonsense(reply) from None
-        if not completions:
-            raise self.client.nonsense(reply)
-        if len(completions) < asked:
-            dialect = dialect.at_most(len(completions))
-        if any(thought):  # a stop sequence would also end the thinking, before any answer
-            dialect = dialect.without("stop")
+            _, body, dialect = self._negotiate(wanted, needed, request, reply.take)
+        finally:
+            with self._lock:
+                haul.usage += reply.usage
         with self._lock:
+            if reply.choices < body.get("n", 1):
+                is_again = reply.choices == self._short_reply
+                dialect = dialect.at_most(reply.choices) if is_again else dialect
+                haul.width = self._short_reply = reply.choices
+            elif reply.choices > (self._short_reply or 0):
+                haul.width = self._short_reply = None
+            if reply.thinks_apart:  # a stop sequence would also end the thinking
+                dialect, self._thinks_apart = dialect.without("stop"), True
             self._dialect = self._dialect.merged(dialect)
-        if "stop" in body:
-            pairs = zip(completions, thought, strict=True)
-            completions = [c for c, thinks in pairs if c.text or c.cut_off or not thinks]
-        return completions, usage, tokens_read(reply)
+        return reply
 
-    def _negotiate(self, wanted: Json, needed: dict[str, str]) -> tuple[Json, Json, Dialect]:
+    def _negotiate(
+        self,
+        wanted: Json,
+        needed: dict[str, str],
+        request: Request,
+        vet: Callable[[Json, Json], object] = lambda reply, body: None,
+        retries: bool = True,
+    ) -> tuple[Json, Json, Dialect]:
         """Send less and less of `wanted` until the server takes it."""
         dialect = self._dialect
         while True:
             body = dialect.body(wanted, needed)
             try:
-                return self.client.post("/chat/completions", body), body, dialect
+                checked = partial(lambda sent, reply: vet(reply, sent), body)
+                reply = self.client.post(_PATH, body, request.abandoned, checked, retries)
+                return reply, body, dialect
             except ServerError as error:
-                if is_overflow(error):
-                    raise PromptTooLongError(f"the prompt is too long: {error}") from None
-                if (plainer := dialect.after(error, body, needed)) is None:
-                    raise ModelError(str(error)) from None
+                is_setting = error.kind is Kind.SETTING_REFUSED
+                if not (is_setting and (plainer := dialect.after(error, body, needed))):
+                    raise error.for_the_caller() from None
                 dialect = plainer
 
     def _keep(self, request: Request, haul: _Haul) -> None:
@@ -238,32 +299,11 @@ class OpenAIModel(Model):
 def _wait_until(futures: list[Future[Any]], most_running: int, request: Request) -> None:
     request.raise_if_abandoned()
     while len(running := [future for future in futures if not future.done()]) > most_running:
-        wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+        wait(running, POLL_SECONDS, FIRST_COMPLETED)
         request.raise_if_abandoned()
 
 
-def _has_thought(message: Json) -> bool:
-    return bool(message.get("reasoning_content") or message.get("reasoning"))
-
-
-def _completion(choice: Json) -> Completion:
-    content = choice["message"].get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part.get("type") == "text")
-    if not isinstance(content, str):
-        raise TypeError
-    return Completion(content, cut_off=choice.get("finish_reason") in ("length", "content_filter"))
-
-
-def _usage(reply: Json, body: Json, completions: list[Completion]) -> Usage:
-    counts = reply.get("usage") or {}
-    prompt, completion = counts.get("prompt_tokens"), counts.get("completion_tokens")
-    if isinstance(prompt, int) and isinstance(completion, int) and prompt + completion > 0:
-        return Usage(prompt, completion)
-    return estimate_usage(_transcript(body["messages"]), "".join(c.text for c in completions))
-
-
-def _transcript(messages: Messages) -> str:
-    if len(messages) == 1:
-        return messages[0]["content"]
-    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
+def _independent(haul: _Haul, request: Request) -> int:
+    """Equal labels or objects are agreement, however long they are."""
+    texts = [path.text for path in haul.completions]
+    return len(texts) if request.is_constrained else count_independent(texts)

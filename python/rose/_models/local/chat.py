@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import datetime
 import re
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jinja2
 import llama_cpp
-from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-from rose._errors import ModelError, UnsupportedSettingError
+from rose._errors import UnsupportedSettingError
 from rose._models.base import Request
+from rose._models.local.templates import ChatTemplate
 from rose._models.local.weights import Weights
 
 # A Unicode noncharacter. The text on its two sides is tokenised apart.
 _SEAM = "\ufdd0"
-_THINKING = "<think>"
-_FIXED_DAY = datetime.date(2026, 1, 1)
 
 
 class Rendered(NamedTuple):
@@ -26,18 +22,6 @@ class Rendered(NamedTuple):
     tokens: list[int]
     stable: int
     """How many of the first tokens any prompt with these instructions has."""
-
-
-def opens_thinking(prompt: str) -> bool:
-    """Some templates write the opening tag themselves, so a reply has none."""
-    return prompt.rstrip().endswith(_THINKING)
-
-
-class _Formatter(Jinja2ChatFormatter):
-    @staticmethod
-    def strftime_now(f: str) -> str:
-        """Today's date would change the prompt at midnight, and with it a seed's paths."""
-        return _FIXED_DAY.strftime(f)
 
 
 class ChatFormat:
@@ -54,21 +38,12 @@ class ChatFormat:
             and (spelling := weights.spelling(token))
         ]
         self._control = re.compile("|".join(controls) or "(?!)")
-        template = llama_cpp.llama_model_chat_template(weights.handle, None)
-        self._can_think = any(
-            word in (template or b"") for word in (b"enable_thinking", b"<think>")
-        )
-        try:
-            self._formatter = template and _Formatter(
-                template.decode(errors="replace"),
-                eos_token=weights.spelling(llama_cpp.llama_vocab_eos(vocab)),
-                bos_token=weights.spelling(bos),
-            )
-        except jinja2.TemplateError as error:
-            raise ModelError(f"the model's chat template is broken: {error}") from error
+        source = llama_cpp.llama_model_chat_template(weights.handle, None)
+        ends = weights.spelling(bos), weights.spelling(llama_cpp.llama_vocab_eos(vocab))
+        self._template = ChatTemplate(source.decode(errors="replace"), *ends) if source else None
 
     def check(self, thinking: bool | None) -> None:
-        if thinking and not self._can_think:
+        if thinking and not (self._template and self._template.can_think):
             raise UnsupportedSettingError(
                 "the model cannot honour thinking=True: its chat template has no thinking"
             )
@@ -98,21 +73,16 @@ class ChatFormat:
 
     def _layout(self, request: Request) -> str:
         self.check(thinking := request.sampling.thinking)
-        if not self._formatter:  # a base model
+        if self._template is None:  # a base model
             return self._as_text(request.text())
-        turns: Any = [
+        turns = [
             {**turn, "content": self._as_text(turn["content"])} for turn in request.prompt.turns()
         ]
         # A follow-up goes on from a reply, so any thinking is over.
         thinks = bool(thinking) and request.follow_up is None
-        switch: Any = {"enable_thinking": thinks}
-        try:
-            text = str(self._formatter(messages=turns, **switch).prompt)
-        except (jinja2.TemplateError, ValueError) as error:
-            raise ModelError(f"the model's chat template refused the prompt: {error}") from error
-        if thinks:  # words put in its mouth would take the place of its thinking
-            return text
-        return text + "\n</think>\n\n" * opens_thinking(text) + self._as_text(request.opening())
+        # Words put in its mouth would take the place of its thinking.
+        opening = "" if thinks else self._as_text(request.opening())
+        return self._template.layout(turns, thinks) + opening
 
     def _as_text(self, text: str) -> str:
         """Keep a `<|im_end|>` that a user typed from becoming the control token."""

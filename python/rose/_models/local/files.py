@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -10,10 +11,13 @@ from pathlib import Path
 import filelock
 import huggingface_hub as hub
 from huggingface_hub import constants as hub_constants
+from huggingface_hub.errors import GatedRepoError
 
 from rose._errors import ModelError
 
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q6_K", "Q8_0")
+_HELPERS = ("mmproj", "imatrix", "mtp-", "dflash-", "eagle3-", "dspark-")
+_REPOSITORY = r"\w[\w.-]*(/[\w.-]+)?"
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _CHECKPOINT_FILES = ["config.json", "*token*.json", "chat_template.jinja"]
 _SAMPLE = 8192
@@ -22,27 +26,28 @@ _CONVERTER_VERSION = 1
 
 
 def find_gguf(name: str, quantization: str | None) -> Path:
+    name, quantization = _split(name, quantization)
     path = Path(name).expanduser()
-    quantization = quantization and quantization.upper()
-    if quantization and not re.fullmatch(r"\w+", quantization):
+    if quantization and not re.fullmatch(r"\w[\w-]*", quantization):
         raise ValueError(f"quantization must be a type such as Q8_0, not {quantization!r}")
     if path.is_file():
         return path
     if name and path.is_dir():
         return _from_folder(path, quantization)
-    if name.lower().endswith(".gguf") or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+    if name.lower().endswith(".gguf") or not re.fullmatch(_REPOSITORY, name):
         raise ModelError(f"there is no model file or folder at {name!r}")
     return _from_hub(name, quantization)
 
 
 def origin_of(name: str, quantization: str | None) -> str | None:
     """A digest of a model's files, or a repository's commit. `None` if there is no telling."""
+    name, quantization = _split(name, quantization)
     path = Path(name).expanduser()
     if not path.exists():
-        return _revision(name) if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) else None
+        return _revision(name) if re.fullmatch(_REPOSITORY, name) else None
     files = [path]
     if path.is_dir():
-        shards = choose_gguf([file.name for file in path.iterdir()], quantization, name)
+        shards = choose_gguf(_ggufs_in(path), quantization, name)
         files = [path / shard for shard in shards] or _checkpoint_in(path)
     digest = hashlib.sha256()
     for file in files:  # samples, since a whole file takes long and a copy has another date
@@ -55,13 +60,15 @@ def origin_of(name: str, quantization: str | None) -> str | None:
 
 def choose_gguf(files: list[str], quantization: str | None, source: str) -> list[str]:
     """The shards of the one model to use among `files`, or nothing if none is a GGUF."""
-    models = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
+    models = sorted(filter(_is_a_model, files))
     if not models:
         return []
     distinct = sorted({_SHARD.sub("", file) for file in models})
     for wanted in (quantization,) if quantization else _PREFERRED:
-        for model in distinct:
-            if re.search(rf"(^|[-_./]){wanted}\.gguf$", model, re.IGNORECASE):
+        # llama.cpp's own rule comes second, so that Q4_0 finds "m-Q4_0" before "m-UD-Q4_0-x".
+        rules = (rf"(^|[-_./])(?<!UD-){wanted}\.gguf$", rf"(^|[-_./]){wanted}[./-]")
+        for rule, model in itertools.product(rules, distinct):
+            if re.search(rule, model, re.IGNORECASE):
                 return [file for file in models if _SHARD.sub("", file) == model]
     if len(distinct) == 1 and not quantization:
         return models
@@ -70,8 +77,30 @@ def choose_gguf(files: list[str], quantization: str | None, source: str) -> list
     )
 
 
+def _split(name: str, quantization: str | None) -> tuple[str, str | None]:
+    """As llama.cpp reads `repository:Q8_0`."""
+    repository, _, tag = name.rpartition(":")
+    if re.fullmatch(_REPOSITORY, repository) and re.fullmatch(r"[\w-]+", tag):
+        if quantization and quantization.upper() != tag.upper():
+            raise ValueError(f"{name} names another quantization than {quantization}")
+        if not Path(name).exists():
+            return repository, None if tag == "latest" else tag.upper()
+    return name, quantization and quantization.upper()
+
+
+def _is_a_model(file: str) -> bool:
+    """Repositories also hold draft models, projectors and importance matrices."""
+    name = file.rpartition("/")[2]
+    return name.endswith(".gguf") and not any(word in name for word in _HELPERS)
+
+
+def _ggufs_in(folder: Path) -> list[str]:
+    found = (*folder.glob("*.gguf"), *folder.glob("*/*.gguf"))
+    return [file.relative_to(folder).as_posix() for file in found]
+
+
 def _from_folder(folder: Path, quantization: str | None) -> Path:
-    if shards := choose_gguf([file.name for file in folder.iterdir()], quantization, str(folder)):
+    if shards := choose_gguf(_ggufs_in(folder), quantization, str(folder)):
         return folder / shards[0]
     if not any(folder.glob("*.safetensors")):
         raise ModelError(f"{folder} holds neither GGUF nor safetensors files")
@@ -148,6 +177,11 @@ def _download(repository: str, patterns: list[str]) -> Path:
 
 
 def _unreachable(repository: str, error: Exception) -> ModelError:
+    if isinstance(error, GatedRepoError) or isinstance(error.__cause__, GatedRepoError):
+        return ModelError(
+            f"{repository} is gated: accept its terms on its page on the Hugging Face Hub, and "
+            "then sign in with `hf auth login`, or set HF_TOKEN"
+        )
     cause = (str(error).strip() or type(error).__name__).splitlines()[0]
     return ModelError(f"{repository} is no local path, and the Hub did not provide it: {cause}")
 

@@ -27,7 +27,7 @@ class LocalModel(Model):
 
     Args:
         name: A `.gguf` file, a Hub repository of GGUF files, or a Hub repository or folder of
-            Llama or SmolLM3 safetensors, which is converted once.
+            Llama or SmolLM3 safetensors, which is converted once. `repository:Q8_0` names a file.
         quantization: Which GGUF to take from a repository or to convert to, such as `"Q8_0"`.
         gpu_layers: The most layers to offload to a GPU. All of them by default.
         threads: CPU threads.
@@ -117,7 +117,7 @@ class LocalModel(Model):
     def _write(
         self, prompt: Rendered, request: Request, rng: np.random.Generator
     ) -> tuple[list[Completion], int]:
-        from rose._models.local.chat import opens_thinking
+        from rose._models.local.templates import opens_thinking
 
         self._require_room(prompt, request.max_tokens)
         paths = self._decoder.generate(prompt, request, rng)

@@ -14,6 +14,9 @@ import llama_cpp
 from rose._errors import ModelError
 from rose._models.local import log
 
+# Other control tokens add nothing to a path. Without these, its drafts would pass for its reply.
+_MARKS_THINKING = re.compile(r"<\|(?:channel|message)\|>|.{0,16}(?:think|thought).{0,8}", re.I)
+
 
 class Weights:
     def __init__(self, path: Path, gpu_layers: int | None = None) -> None:
@@ -67,7 +70,8 @@ class Weights:
 
     def _render(self, token: int, room: int = 64) -> bytes:
         buffer = ctypes.create_string_buffer(room)
-        size = llama_cpp.llama_token_to_piece(self.vocab, token, buffer, room, 0, False)
+        shown = bool(_MARKS_THINKING.fullmatch(self.spelling(token)))
+        size = llama_cpp.llama_token_to_piece(self.vocab, token, buffer, room, 0, shown)
         return buffer.raw[:size] if size >= 0 else self._render(token, -size)
 
     def _writes_text(self) -> bool:

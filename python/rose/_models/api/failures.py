@@ -1,0 +1,85 @@
+"""The one table of what a server's failure means."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Container
+
+from rose._errors import ModelError, PromptTooLongError, QuestionError
+
+
+class Kind(enum.Enum):
+    RETRY = enum.auto()
+    TOO_LONG = enum.auto()
+    QUESTION_REFUSED = enum.auto()
+    SETTING_REFUSED = enum.auto()
+    FATAL = enum.auto()
+
+
+UNREACHABLE, TIMED_OUT = 0, 504
+ABOUT_N = r"(?<![\w\\'])n\b(?!')|'n'|n_cmpl|completion choice|number of slots"
+_OVERFLOW = (
+    r"context[ _](?:length|size|window|limit)|(?:prompt|input) is too (?:long|large)"
+    r"|too many tokens|maximum (?:model |allowed )?length|maximum number of tokens allowed"
+    r"|max_new_tokens.{0,3} must be <=|must have less than \d+ tokens|reduce the length"
+)
+_FILTERED = (
+    r"content[ _](?:filter|policy|management)|moderation|flagged|ResponsibleAI|invalid_prompt"
+    r"|prohibited_content|data_inspection_failed|content exists risk"
+)
+# The first row whose statuses and pattern both match decides.
+_STATUSES: list[tuple[Container[int], str, Kind]] = [
+    ([429], "insufficient_quota", Kind.FATAL),
+    ([413], "", Kind.TOO_LONG),
+    ([429], "request too large", Kind.TOO_LONG),
+    ([400, 422, 500, 502], _OVERFLOW, Kind.TOO_LONG),
+    ([400, 403, 422, 451], _FILTERED, Kind.QUESTION_REFUSED),
+    ([400, 422], "", Kind.SETTING_REFUSED),
+    ([500, 501], f"{ABOUT_N}|system role not supported", Kind.SETTING_REFUSED),
+    ([UNREACHABLE, 408, 409, 425, 429, *range(500, 600)], "", Kind.RETRY),
+]
+_FINISHED = (
+    *("", "stop", "eos", "eos_token", "stop_sequence", "end_turn", "complete", "completed"),
+    *("tool_calls", "function_call"),
+)
+_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_REFUSED = ("content_filter", "refusal", "safety", "recitation", "prohibited_content", "sensitive")
+
+
+def kind_of_status(status: int, detail: str) -> Kind:
+    matching = (
+        k for own, words, k in _STATUSES if status in own and re.search(words, detail, re.I)
+    )
+    return next(matching, Kind.FATAL)
+
+
+def kind_of_finish(reason: object) -> Kind | None:
+    """`None` for a whole path. One that ended in an unknown way may be a fragment."""
+    name = str(reason or "").lower().partition(":")[0]
+    if name in _FINISHED:
+        return None
+    if name in _CUT_OFF:
+        return Kind.TOO_LONG
+    return Kind.QUESTION_REFUSED if name in _REFUSED else Kind.RETRY
+
+
+class ServerError(ModelError):
+    """A request failed. `detail` is all that the server said, without any secret."""
+
+    def __init__(
+        self, message: str, status: int, detail: str = "", param: object = None, wait: float = 0
+    ) -> None:
+        super().__init__(message)
+        self.status, self.detail, self.param, self.wait = status, detail, param, wait
+        self.kind = kind_of_status(status, detail)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ServerError, (str(self), self.status, self.detail, self.param, self.wait)
+
+    def for_the_caller(self) -> ModelError:
+        if self.kind is Kind.TOO_LONG:
+            return PromptTooLongError(f"the prompt is too long: {self}")
+        if self.kind is Kind.QUESTION_REFUSED:
+            return QuestionError(f"the question was refused: {self}")
+        return self
