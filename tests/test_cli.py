@@ -32,7 +32,7 @@ def test_run_carries_columns_through_and_ends_with_a_summary(server):
 
 
 def test_the_whole_file_is_checked_before_the_first_token(server):
-    finished = rose("run", "-", *served_by(server), input='{"question": "1?"}\n{"question": ""}')
+    finished = rose("run", "-", *served_by(server), input='{"question": "1?"}\n{"question": 7}')
     assert "line 2" in error_of(finished)
     assert not server.keys
 

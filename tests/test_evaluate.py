@@ -129,7 +129,7 @@ def test_another_reader_grades_the_saved_samples_again(evaluate, monkeypatch):
         1 / 8,
         0,
     ]
-    monkeypatch.setattr("rose._reasoning.sampler.Sampler._extract", lambda *_: "99")
+    monkeypatch.setattr("rose._reasoning.forms.free.Frame.extracted", lambda *_: "99")
     assert accuracy() == 1
     monkeypatch.setattr("rose._reasoning.settings.reader_version", lambda: "another")
     assert (accuracy(), evaluate.calls) == (0, 16)

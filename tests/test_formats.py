@@ -67,7 +67,8 @@ def test_callers_see_only_a_released_pools_verified_rows_until_it_is_adopted(
 def test_a_pool_with_owners_opens_whole(name, tmp_path, request):
     location = restored(name, tmp_path, request)
     with Rose(add_up, embedder=embed, pool=location, method="rose") as reasoner:
-        rows = [(e.question, e.answer, e.owner, e.task, e.held, e.verified) for e in reasoner.pool]
+        stored = [entry.experience for entry in reasoner.pool.entries()]
+        rows = [(e.question, e.answer, e.owner, e.task, e.held, e.verified) for e in stored]
         assert rows == [
             ("What is 1 + 2?", "3", "operator", "", None, False),
             ("What is 1 + 2?", "11", "user:zoë", "", None, True),
@@ -77,6 +78,19 @@ def test_a_pool_with_owners_opens_whole(name, tmp_path, request):
         assert reasoner.ask("What is 1 + 2?", user="zoë").answer == "11"
         assert {shown.answer for shown in reasoner.ask("6?").demonstrations} == {"3", "4"}
         assert [probe.gap for probe in reasoner.pool.probes("mock")] == [-0.5] * ("pool" in name)
+
+
+@pytest.mark.parametrize("name", ["pool-4.sql", "pool-4.postgresql.sql", "export-3.jsonl"])
+def test_a_pool_with_tasks_opens_whole(name, tmp_path, request):
+    location, labels = restored(name, tmp_path, request), ["refund", "lost card", "new label"]
+    with Rose(lambda _: "refund", embedder=embed, pool=location, labels=labels) as router:
+        assert [task.labels for task in router.pool.tasks()] == [("refund", "lost card")]
+        assert (router.ask("Card gone").answer, router.ask("Card gone").source) == (
+            "lost card",
+            "memory",
+        )
+        assert router.pool.get("Card gone").votes == {"refund": 3}
+        assert (router.pool.get("Hello").held, router.ask("Hello").answer) == ("wrong", None)
 
 
 def test_a_run_of_format_2_resumes(tmp_path, server):

@@ -4,44 +4,15 @@ import json
 import os
 import re
 import signal
-import threading
-import urllib.error
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
 
 from rose import Pool
+from support.client import KEY, ask, client_of, hold, raw
 from support.command import error_of, rose, served_by, serving, wait_for
 from support.mock_server import MockServer, honest, refusal, reply
-
-KEY = "a-key-for-this-test"
-IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
-
-
-def client_of(process, key=KEY):
-    return openai.OpenAI(base_url=process.url, api_key=key, max_retries=0)
-
-
-def ask(client, question="What is 2 + 3?", before=(), user="ada", **fields):
-    messages = [*before, {"role": "user", "content": question}]
-    return client.chat.completions.create(model="any", messages=messages, user=user, **fields)
-
-
-def raw(url, data=None, **headers):
-    try:
-        with urllib.request.urlopen(urllib.request.Request(url, data, headers)) as response:
-            return response.status, json.load(response)
-    except urllib.error.HTTPError as error:
-        return error.code, json.load(error)
-
-
-def hold(server):
-    """The upstream answers nothing until the returned event is set."""
-    gate = threading.Event()
-    server.chat = lambda body: gate.wait(60) and honest(body)
-    return gate
 
 
 @pytest.fixture(scope="module")
@@ -133,12 +104,10 @@ def test_paths_that_are_all_cut_off_finish_with_length(client, upstream):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "tools"),
-        ({"response_format": {"type": "json_object"}}, "response_format"),
+        ({"response_format": {"type": "yaml"}}, "response_format"),
         ({"n": 2}, "honour n"),
-        ({"question": [{"type": "text", "text": "What?"}, IMAGE]}, "image_url"),
-        ({"before": [{"role": "user", "content": "Hi"}]}, "earlier turns"),
-        ({"before": [{"role": "assistant", "content": "Hi"}], "stream": True}, "earlier turns"),
+        ({"before": [{"role": "narrator", "content": "Hi"}], "stream": True}, "role"),
+        ({"extra_body": {"rose": {"answer_type": "label"}}}, "needs labels"),
         ({"question": " "}, "empty"),
         ({"question": "x" * 20_001}, "too long"),
         ({"max_tokens": 0}, "max_tokens"),
@@ -170,11 +139,24 @@ def test_errors_have_openais_shape(running, path, data, headers, status):
     assert (found, body["error"].keys()) == (status, {"message", "type", "param", "code"})
 
 
-def test_a_failed_upstream_is_a_502(client, upstream):
-    upstream.chat = lambda _: refusal(401, "no credit")
-    with pytest.raises(openai.InternalServerError, match="no credit") as raised:
+@pytest.mark.parametrize(
+    ("fault", "status", "code"),
+    [
+        (refusal(401, "the cause"), 401, "upstream_key_refused"),
+        (refusal(429, "the cause"), 429, "rate_limit_exceeded"),
+        (refusal(400, "the cause", code="content_filter"), 400, "content_filter"),
+        (refusal(400, "the cause", code="context_length_exceeded"), 400, "context_length_exceeded"),
+        (refusal(500, "the cause"), 502, "model_failed"),
+    ],
+)
+def test_an_upstreams_refusal_keeps_its_meaning(client, upstream, fault, status, code):
+    upstream.chat = lambda _: fault
+    with pytest.raises(openai.APIStatusError, match="the cause") as raised:
         ask(client)
-    assert raised.value.status_code == 502
+    assert (raised.value.status_code, raised.value.code) == (status, code)
+    with pytest.raises(openai.APIError, match="the cause") as raised:
+        list(ask(client, stream=True))
+    assert raised.value.code == code
 
 
 def test_a_key_guards_all_but_the_health_route_and_is_never_repeated(server):
@@ -208,7 +190,8 @@ def test_a_full_queue_is_a_429_and_sigterm_finishes_what_was_accepted(server, tm
         wait_for(lambda: not is_listening(process))
         gate.set()
         answers = {call.result().rose["answer"] for call in calls if call is not refused}
-        assert (process.wait(60), process.stderr.read()) == (0, "")
+        assert process.wait(60) == 0
+        assert all(json.loads(line)["status"] in (200, 429) for line in process.stderr)
     with Pool(tmp_path / "p") as pool:
         assert {experience.answer for experience in pool} == answers
     assert len(answers) == 2

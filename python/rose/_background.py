@@ -55,6 +55,7 @@ class InFlight:
 def in_background(work: Callable[[], Value]) -> Future[Value]:
     """Unlike an executor's threads, this one does not keep the process alive after Ctrl-C."""
     future: Future[Value] = Future()
+    future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:

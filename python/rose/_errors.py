@@ -20,6 +20,8 @@ class QuestionError(ModelError):
 
     may_pass = False
     """Whether the same request could succeed later."""
+    status: int | None = None
+    """What a server answered, if it gave no reason that rose knows."""
 
 
 class PromptTooLongError(QuestionError):

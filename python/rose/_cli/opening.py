@@ -31,7 +31,7 @@ from rose._reasoning.rose import Rose
 from rose._reasoning.settings import VALUE_NAMES, Settings, flattened
 from rose._terminal import say
 
-_READ = {"labels": read_labels, "schema": read_json}
+FILE_READERS = {"labels": read_labels, "schema": read_json}
 
 
 @contextlib.contextmanager
@@ -74,7 +74,9 @@ def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only those that a flag names."""
     settings = given(arguments, *(name for name in VALUE_NAMES if name not in SAMPLING_NAMES))
     settings["sampling"] = Sampling(**given(arguments, *SAMPLING_NAMES))
-    settings |= {name: _READ[name](file) for name, file in given(arguments, *_READ).items()}
+    settings |= {
+        name: FILE_READERS[name](file) for name, file in given(arguments, *FILE_READERS).items()
+    }
     for file in given(arguments, "examples").values():
         settings["examples"] = read_examples(file, Layout(answer_type=arguments.answer_type))
     for flag, name in given(arguments, "verify", "extractor").items():

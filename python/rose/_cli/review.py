@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import socket
 
 from rose._checks import whole_number
@@ -24,15 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> None:
     require_extra("serve", "rose review", "fastapi", "uvicorn")
-    import uvicorn
-
     from rose._serving.review import build_review
+    from rose._serving.running import serve
 
     port = whole_number("--port", arguments.port, least=0, most=65535)
     task = Settings.of(flattened(settings_from(arguments))).own_task
     with open_pool(arguments) as pool, socket.create_server(("127.0.0.1", port)) as listener:
         app = build_review(pool, None if task == Task() else task)
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
         say(f"Serving on http://127.0.0.1:{listener.getsockname()[1]}/")
-        with contextlib.suppress(KeyboardInterrupt):  # uvicorn raises it once it has finished
-            uvicorn.Server(config).run([listener])
+        serve(app, listener, drain=2)

@@ -7,13 +7,20 @@ import contextlib
 import os
 import re
 import socket
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from rose._answers.extract import checked_type
 from rose._checks import whole_number
 from rose._cli.opening import open_rose
 from rose._cli.options import add_rose_arguments
 from rose._errors import require_extra
-from rose._reasoning.rose import MAX_JOBS
+from rose._reasoning.rose import MAX_JOBS, Rose
 from rose._terminal import say
+
+if TYPE_CHECKING:
+    from rose._serving.tasks import Offer
 
 _SHARED = "All callers share one memory (--share): any request's text may reach another's prompt."
 _APART = (
@@ -30,19 +37,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=int, default=16, metavar="N", help="questions in flight (default 16)")
     add("--max-queue", type=int, default=256, metavar="N", help="more that may wait (default 256)")
     add("--share", action="store_true", help="show every caller's experiences to all callers")
+    add("--config", type=Path, metavar="FILE", help="named tasks, chosen by a request's model")
+    add("--content", choices=("reasoning", "answer"), default="reasoning", help="of a reply")
+    add("--max-tasks", type=int, default=100, metavar="N", help="that requests may make (100)")
+    add("--max-body", type=int, default=1, metavar="MIB", help="of a request (default 1)")
+    add("--drain", type=int, default=30, metavar="SECONDS", help="to finish after SIGTERM (30)")
     add_rose_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    require_extra("serve", "rose serve", "fastapi", "uvicorn")
-    import uvicorn
-
+    require_extra("serve", "rose serve", "fastapi", "uvicorn", "prometheus_client")
+    from rose._cli.config import read_tasks
     from rose._serving.app import build_app
-    from rose._serving.guards import is_loopback
+    from rose._serving.guards import Places, is_loopback
+    from rose._serving.monitoring import Monitor
+    from rose._serving.running import serve
 
     host, port = arguments.host, whole_number("--port", arguments.port, least=0, most=65535)
     jobs = whole_number("--jobs", arguments.jobs, most=MAX_JOBS)
     max_queue = whole_number("--max-queue", arguments.max_queue, least=0)
+    drain = whole_number("--drain", arguments.drain, most=86_400)
+    most_bytes = whole_number("--max-body", arguments.max_body, most=1024) << 20
+    tasks = read_tasks(arguments.config) if arguments.config else {}
     key = (arguments.api_key or os.environ.get("ROSE_API_KEY", "")).strip()
     if not re.fullmatch(r"[ -~]*", key):
         raise ValueError("the server's API key holds a line break or a character that is not ASCII")
@@ -53,16 +69,40 @@ def execute(arguments: argparse.Namespace) -> None:
     # Bound first, so that a port in use is reported before a model is loaded.
     with (
         socket.create_server((host, port), family=family) as listener,
-        open_rose(arguments) as reasoner,
+        _offers(arguments, tasks) as offers,
     ):
-        # asyncio sets this only on sockets of its own making. Without it a reply can wait 40 ms.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        app = build_app(
-            reasoner.using(share=arguments.share), key, jobs, max_queue, arguments.answer_type
-        )
-        # With no access log, since a client may put its key in a URL.
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
+        monitor = Monitor()
+        app = build_app(offers, not tasks, key, Places(jobs, max_queue), monitor, most_bytes)
         say(_SHARED if arguments.share else _APART)
         say(f"Serving on http://{shown}:{listener.getsockname()[1]}/v1")
-        with contextlib.suppress(KeyboardInterrupt):  # uvicorn raises it once it has finished
-            server.run([listener])
+        serve(app, listener, drain)
+        monitor.flush()
+
+
+@contextlib.contextmanager
+def _offers(
+    arguments: argparse.Namespace, tasks: dict[str, dict[str, Any]]
+) -> Iterator[dict[str, Offer]]:
+    """The flags give the model and the embedder, and the defaults of every task."""
+    from rose._serving.tasks import Offer
+
+    most_tasks, offers = whole_number("--max-tasks", arguments.max_tasks, least=0), {}
+    with contextlib.ExitStack() as stack:
+        shared = stack.enter_context(open_rose(arguments))
+        model = shared.pipeline.model
+        for name, task in (tasks or {model.name: {}}).items():
+            own = {"answer_type": arguments.answer_type, "content": arguments.content}
+            own |= {key: task.pop(key) for key in own if key in task}
+            try:
+                if own["answer_type"]:
+                    checked_type(own["answer_type"])
+                reasoner = shared
+                if pool := task.pop("pool", None):
+                    learn = task.get("learn", arguments.learn)
+                    opened = Rose(model, pool=pool, embedder=shared.embedder, learn=learn)
+                    reasoner = stack.enter_context(opened).using(**shared.named)
+                reasoner = reasoner.using(**task, share=arguments.share)
+            except ValueError as error:
+                raise ValueError(f"tasks.{name}: {error}") from None
+            offers[name] = Offer(name, reasoner, most_tasks, **own)
+        yield offers

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float32]
 Guess = tuple[str, float]
 
-# These did best on Banking77 and CLINC150, on messages that are not among those reported.
-_NEIGHBOURS, _SHARPNESS, _INVERSE_PENALTY = 10, 20, 100
+# Of a few values, these did best on Banking77 and CLINC150, apart from the reported messages.
+_NEIGHBOURS, _SHARPNESS, _INVERSE_PENALTY = 10, 10, 1000
 _GROWTH_BETWEEN_FITS = 1.01
+VERSION = 2
 
 
 @dataclass

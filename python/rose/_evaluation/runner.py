@@ -160,7 +160,9 @@ class Runner:
     ) -> Variant:
         own = [other for other in others if other.dataset == dataset]
         settings = {"method": name, "seed": self._first.seed}
-        key = key_of(name, self._embedding, self._start_key, self._first.labels)
+        key = key_of(
+            name, classifiers.VERSION, self._embedding, self._start_key, self._first.labels
+        )
         baseline = next(v.label for v in own if v.settings["method"] == design.baseline)
         told = design.feedback or 0.0
         return Variant(dataset, name, NO_MODEL, settings, None, key, design.orders, baseline, told)

@@ -146,6 +146,10 @@ class Pool:
     def tasks(self) -> tuple[Task, ...]:
         return self._store.read(lambda: tasks.tasks_in(self._store))
 
+    def task_ids(self) -> set[str]:
+        """Of every task that has a row."""
+        return set(self._store.read(lambda: list(self._rows().tasks.numbers)))
+
     def identified(self, task: Task) -> Task:
         return tasks.identified(task, self.tasks()) if task.labels else task
 

@@ -299,4 +299,6 @@ class Rose:
             raise ValueError(f"this answer is not one of the user {user!r}")
         if not Asker(subject.owner, settings.share).may_store:
             raise ValueError("a caller with no name has no rows, so feedback needs a user")
-        return Verdict(subject, settings.form.checked_answer(answer), correct, given)
+        if subject.task == self.pool.identified(self._task).id:
+            answer = settings.form.checked_answer(answer)
+        return Verdict(subject, answer, correct, given)

@@ -9,6 +9,7 @@ from typing import Any
 
 from rose._answers.extract import Extractor, extract_answer, reader_version
 from rose._answers.label import Labels, checked_label, checked_labels
+from rose._answers.schemas import checked_schema
 from rose._answers.wording import Wording, checked_words
 from rose._checks import real_number, true_or_false, whole_number
 from rose._identity import identity_of, key_of
@@ -19,7 +20,7 @@ from rose._pool.tasks import Task, checked_name
 from rose._question import MAX_CHARACTERS, Question
 from rose._reasoning.forms.free import Form
 from rose._reasoning.forms.labelled import LabelForm
-from rose._reasoning.forms.structured import ObjectForm, checked_schema
+from rose._reasoning.forms.structured import ObjectForm
 from rose._reasoning.method import Method
 from rose._reasoning.methods import DEFAULT_METHOD, METHODS, method_from
 from rose._reasoning.parts import checked

@@ -2,77 +2,131 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from rose._errors import RoseError
-from rose._question import Question
-from rose._reasoning.result import Result
-from rose._reasoning.rose import Rose
-from rose._serving.chat import read_chat
+from rose._question import checked_history
+from rose._serving import delivery
+from rose._serving.chat import Chat, read_chat
 from rose._serving.errors import RefusalError, error_response
-from rose._serving.guards import Places, authorise, limited_body
-from rose._serving.replies import reply_to
+from rose._serving.feedback import Feedback, take_feedback
+from rose._serving.guards import Places, authorise, limited_body, parsed_body
+from rose._serving.monitoring import Monitor, Monitored, facts_of
+from rose._serving.passing import passed_on, upstream_for
+from rose._serving.readiness import Readiness
+from rose._serving.replies import Json, completion_of, head_of
+from rose._serving.tasks import Offer, offer_for
 
 
 def build_app(
-    reasoner: Rose, api_key: str | None, jobs: int, max_queue: int, answer_type: str | None
+    offers: Mapping[str, Offer],
+    any_name: bool,
+    api_key: str | None,
+    places: Places,
+    monitor: Monitor,
+    most_bytes: int,
 ) -> FastAPI:
+    """With `any_name`, the only offer answers whatever model a request names."""
     handlers: Any = dict.fromkeys([RoseError, HTTPException, Exception], error_response)
     app = FastAPI(openapi_url=None, exception_handlers=handlers)
-    running, places = asyncio.Semaphore(jobs), Places(jobs + max_queue)
-    name, started = reasoner.settings["model"], int(time.time())
-    card = {"id": name, "object": "model", "created": started, "owned_by": "rose"}
+    app.add_middleware(Monitored, monitor=monitor)
+    readiness, started = Readiness(list(offers.values())), int(time.time())
 
-    async def in_turn(asked: Rose, question: Question, user: str) -> Result:
-        async with running:
-            return await asked.aask(
-                question.text, choices=question.choices, answer_type=question.answer_type, user=user
-            )
+    def card(name: str) -> Json:
+        return {"id": name, "object": "model", "created": started, "owned_by": "rose"}
+
+    def chosen(request: Request, model: str | None) -> Offer:
+        offer = offer_for(offers, model, any_name)
+        request.scope["rose"]["model"] = offer.name
+        return offer
 
     @app.get("/health")
-    async def health() -> dict[str, str]:
+    async def health() -> Json:
         return {"status": "ok"}
 
-    @app.get("/v1/models")
-    async def models(request: Request) -> dict[str, Any]:
-        authorise(request, api_key)
-        return {"object": "list", "data": [card]}
+    @app.get("/ready")
+    async def ready() -> Response:
+        if failing := await readiness.failing():
+            return JSONResponse({"status": "not ready", "failing": failing}, 503)
+        return JSONResponse({"status": "ok"})
 
-    @app.get("/v1/models/{any_name:path}")
-    async def model(request: Request) -> dict[str, Any]:
+    @app.get("/metrics")
+    async def metrics(request: Request) -> Response:
         authorise(request, api_key)
-        return card
+        if "pool" not in await readiness.failing():
+            for name, offer in offers.items():
+                monitor.pool_size.labels(name).set(
+                    await run_in_threadpool(len, offer.reasoner.pool)
+                )
+        return Response(generate_latest(monitor.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/v1/models")
+    async def models(request: Request) -> Json:
+        authorise(request, api_key)
+        return {"object": "list", "data": list(map(card, offers))}
+
+    @app.get("/v1/models/{name:path}")
+    async def model(name: str, request: Request) -> Json:
+        authorise(request, api_key)
+        return card(chosen(request, name).name)
+
+    @app.post("/v1/feedback")
+    async def feedback(request: Request) -> Json:
+        authorise(request, api_key)
+        given = await parsed_body(request, Feedback)
+        return await run_in_threadpool(take_feedback, chosen(request, given.model), given)
 
     @app.post("/v1/chat/completions")
     async def complete(request: Request) -> Response:
         authorise(request, api_key)
-        chat = read_chat(await limited_body(request))
-        question = chat.question(answer_type)
-        with places.taken():
-            result = await _while_connected(
-                request, in_turn(chat.applied_to(reasoner), question, chat.caller())
-            )
-        return reply_to(chat, question, result, name)
+        chat = read_chat(body := await limited_body(request, most_bytes))
+        offer = chosen(request, chat.model)
+        answer = _answering(offer, chat, body)
+
+        async def noted() -> Json:
+            completion = await answer()
+            request.scope["rose"].update(facts_of(completion))
+            return completion
+
+        work, head = places.start(noted), head_of(offer.name)
+        if not chat.stream:
+            return await delivery.whole(request, head, work)
+        usage = bool(chat.stream_options and chat.stream_options.include_usage)
+        return delivery.streamed(request, head, work, usage)
 
     return app
 
 
-async def _while_connected(request: Request, work: Awaitable[Result]) -> Result:
-    """A client that hangs up stops costing tokens."""
-    answer = asyncio.ensure_future(work)
-    hang_up = asyncio.ensure_future(request.receive())  # the body is read, so nothing else comes
+def _answering(offer: Offer, chat: Chat, body: bytes) -> Callable[[], Awaitable[Json]]:
+    """Whatever is wrong with the request itself is raised now, before a stream's headers."""
+    if beyond := chat.beyond_a_vote():
+        limit = offer.settings.sampling.max_tokens or 0
+        return partial(passed_on, upstream_for(offer, *beyond), chat, body, limit)
+    question, asked = chat.question(offer.answer_type), offer.applied_to(chat)
     try:
-        either: list[asyncio.Future[Any]] = [answer, hang_up]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if not answer.done():
-            raise RefusalError(400, "disconnected", "the client hung up")
-        return answer.result()
-    finally:
-        answer.cancel()
-        hang_up.cancel()
+        asked.pipeline.settings.form.typed(question)
+        checked_history(chat.history())
+    except ValueError as error:
+        raise RefusalError(400, "invalid_value", str(error), "messages") from None
+
+    async def voted() -> Json:
+        result = await asked.aask(
+            question.text,
+            choices=question.choices,
+            answer_type=question.answer_type,
+            user=chat.caller(),
+            history=chat.history(),
+        )
+        only_the_answer = (chat.options.content or offer.content) == "answer"
+        return completion_of(chat, result, only_the_answer, asked.pipeline.settings.learn)
+
+    return voted

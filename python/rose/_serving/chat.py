@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from rose._pool.owners import owner_for
 from rose._question import Question, checked_question
-from rose._reasoning.rose import Rose
 from rose._serving.errors import RefusalError
+from rose._serving.guards import parsed
 
 # These ask for another kind of reply, unless they are empty or have one of the values here.
 _UNSUPPORTED: dict[str, list[object]] = {
-    "tools": [],
-    "functions": [],
-    "tool_choice": ["none", "auto"],
-    "function_call": ["none", "auto"],
-    "response_format": [{"type": "text"}],
     "json_schema": [],
     "grammar": [],
     "n": [1],
@@ -27,6 +23,13 @@ _UNSUPPORTED: dict[str, list[object]] = {
     "modalities": [["text"]],
     "audio": [],
 }
+# What Open WebUI, LibreChat and their like ask of a model behind their user's back.
+_HOUSEKEEPING = re.compile(
+    r"\A### Task:\n.*<(?:chat_history|text)>"
+    r"|\A.{0,200}\b(?:create|generate|provide|write) (?:a |only a )?(?:concise|short|brief)"
+    r"[^\n]{0,40}\btitle\b[^\n]{0,80}\b(?:chat|conversation)\b",
+    re.I | re.S,
+)
 _Tokens = Annotated[int, Field(ge=1)]
 
 
@@ -42,29 +45,46 @@ class _Part(_Fields):
 class _Message(_Fields):
     role: str
     content: str | list[_Part] | None = None
+    refusal: str | None = None
+    tool_calls: list[Any] | None = None
+
+    @property
+    def is_system(self) -> bool:
+        return self.role in ("system", "developer")
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content)
+        return self.content or self.refusal or ""
 
 
 class _StreamOptions(_Fields):
     include_usage: bool | None = None
 
 
+class _NamedSchema(_Fields):
+    fields: dict[str, Any] = Field({"type": "object"}, alias="schema")
+
+
+class _Format(_Fields):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: _NamedSchema = _NamedSchema(schema={"type": "object"})
+
+
 class _RoseOptions(BaseModel, extra="forbid"):
     choices: list[str] | None = None
     answer_type: str | None = None
+    labels: list[str] | dict[str, str] | None = None
+    vote_on: list[str] | None = None
+    content: Literal["answer", "reasoning"] | None = None
+    pass_through: bool = False
 
 
-class Chat(_Fields):
-    messages: list[_Message]
+class FromCaller(_Fields):
     model: str | None = None
-    stream: bool | None = None
-    stream_options: _StreamOptions | None = None
-    max_tokens: _Tokens | None = None
-    max_completion_tokens: _Tokens | None = None
-    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
-    stop: str | list[str] | None = None
     user: str | None = None
     safety_identifier: str | None = None
-    rose: _RoseOptions | None = None
 
     def caller(self) -> str:
         """The newer field wins, since clients also put a shared cache key in the older."""
@@ -75,73 +95,83 @@ class Chat(_Fields):
             raise RefusalError(400, "invalid_value", str(error), "user") from None
         return name if name.strip() else ""
 
+
+class Chat(FromCaller):
+    messages: list[_Message]
+    stream: bool | None = None
+    stream_options: _StreamOptions | None = None
+    max_tokens: _Tokens | None = None
+    max_completion_tokens: _Tokens | None = None
+    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    stop: str | list[str] | None = None
+    store: bool | None = None
+    response_format: _Format | None = None
+    rose: _RoseOptions | None = None
+
+    @property
+    def options(self) -> _RoseOptions:
+        return self.rose or _RoseOptions()
+
+    def beyond_a_vote(self) -> tuple[str, str] | None:
+        """The field that makes it something that rose cannot vote on, and what that is."""
+        others, turns = self.others(), self._turns()
+        for tools, choice in (("tools", "tool_choice"), ("functions", "function_call")):
+            if others.get(tools) and others.get(choice) != "none":
+                return tools, tools
+        for message in self.messages:
+            parts = message.content if isinstance(message.content, list) else []
+            if other := next((part.type for part in parts if part.type != "text"), None):
+                return "messages", f"content of the type {other[:40]}"
+            if message.tool_calls or message.role in ("tool", "function"):
+                return "messages", "tool calls"
+        if turns and _HOUSEKEEPING.search(turns[-1].text):
+            return "messages", "a chat front end's own prompt"
+        return ("rose", "what is to pass through") if self.options.pass_through else None
+
     def question(self, answer_type: str | None) -> Question:
-        turns = [message for message in self.messages if not _is_system(message)]
-        if [message.role for message in turns] != ["user"]:
-            raise _unsupported(
-                "messages",
-                "rose answers one question at a time: send one user message, with or without "
-                "system messages, and no earlier turns",
-            )
-        own = self.rose or _RoseOptions()
+        turns, own = self._turns(), self.options
+        if not turns or turns[-1].role != "user":
+            message = "the last message must be the user's question"
+            raise RefusalError(400, "invalid_value", message, "messages")
         try:
-            return checked_question(_text(turns[0]), own.choices, own.answer_type or answer_type)
+            return checked_question(turns[-1].text, own.choices, own.answer_type or answer_type)
         except ValueError as error:
             raise RefusalError(400, "invalid_value", str(error), "messages") from None
 
-    def applied_to(self, reasoner: Rose) -> Rose:
-        own = reasoner.settings
-        system = [own["instructions"], *(_text(m) for m in self.messages if _is_system(m))]
-        limits = filter(None, [own["max_tokens"], self.max_tokens, self.max_completion_tokens])
-        try:
-            return reasoner.using(
-                instructions="\n\n".join(filter(None, system)),
-                max_tokens=min(limits),
-                seed=own["seed"] if self.seed is None else self.seed,
-            )
-        except ValueError as error:
-            raise RefusalError(
-                400, "invalid_value", f"system message: {error}", "messages"
-            ) from None
+    def history(self) -> list[dict[str, str]]:
+        return [{"role": turn.role, "content": turn.text} for turn in self._turns()[:-1]]
+
+    def instructions(self) -> str:
+        texts = (message.text.strip() for message in self.messages if message.is_system)
+        return "\n\n".join(filter(None, texts))
+
+    def answer_schema(self) -> dict[str, Any] | None:
+        asked = self.response_format
+        return asked.json_schema.fields if asked and asked.type != "text" else None
+
+    def most_tokens(self, limit: int) -> int:
+        return min(filter(None, [limit, self.max_tokens, self.max_completion_tokens]))
 
     def stops(self) -> list[str]:
         return list(filter(None, [self.stop] if isinstance(self.stop, str) else self.stop or []))
 
     def ignored(self) -> list[str]:
         """Such as the temperature: the vote needs the server's own."""
-        return [name for name in self.others() if name not in _UNSUPPORTED]
+        honoured = (*_UNSUPPORTED, "tools", "tool_choice", "functions", "function_call")
+        return [name for name in self.others() if name not in honoured]
 
     def others(self) -> dict[str, Any]:
         return {name: v for name, v in (self.model_extra or {}).items() if v is not None}
 
+    def _turns(self) -> list[_Message]:
+        return [message for message in self.messages if not message.is_system]
+
 
 def read_chat(body: bytes) -> Chat:
-    try:
-        chat = Chat.model_validate_json(body)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        message = f"{place or 'the body'}: {first['msg']}"
-        raise RefusalError(400, "invalid_value", message, place or None) from None
+    chat = parsed(body, Chat)
     for name, value in chat.others().items():
         is_harmless = name not in _UNSUPPORTED or not value or value in _UNSUPPORTED[name]
         if not is_harmless or name == "web_search_options":  # which is on even when empty
-            raise _unsupported(name, f"rose cannot honour {name}: it gives one reply, in text")
+            message = f"rose cannot honour {name}: it gives one reply, in text"
+            raise RefusalError(400, "unsupported_parameter", message, name)
     return chat
-
-
-def _is_system(message: _Message) -> bool:
-    return message.role in ("system", "developer")
-
-
-def _text(message: _Message) -> str:
-    if not isinstance(message.content, list):
-        return message.content or ""
-    for part in message.content:
-        if part.type != "text":
-            raise _unsupported("messages", f"rose reads only text, not {part.type[:40]}")
-    return "\n".join(part.text for part in message.content)
-
-
-def _unsupported(param: str, message: str) -> RefusalError:
-    return RefusalError(400, "unsupported_parameter", message, param)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import hmac
 import ipaddress
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -17,6 +18,9 @@ from rose._serving.errors import RefusalError
 
 MAX_BODY_BYTES = 1 << 20
 
+_SECONDS_FOR_A_BODY = 30
+
+Value = TypeVar("Value")
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -45,18 +49,26 @@ def authorise(request: Request, api_key: str | None) -> None:
     raise RefusalError(403, "not_loopback", message)
 
 
-async def limited_body(request: Request) -> bytes:
-    body, declared = bytearray(), int(request.headers.get("content-length", 0))
-    if declared <= MAX_BODY_BYTES:
-        try:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY_BYTES:
-                    break
-        except ClientDisconnect:
+async def limited_body(request: Request, most: int = MAX_BODY_BYTES) -> bytes:
+    body, size = bytearray(), int(request.headers.get("content-length", 0))
+
+    async def read() -> None:
+        nonlocal size
+        async for chunk in request.stream():
+            if size <= most:
+                body.extend(chunk)
+                size = max(size, len(body))
+                if size > most:
+                    return
+
+    try:
+        # A client that is still sending would get a broken pipe in place of the refusal.
+        await asyncio.wait_for(read(), _SECONDS_FOR_A_BODY if size <= most else 1)
+    except (ClientDisconnect, asyncio.TimeoutError):
+        if size <= most:
             raise RefusalError(400, "disconnected", "the body is incomplete") from None
-    if max(declared, len(body)) > MAX_BODY_BYTES:
-        raise RefusalError(413, "request_too_large", f"the body is over {MAX_BODY_BYTES:,} bytes")
+    if size > most:
+        raise RefusalError(413, "request_too_large", f"the body is over {most:,} bytes")
     return bytes(body)
 
 
@@ -77,15 +89,21 @@ def parsed(body: bytes, shape: type[Shape]) -> Shape:
 class Places:
     """Counts the questions that are running or waiting. Only the event loop touches it."""
 
-    def __init__(self, count: int) -> None:
-        self._free = count
+    def __init__(self, jobs: int, waiting: int) -> None:
+        self._free, self._running = jobs + waiting, asyncio.Semaphore(jobs)
 
-    @contextlib.contextmanager
-    def taken(self) -> Iterator[None]:
+    def start(self, work: Callable[[], Awaitable[Value]]) -> asyncio.Future[Value]:
         if not self._free:
             raise RefusalError(429, "queue_full", "the queue is full: try again shortly")
+
+        async def in_turn() -> Value:
+            async with self._running:
+                return await work()
+
         self._free -= 1
-        try:
-            yield
-        finally:
-            self._free += 1
+        task = asyncio.ensure_future(in_turn())
+        task.add_done_callback(self._leave)
+        return task
+
+    def _leave(self, _: object) -> None:
+        self._free += 1

@@ -1,4 +1,4 @@
-"""A result as a chat completion, whole or in chunks."""
+"""A result as a chat completion."""
 
 from __future__ import annotations
 
@@ -7,60 +7,65 @@ import time
 import uuid
 from typing import Any
 
-from fastapi import Response
-
-from rose._answers.extract import extract_answer
-from rose._question import Question
+from rose._answers.extract import TASK_TYPES, extract_answer
 from rose._reasoning.result import Result
 from rose._serving.chat import Chat
 
+Json = dict[str, Any]
+
 _EVIDENCE = (
     *("answer", "answer_type", "confidence", "votes", "uncertainty", "unreadable"),
-    *("abstained", "rejected", "experience_id", "source", "copies"),
+    *("abstained", "rejected", "experience_id", "source", "copies", "field_confidence"),
 )
 
 
-def reply_to(chat: Chat, question: Question, result: Result, model: str) -> Response:
-    content, finish_reason = _content(question, result)
-    for stop in chat.stops():
-        content = content.partition(stop)[0]
-    head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
-    usage = {
+def head_of(model: str) -> Json:
+    return {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
+
+
+def completion_of(chat: Chat, result: Result, only_the_answer: bool, may_learn: bool) -> Json:
+    refusal, content = _refusal(result), result.answer
+    if only_the_answer or result.answer_type in TASK_TYPES:
+        content = None if refusal else content  # or a guess would pass for an answer
+    else:
+        content = _reasoning(chat, result)
+    for stop in chat.stops() if result.answer_type not in TASK_TYPES else ():
+        content = content and content.partition(stop)[0]
+    message = {"role": "assistant", "content": content, "refusal": refusal}
+    finish = "length" if result.answer is None and result.cut_off else "stop"
+    usage: Json = {
         name: getattr(result.usage, name)
         for name in ("prompt_tokens", "completion_tokens", "total_tokens")
     }
+    usage["prompt_tokens_details"] = {"cached_tokens": result.usage.cached_tokens}
     evidence = {name: getattr(result, name) for name in _EVIDENCE} | {
+        "task": result.subject and result.subject.task,
+        "may_learn": may_learn,
         "demonstrations": [shown.id for shown in result.demonstrations],
         "usage_estimated": result.usage.estimated,
         "ignored": chat.ignored(),
     }
-    if not chat.stream:
-        choices = _choices(finish_reason, message={"role": "assistant", "content": content})
-        body = head | {"object": "chat.completion", **choices, "usage": usage, "rose": evidence}
-        return Response(json.dumps(body), media_type="application/json")
-
-    # No path is the reply until the vote is over, so there is nothing to send sooner.
-    chunks = [
-        _choices(None, delta={"role": "assistant", "content": ""}),
-        *(_choices(None, delta={"content": line}) for line in content.splitlines(keepends=True)),
-        _choices(finish_reason, delta={}) | {"rose": evidence},
-    ]
-    if chat.stream_options and chat.stream_options.include_usage:
-        chunks.append({"choices": [], "usage": usage})
-    events = [json.dumps(head | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
-    text = "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])
-    return Response(text, media_type="text/event-stream")
+    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": finish}
+    return {"choices": [choice], "usage": usage, "rose": evidence}
 
 
-def _content(question: Question, result: Result) -> tuple[str, str]:
+def as_json(body: Json) -> str:
+    return json.dumps(body, separators=(",", ":"))
+
+
+def _refusal(result: Result) -> str | None:
+    if result.answer is None:
+        return "No path gave an answer."
+    if result.abstained:
+        return f"The answer is only a guess: its confidence is {result.confidence:.2f}."
+    return "The answer failed its check." if result.rejected else None
+
+
+def _reasoning(chat: Chat, result: Result) -> str:
     """A client that reads only the text must find the vote's answer in it."""
     if result.answer is None:
-        return result.paths[0].strip(), "length" if result.cut_off else "stop"
+        return result.paths[0].strip()
     text = result.rationale or ""
-    if extract_answer(text, result.answer_type, question.choices) != result.answer:
+    if extract_answer(text, result.answer_type, chat.options.choices) != result.answer:
         text += f"\nThe answer is {result.answer}."
-    return text.strip(), "stop"
-
-
-def _choices(finish_reason: str | None, **fields: dict[str, str]) -> dict[str, Any]:
-    return {"choices": [{"index": 0, **fields, "logprobs": None, "finish_reason": finish_reason}]}
+    return text.strip()

@@ -86,6 +86,14 @@ class Client:
                 self._is_llama_server = False
         return bool(self._is_llama_server)
 
+    def require_up(self, seconds: float) -> None:
+        """A server that has no list of models is up too."""
+        try:
+            loop.run(self._once("/models", None, seconds), self._closed)
+        except ServerError as error:
+            if error.status not in (404, 405, 501):
+                raise
+
     def nonsense(self, reply: object) -> ModelError:
         return ModelError(f"{self._server} gave an unexpected reply: {self.safe(reply)}")
 

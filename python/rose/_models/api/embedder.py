@@ -38,11 +38,11 @@ class OpenAIEmbedder(CheckedEmbedder):
             raise ValueError(f"name must be the embedder's name on the server, not {name!r}")
         self.name = f"api:{name}"
         self._model = name
-        self._client = Client(base_url, api_key or os.getenv(_KEY_VARIABLE), timeout, max_retries)
-        self.origin, self._is_keyless = self._client.address, False
+        self.client = Client(base_url, api_key or os.getenv(_KEY_VARIABLE), timeout, max_retries)
+        self.origin, self._is_keyless = self.client.address, False
 
     def keep_key_from(self, model: object) -> None:
-        ours, model = self._client, getattr(model, "wrapped", model)
+        ours, model = self.client, getattr(model, "wrapped", model)
         if isinstance(model, OpenAIModel) and ours.takes_key_from_environment:
             theirs = model.client
             is_meant_for_us = ours.is_default and not theirs.takes_key_from_environment
@@ -54,12 +54,12 @@ class OpenAIEmbedder(CheckedEmbedder):
         return may_be_cut(self.name, text)
 
     def close(self) -> None:
-        self._client.close()
+        self.client.close()
 
     def embed(self, texts: list[str]) -> ArrayLike:
         body = {"model": self._model, "input": texts, "encoding_format": "float"}
         try:
-            reply = self._client.post("/embeddings", body)
+            reply = self.client.post("/embeddings", body)
         except ServerError as error:
             if self._is_keyless and error.status in (401, 403):
                 raise ModelError(f"{error} (the embedder's own key is {_KEY_VARIABLE})") from None
@@ -67,7 +67,7 @@ class OpenAIEmbedder(CheckedEmbedder):
         try:
             return [item["embedding"] for item in reply["data"]]
         except (KeyError, TypeError):
-            raise self._client.nonsense(reply) from None
+            raise self.client.nonsense(reply) from None
 
     def _read_whole(self, text: str) -> NDArray[np.float32] | None:
         """A server does not say where it cuts. It has, if another ending changes nothing."""

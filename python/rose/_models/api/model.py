@@ -131,14 +131,15 @@ class OpenAIModel(Model):
         name = "max_completion_tokens" if "max_tokens" in self._dialect.refused else "max_tokens"
         sent = body | {"model": self.name}
         try:
-            return self.client.post(_PATH, sent | {name: max_tokens}, abandoned)
+            return self.client.post(_PATH, sent | {name: max_tokens}, abandoned, retries=False)
         except ServerError as error:
             if (
                 error.kind is not Kind.SETTING_REFUSED
                 or "max_completion_tokens" not in error.detail
             ):
                 raise
-        return self.client.post(_PATH, sent | {"max_completion_tokens": max_tokens}, abandoned)
+        sent["max_completion_tokens"] = max_tokens
+        return self.client.post(_PATH, sent, abandoned, retries=False)
 
     def close(self) -> None:
         self.client.close()
@@ -157,6 +158,7 @@ class OpenAIModel(Model):
         except ModelError:
             return error
         blamed = QuestionError(str(error))
+        blamed.status = error.status
         blamed.may_pass = error.kind is Kind.RETRY
         return blamed
 

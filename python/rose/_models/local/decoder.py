@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from rose._errors import QuestionError
+from rose._errors import UnsupportedSettingError
 from rose._models.base import Request
 from rose._models.local import sampler
 from rose._models.local.chat import Rendered
@@ -149,7 +149,7 @@ class Decoder:
             request.raise_if_abandoned()
             for path, row in zip(live if held else (), logits, strict=False):
                 if not held[path.sequence - 1].restrict(row):
-                    raise QuestionError("the model wrote an object that the schema cannot finish")
+                    raise UnsupportedSettingError("no object can fit this schema's grammar")
             drawn = sampler.draw(logits, request.sampling, rng.random(len(live)))
             going_on, tokens = [], []
             for path, token in zip(live, drawn, strict=True):

@@ -3,39 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 from rose._answers.extract import AnswerType
 from rose._answers.objects import canonical_object, last_object
+from rose._answers.schemas import validator_of
 from rose._models.base import Completion
 from rose._pool.experience import Experience
-from rose._question import MAX_CHARACTERS, Question
+from rose._question import Question
 from rose._reasoning.forms.free import Form, Frame, Occasion
 from rose._reasoning.result import Result
 from rose._reasoning.vote import Vote
-
-
-def checked_schema(name: str, value: Any) -> dict[str, Any]:
-    import jsonschema
-
-    value = value.model_json_schema() if hasattr(value, "model_json_schema") else value
-    if not isinstance(value, Mapping) or value.get("type", "object") != "object":
-        raise ValueError(f"{name} must be the JSON Schema of an object, or a Pydantic model")
-    try:
-        text = json.dumps(dict(value), allow_nan=False)
-        if len(text) > MAX_CHARACTERS:
-            raise ValueError(f"it is longer than {MAX_CHARACTERS:,} characters")
-        schema: dict[str, Any] = json.loads(text)
-        _validator_class(schema).check_schema(schema)
-        _check_references(schema, schema)
-    except jsonschema.SchemaError as error:
-        raise ValueError(f"the {name} is not valid: {error.message[:200]}") from None
-    except (TypeError, ValueError, RecursionError) as error:
-        raise ValueError(f"the {name} is not valid: {error}") from None
-    return schema
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +72,7 @@ class ObjectForm(Form):
 
     @cached_property
     def _validator(self) -> Any:
-        return _validator_class(self.schema)(self.schema)
+        return validator_of(json.dumps(self.schema))
 
 
 class _ObjectFrame(Frame):
@@ -154,32 +135,3 @@ class _ObjectFrame(Frame):
             return whole
         fields = json.loads(whole)
         return json.dumps({n: fields.get(n) for n in names}, ensure_ascii=False, sort_keys=True)
-
-
-def _validator_class(schema: dict[str, Any]) -> Any:
-    import jsonschema
-
-    return jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-
-
-def _check_references(part: Any, schema: dict[str, Any]) -> None:
-    """A reference to another document would be fetched."""
-    if isinstance(part, dict):
-        for keyword in ("$ref", "$dynamicRef", "$recursiveRef"):
-            if isinstance(reference := part.get(keyword), str) and not _resolves(reference, schema):
-                raise ValueError(f"{reference[:60]!r} is no part of the schema itself")
-        if part is not schema and any(isinstance(part.get(key), str) for key in ("$id", "id")):
-            raise ValueError("only the whole schema may have an $id")
-    for item in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
-        _check_references(item, schema)
-
-
-def _resolves(reference: str, schema: dict[str, Any]) -> bool:
-    import referencing
-    from referencing.jsonschema import DRAFT202012
-
-    resolver = referencing.Registry().resolver_with_root(DRAFT202012.create_resource(schema))
-    try:
-        return reference.startswith("#") and isinstance(resolver.lookup(reference).contents, dict)
-    except referencing.exceptions.Unresolvable:
-        return False

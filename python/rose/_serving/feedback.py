@@ -1,0 +1,36 @@
+"""A caller's verdict on one of its own answers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rose._errors import NotFoundError
+from rose._pool.owners import owner_for
+from rose._serving.chat import FromCaller
+from rose._serving.errors import RefusalError
+from rose._serving.replies import Json
+from rose._serving.tasks import Offer
+
+
+class Feedback(FromCaller):
+    experience_id: str
+    task: str | None = None
+    answer: Any = None
+    correct: bool | None = None
+
+
+def take_feedback(offer: Offer, given: Feedback) -> Json:
+    reasoner, caller = offer.reasoner, given.caller()
+    if not offer.settings.learn:
+        raise RefusalError(403, "read_only", "this server adds nothing to its pool")
+    if not (caller or offer.settings.share):
+        raise RefusalError(400, "invalid_value", "feedback needs the user who asked", "user")
+    try:
+        task = offer.own_task_id() if given.task is None else given.task
+        row = reasoner.pool.entry_at(given.experience_id, owner_for(caller), task).experience
+        if row.owner != owner_for(caller):
+            raise NotFoundError
+        made = reasoner.feedback(row, given.answer, correct=given.correct, user=caller)
+    except ValueError as error:
+        raise RefusalError(400, "invalid_value", str(error), "answer") from None
+    return {"experience_id": made.id, "answer": made.answer, "verified": made.verified}

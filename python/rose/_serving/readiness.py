@@ -1,0 +1,46 @@
+"""Whether the pools and the servers behind this one answer."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rose._background import in_background
+from rose._models.api.embedder import OpenAIEmbedder
+from rose._models.api.model import OpenAIModel
+from rose._serving.tasks import Offer
+
+_PATIENCE, _SECONDS_A_RESULT_HOLDS = 3, 0.25
+
+
+class Readiness:
+    def __init__(self, offers: Sequence[Offer]) -> None:
+        pools, first = [offer.reasoner.pool for offer in offers], offers[0].reasoner
+        self._checks: dict[str, Callable[[], object]] = {
+            "pool": lambda: [pool.has_rows for pool in pools]
+        }
+        for name, part in (("upstream", first.pipeline.model), ("embedder", first.embedder)):
+            if isinstance(part, (OpenAIModel, OpenAIEmbedder)):
+                self._checks[name] = partial(part.client.require_up, _PATIENCE)
+        self._latest: dict[str, tuple[float, asyncio.Future[bool]]] = {}
+
+    async def failing(self) -> list[str]:
+        """A check that hangs is waited for again, and not started again."""
+        for name, check in self._checks.items():
+            started, work = self._latest.get(name, (0, None))
+            if not work or (work.done() and time.monotonic() > started + _SECONDS_A_RESULT_HOLDS):
+                work = asyncio.wrap_future(in_background(partial(_passes, check)))
+                self._latest[name] = time.monotonic(), work
+        works = {name: work for name, (_, work) in self._latest.items()}
+        await asyncio.wait(works.values(), timeout=_PATIENCE)
+        return [name for name, work in works.items() if not (work.done() and work.result())]
+
+
+def _passes(check: Callable[[], object]) -> bool:
+    try:
+        check()
+    except Exception:  # whatever it is, this server is not ready
+        return False
+    return True
