@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 
 import dspy
@@ -54,3 +55,26 @@ def test_without_a_model_it_says_how_to_give_one():
     with pytest.raises(RoseError, match=r"dspy\.configure"):
         RoseModule(embedder=embed)(question="1 + 1?")
     assert RoseModule(model=add_up, embedder=embed)(question="1 + 1?").answer == "2"
+
+
+def test_it_can_be_awaited_and_given_an_lm_with_a_length_of_its_own(module, server):
+    own = {"model_type": "chat", "api_base": server.url, "api_key": "none", "max_tokens": 2000}
+    module.set_lm(dspy.LM("openai/other", **own))
+    assert asyncio.run(module.acall(question="2 + 3?")).answer == "5"
+    sent = server.bodies[-1]
+    assert (sent["model"], sent.get("max_tokens", sent.get("max_completion_tokens"))) == (
+        "other",
+        2000,
+    )
+
+
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_a_saved_program_comes_back_with_its_pool(tmp_path, in_a_file):
+    pool = tmp_path / "p" if in_a_file else None
+    with contextlib.closing(
+        RoseModule(model=add_up, embedder=embed, pool=pool, method="rose")
+    ) as first:
+        first(question="1 + 1?")
+        first.save(tmp_path / "program", save_program=True)
+    with contextlib.closing(dspy.load(tmp_path / "program", allow_pickle=True)) as second:
+        assert second(question="2 + 3?").result.demonstrations[0].question == "1 + 1?"

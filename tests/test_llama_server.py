@@ -2,16 +2,19 @@
 
 import os
 import time
+from typing import Literal
 
 import dspy
 import openai
+import pydantic
 import pytest
 
 from rose import OpenAIEmbedder, OpenAIModel, RoseError
 from rose._models.local.files import find_gguf
 from rose.integrations.dspy import RoseModule
+from support.client import ask, client_of, raw
 from support.command import records, rose, serving
-from support.real import LLAMA_SERVER, llama_server, small_model
+from support.real import EMBEDDER, LLAMA_SERVER, llama_server, small_model
 from support.scripted import embed, paper, saying
 
 pytestmark = [
@@ -105,3 +108,22 @@ def test_a_whole_run_with_embeddings_from_a_server(url, tmp_path):
     answers = records(finished.stdout)
     assert [record["question"] for record in answers] == questions.splitlines()
     assert answers[-1]["demonstrations"]
+
+
+def test_an_application_behind_rose_serve(url):
+    class Ticket(pydantic.BaseModel):
+        team: Literal["cards", "loans"]
+
+    flags = ["--base-url", url, "--model", "small", "--embedder", EMBEDDER, "--paths", 3]
+    with serving(*flags, "--max-tokens", 24, env=os.environ | {"OPENAI_API_KEY": KEY}) as process:
+        client, asked = client_of(process), {"role": "user", "content": "My card is gone"}
+        parsed = client.chat.completions.parse(model="x", messages=[asked], response_format=Ticket)
+        assert parsed.choices[0].message.parsed.team in ("cards", "loans")
+        labels = {"rose": {"labels": ["lost card", "退款"]}}
+        turns = [asked, {"role": "assistant", "content": "lost card"}]
+        stream = ask(client, "It was stolen", before=turns, stream=True, extra_body=labels)
+        assert "".join(c.choices[0].delta.content or "" for c in stream) in ("lost card", "退款")
+        tool = {"type": "function", "function": {"name": "block", "parameters": {"type": "object"}}}
+        passed = ask(client, "Block it", tools=[tool])
+        assert (passed.rose["passed_through"], passed.usage.completion_tokens <= 24) == (True, True)
+        assert raw(process.url.replace("/v1", "/ready"))[0] == 200

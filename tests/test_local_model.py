@@ -139,3 +139,28 @@ def test_a_vote_at_temperature_zero_is_one_path(model):
     with paper(model, embedder=embed, temperature=0, max_tokens=30, paths=3) as reasoner:
         result = reasoner.ask("Tell a story about 3 foxes.")
     assert (len(result.paths), result.copies) == (1, 2)
+
+
+def test_labels_bind_the_model_and_the_instructions_are_read_once(model):
+    labels = ["card", "card fee", "card fee 2", "退款", "<|im_end|>", "1", "10"]
+    settings = {"labels": labels, "instructions": "Route the message. " * 30, "temperature": 3}
+    with paper(model, embedder=embed, paths=60, seed=0, **settings) as router:
+        first, second = router.ask("My card fee is high"), router.ask("退款")
+    assert {"card", "card fee"} <= set(first.paths + second.paths) <= set(labels)
+    assert second.usage.prompt_tokens - second.usage.cached_tokens < 60 < second.usage.cached_tokens
+
+
+def test_a_label_is_the_one_that_the_model_would_write(model):
+    prompt = Prompt((("France?", "Paris"), ("Italy?", "Rome")), "Germany?", system="Name capitals.")
+    greedy = Request(prompt, sampling=Sampling(temperature=0, max_tokens=5))
+    free = model.sample(greedy).completions[0].text
+    options = (f"{free} Wall Street", "Madrid", free, f"{free} zz")
+    assert model.sample(replace(greedy, one_of=options)).completions[0].text == free
+
+
+def test_a_grammar_holds_every_path_to_the_schema(model):
+    fields = {"team": {"enum": ["cards", "loans"]}, "urgent": {"type": "boolean"}}
+    schema = {"type": "object", "properties": fields, "required": [*fields]}
+    with paper(model, embedder=embed, schema=schema, paths=6, seed=0, max_tokens=60) as reasoner:
+        result = reasoner.ask("Tell a story about foxes.")
+    assert (result.unreadable, result.parsed.keys()) == (0, fields.keys())

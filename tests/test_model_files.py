@@ -3,9 +3,11 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import huggingface_hub.constants
 import pytest
+from huggingface_hub.errors import GatedRepoError
 
 from rose import LocalModel, RoseError
 from rose._models.local import convert, files
@@ -25,6 +27,36 @@ def test_one_model_is_chosen_among_a_repository_s_files():
     assert files.choose_gguf(GGUFS, "Q8_0", "r") == GGUFS[:1]
     with pytest.raises(RoseError, match=r"m-Q8_0\.gguf"):
         files.choose_gguf(GGUFS, "Q2_K", "r")
+
+
+@pytest.mark.parametrize(
+    ("tag", "chosen"),
+    [
+        (None, ["m-Q4_K_M.gguf"]),
+        ("F16", ["m.f16.gguf"]),
+        ("UD-Q4_K_XL", [f"UD-Q4_K_XL/m-UD-Q4_K_XL-0000{n}-of-00002.gguf" for n in (1, 2)]),
+        ("Q8_0", ["m-q8_0-imat.gguf"]),
+    ],
+)
+def test_files_are_chosen_as_llama_cpp_does_and_never_a_helper(monkeypatch, tag, chosen):
+    names = [f"{kind}-m-Q4_K_M.gguf" for kind in ("dflash", "eagle3", "mtp", "mmproj", "imatrix")]
+    names += ["m-BF16.gguf", "m.f16.gguf", "m-Q4_K_M.gguf", "m-q8_0-imat.gguf"]
+    names += [f"UD-Q4_K_XL/m-UD-Q4_K_XL-0000{n}-of-00002.gguf" for n in (2, 1)]
+    wanted = []
+    monkeypatch.setattr(files, "_revision", lambda _: None)
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda _: names)
+    monkeypatch.setattr(files, "_download", lambda _, own: wanted.extend(own) or Path("hub"))
+    assert files.find_gguf(f"owner/m:{tag}" if tag else "owner/m", None) == Path("hub", chosen[0])
+    assert wanted == chosen
+
+
+def test_a_gated_repository_says_how_to_get_access(monkeypatch):
+    def refuse(*_, **__):
+        raise GatedRepoError("401 Client Error", response=Mock(headers={}))
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    with pytest.raises(RoseError, match=r"accept its terms.*HF_TOKEN"):
+        files._download("owner/m", ["config.json"])
 
 
 @pytest.mark.real

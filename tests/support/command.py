@@ -20,9 +20,9 @@ def rose(*arguments, **options):
 
 
 @contextlib.contextmanager
-def serving(*arguments, **options):
+def serving(*arguments, command="serve", **options):
     """Yields the process of `rose serve`, with its base URL as `url`."""
-    command = [*ROSE, "serve", "--port", "0", *map(str, arguments)]
+    command = [*ROSE, command, "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options) as process:
         try:
             said = []

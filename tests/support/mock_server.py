@@ -32,7 +32,8 @@ class MockServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.chat, self.embed = honest, embed
-        self.bodies, self.keys = [], []
+        self.bodies, self.keys, self.paths = [], [], []
+        self.is_up = True
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -50,13 +51,19 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        self.send_error(404 if self.server.is_up else 503)
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.keys.append(self.headers["Authorization"])
         if self.path.endswith("/embeddings"):
-            answer = 200, {"data": [{"embedding": v} for v in self.server.embed(body["input"])]}
+            answer = self.server.embed(body["input"])
+            if not isinstance(answer, tuple):
+                answer = 200, {"data": [{"embedding": vector} for vector in answer]}
         else:
             self.server.bodies.append(body)
+            self.server.paths.append(self.path)
             answer = self.server.chat(body)
         if answer is None:
             self.close_connection = True

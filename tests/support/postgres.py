@@ -17,7 +17,7 @@ PASSWORD = "a-password-for-this-test"
 _TOOLS = Path(__file__).parents[2] / ".tools" / "postgresql" / "bin"
 _PLACES = [str(_TOOLS), *glob.glob("/usr/lib/postgresql/*/bin"), os.environ["PATH"]]
 PG_CTL = shutil.which("pg_ctl", path=os.pathsep.join(_PLACES))
-_USER = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+UNPRIVILEGED = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
 
 
 class Server:
@@ -25,8 +25,8 @@ class Server:
         self._folder, self._port = Path(tempfile.mkdtemp()), free_port()
         self._numbers = itertools.count()
         (self._folder / "password").write_text(PASSWORD)
-        if _USER:
-            shutil.chown(self._folder, _USER)
+        if UNPRIVILEGED:
+            shutil.chown(self._folder, UNPRIVILEGED)
         self._control("init", "-o", "-U rose -A scram-sha-256 --pwfile password -E UTF8 --no-sync")
         self.start()
         return self
@@ -52,4 +52,6 @@ class Server:
 
     def _control(self, *arguments):
         command = [PG_CTL, "--silent", "-D", "data", *arguments]
-        subprocess.run(command, cwd=self._folder, user=_USER, check=True, env={"LC_ALL": "C"})
+        subprocess.run(
+            command, cwd=self._folder, user=UNPRIVILEGED, check=True, env={"LC_ALL": "C"}
+        )

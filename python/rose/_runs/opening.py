@@ -31,7 +31,7 @@ def open_destination(output: str | os.PathLike[str] | None) -> Iterator[Destinat
             yield Destination(journal_at(None), stream=sys.stdout.buffer if path else None)
             return
         if path.exists() and not path.is_file():
-            yield Destination(journal_at(None), stream=stack.enter_context(path.open("ab")))
+            yield Destination(journal_at(None), stream=stack.enter_context(path.open("ab", 0)))
             return
         progress, existed = f"{os.path.abspath(path)}.progress", path.exists()
         if existed and path.stat().st_size and not os.path.exists(progress):

@@ -1,0 +1,249 @@
+"""`rose serve` in front of an application's tasks, objects, chats and tools."""
+
+import json
+import signal
+import socket
+import threading
+import urllib.request
+from urllib.parse import urlsplit
+
+import openai
+import pydantic
+import pytest
+
+from rose import Pool, Rose
+from rose._serving.errors import RefusalError
+from rose._serving.passing import upstream_for
+from rose._serving.tasks import Offer
+from support.client import ask, client_of, hold, raw
+from support.command import error_of, rose, served_by, serving, wait_for
+from support.mock_server import MockServer, honest, refusal, reply
+from support.scripted import add_up, embed
+
+TOOLS = [{"type": "function", "function": {"name": "f"}}]
+IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+CALL = {"id": "c", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+CONFIG = """
+[tasks.sums]
+content = "answer"
+min_confidence = 0.9
+
+[tasks.more-sums]
+
+[tasks.tickets]
+pool = "tickets.rose"
+labels = ["refund", "lost card"]
+"""
+
+
+def system(text):
+    return [{"role": "system", "content": text}]
+
+
+def always(*texts):
+    return lambda body: reply(
+        *({"content": texts[n % len(texts)]} for n in range(body.get("n", 1)))
+    )
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("proxy")
+    (folder / "rose.toml").write_text(CONFIG)
+    flags = ["--config", folder / "rose.toml", "--pool", folder / "p", "--max-retries", 0]
+    with MockServer() as server, serving(*served_by(server), *flags) as process:
+        yield server, process, folder
+
+
+@pytest.fixture
+def upstream(running):
+    running[0].chat, running[0].bodies = honest, []
+    return running[0]
+
+
+@pytest.fixture
+def asking(running, upstream, request):
+    """As a caller of its own."""
+
+    def asked(*arguments, model="sums", user=request.node.name, **fields):
+        return ask(client_of(running[1]), *arguments, model=model, user=user, **fields)
+
+    return asked
+
+
+def stored(running, question):
+    with Pool(running[2] / "p") as pool:
+        return any(entry.experience.question == question for entry in pool.entries())
+
+
+def test_a_request_sees_only_its_own_tasks_experiences(asking, running):
+    tasks = [{}, {"model": "more-sums"}, {"before": system("A")}, {"before": system("B")}]
+    ids = [asking(f"{n} + 1?", **task).rose["experience_id"] for n, task in enumerate(tasks)]
+    assert [asking(**task).rose["demonstrations"] for task in tasks] == [[own] for own in ids]
+    asking("9 + 9?", store=False)
+    assert (stored(running, "0 + 1?"), stored(running, "9 + 9?")) == (True, False)
+    with pytest.raises(openai.NotFoundError, match="tickets"):
+        asking(model="other")
+    assert [m.id for m in client_of(running[1]).models.list()] == ["sums", "more-sums", "tickets"]
+
+
+def test_the_tasks_that_requests_make_are_bounded_across_restarts(server, tmp_path):
+    for told, may_learn in [("AB", [True, False]), ("BA", [False, True])]:
+        with serving(*served_by(server), "--max-tasks", 1, "--pool", tmp_path / "p") as process:
+            replies = [ask(client_of(process), before=system(text)) for text in told]
+        assert [reply.rose["may_learn"] for reply in replies] == may_learn
+    with Pool(tmp_path / "p") as pool:
+        assert len(pool.task_ids()) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[tasks.a]\nlabls = []", "no setting 'labls'"),
+        ("[tasks.a]\npaths = 0", "tasks.a: paths"),
+        ('[tasks.a]\npool = "p"\n[tasks.b]\npool = "./p"', "one pool"),
+        ("tasks = ", "rose.toml"),
+    ],
+)
+def test_a_bad_config_is_named(server, tmp_path, text, cause):
+    (tmp_path / "rose.toml").write_text(text)
+    assert cause in error_of(
+        rose("serve", "--port", 0, "--config", tmp_path / "rose.toml", *served_by(server))
+    )
+
+
+def test_the_client_parses_a_structured_answer(running, upstream):
+    class Sum(pydantic.BaseModel):
+        total: int
+
+    upstream.chat = always('{"total": 5}')
+    completion = client_of(running[1]).chat.completions.parse(
+        model="more-sums", messages=[{"role": "user", "content": "2 + 3?"}], response_format=Sum
+    )
+    assert completion.choices[0].message.parsed == Sum(total=5)
+    assert completion.rose["field_confidence"] == {"total": 1}
+    assert upstream.bodies[0]["response_format"]["json_schema"]["strict"]
+
+
+def test_earlier_turns_reach_the_model_and_nothing_is_stored(asking, upstream, running):
+    turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    assert asking("And 41?", before=turns).choices[0].message.content == "41"
+    assert upstream.bodies[0]["messages"][:2] == turns
+    assert not stored(running, "And 41?")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tools": TOOLS},
+        {"question": [{"type": "text", "text": "What?"}, IMAGE]},
+        {"before": [{"role": "assistant", "tool_calls": [CALL]}, {"role": "tool", "content": "1"}]},
+        {"question": "### Task:\nGenerate a title.\n<chat_history>\nHi\n</chat_history>"},
+    ],
+)
+def test_what_rose_cannot_vote_on_passes_through_once(asking, upstream, fields):
+    upstream.chat = lambda _: reply({"tool_calls": [CALL]}, finish_reason="tool_calls")
+    answer = asking(max_tokens=9999, extra_body={"n_predict": 9999}, **fields)
+    (sent,) = upstream.bodies
+    assert (sent["model"], sent["max_tokens"], "n_predict" in sent) == ("mock", 512, False)
+    assert (answer.rose["passed_through"], answer.choices[0].message.tool_calls[0].id) == (
+        True,
+        "c",
+    )
+    deltas = [chunk.choices[0].delta for chunk in asking(stream=True, **fields)]
+    assert [call.index for delta in deltas for call in delta.tool_calls or ()] == [0]
+    upstream.chat = honest
+    assert asking(tools=TOOLS, tool_choice="none").rose["demonstrations"] == []
+
+
+def test_with_no_upstream_that_is_refused():
+    with pytest.raises(RefusalError, match="no upstream") as raised:
+        upstream_for(Offer("m", Rose(add_up, embedder=embed), 1), "tools", "tools")
+    assert raised.value.status == 400
+
+
+def test_an_abstention_is_a_refusal(asking, upstream):
+    upstream.chat = always("The answer is 1.", "The answer is 2.", "It is 3.")
+    message = asking().choices[0].message
+    assert (message.content, "only a guess" in message.refusal) == (None, True)
+
+
+def test_a_stream_opens_before_the_vote_is_over(asking, upstream):
+    gate = hold(upstream)
+    stream = asking(stream=True, timeout=30)
+    assert next(stream).choices[0].delta.role == "assistant"
+    gate.set()
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in stream) == "5"
+
+
+def test_feedback_reaches_only_the_callers_own_row(asking, upstream, running):
+    upstream.chat = always("refund")
+    own = asking("Gone", model="tickets", user="ada").rose
+
+    def give(user, answer):
+        body = {"model": "tickets", "user": user, "answer": answer}
+        body |= {name: own[name] for name in ("experience_id", "task")}
+        return raw(f"{running[1].url}/feedback", json.dumps(body).encode())[0]
+
+    statuses = [
+        give("bo", "refund"),
+        give(None, "refund"),
+        give("ada", "x"),
+        give("ada", "lost card"),
+    ]
+    assert statuses == [404, 400, 400, 200]
+    replies = [asking("Gone", model="tickets", user=user) for user in ("ada", "bo")]
+    assert [r.choices[0].message.content for r in replies] == ["lost card", "refund"]
+
+
+def test_an_operator_sees_readiness_metrics_and_a_log_without_users_text(tmp_path):
+    with MockServer() as server, serving(*served_by(server), "--max-retries", 0) as process:
+        root = process.url.removesuffix("/v1")
+        ask(client_of(process), "secret 1?", user="secret")
+        server.chat = lambda body: refusal(401, "secret")
+        with pytest.raises(openai.AuthenticationError):
+            ask(client_of(process))
+        assert raw(f"{root}/ready") == (200, {"status": "ok"})
+        with urllib.request.urlopen(f"{root}/metrics") as response:
+            metrics = response.read().decode()
+        assert 'rose_tokens_total{kind="completion",model="mock"} 50.0' in metrics
+        assert 'rose_pool_size{model="mock"} 1.0' in metrics
+        server.is_up = False
+        wait_for(lambda: raw(f"{root}/ready")[0] == 503)
+        assert raw(f"{root}/ready")[1]["failing"] == ["upstream", "embedder"]
+        process.terminate()
+        log = process.stderr.read()
+    assert [json.loads(line)["status"] for line in log.splitlines()] == [200, 401]
+    assert "secret" not in log
+
+
+def test_it_is_not_ready_without_its_pool(server, database, database_server):
+    with serving(*served_by(server), "--pool", database) as process:
+        ready = process.url.replace("/v1", "/ready")
+        assert raw(ready)[0] == 200
+        database_server.crash()
+        try:
+            wait_for(lambda: raw(ready)[1].get("failing") == ["pool"])
+        finally:
+            database_server.start()
+        wait_for(lambda: raw(ready)[0] == 200)
+
+
+def test_sigterm_ends_it_despite_a_half_sent_body_and_a_hung_embedder(server):
+    gate = threading.Event()
+    server.embed = lambda texts: gate.wait(100) and embed(texts)
+    with serving(*served_by(server), "--drain", 1) as process:
+        url, head = (
+            urlsplit(process.url),
+            b"POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\n",
+        )
+        body = json.dumps({"messages": [{"role": "user", "content": "1?"}]}).encode()
+        peers = [socket.create_connection((url.hostname, url.port)) for _ in range(2)]
+        for peer, sent in zip(peers, [body[:9], body], strict=True):
+            peer.sendall(head + b"Content-Length: %d\r\n\r\n" % len(body) + sent)
+        wait_for(lambda: server.keys)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(25) == 0
+    gate.set()
+    for peer in peers:
+        peer.close()
