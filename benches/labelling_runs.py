@@ -11,14 +11,16 @@ from typing import Any
 import rose
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# Fewer examples and paths than the defaults, so that all the runs fit two hours on two cores.
+# Fewer examples and paths than the defaults, so that all the runs fit an hour on two cores.
 SETTINGS: dict[str, Any] = {"k": 3, "paths": 5}
 FILES = {"Banking77": "banking77/train.csv", "CLINC150": "clinc150/val.csv"}
+GUESSING, SEEDED = "a guessing model", "3,000 verified"
 RUNS: dict[str, dict[str, Any]] = {
     "every answer corrected": {"feedback": 1.0},
     "a tenth corrected": {"feedback": 0.1},
     "no feedback": {"feedback": 0.0},
-    "3,000 verified": {"feedback": 0.0, "skip_at": 0.95},
+    GUESSING: {"feedback": 1.0},
+    SEEDED: {"feedback": 0.0, "skip_at": 0.95},
 }
 _DEVELOPED_ON, _REPORTED, _SEEDED = 1500, 1000, 3000
 
@@ -40,27 +42,22 @@ def task_of(data: Path, name: str) -> dict[str, Any]:
     return {"instructions": instructions, "labels": labels, "none_label": "oos"}
 
 
-def measure(data: Path, name: str, run: str, work: Path, threads: int | None = None) -> Any:
+def measure(data: Path, name: str, run: str, work: Path, threads: int | None = None) -> None:
     _, reported, rest = split(data, name)
     task, settings, pool = task_of(data, name), RUNS[run], None
-    if "skip_at" in settings:
-        name_of_folder, pool = f"{name}-seeded", work / f"{name}.rose"
-        with rose.Rose(str, pool=pool, **task) as seeder:
+    if run == SEEDED:
+        with rose.Rose(str, pool=(pool := work / f"{name}.rose"), **task) as seeder:
             if not len(seeder.pool):
                 seeder.pool.seed(rest[:_SEEDED])
-    else:
-        name_of_folder = name
-    return rose.evaluate(
+
+    def guess(prompt: str) -> str:
+        return str(random.Random(prompt).choice(task["labels"]))
+
+    results = rose.evaluate(
         {name: reported},
-        model=rose.LocalModel(MODEL, threads=threads, lazy=True),
+        model=guess if run == GUESSING else rose.LocalModel(MODEL, threads=threads, lazy=True),
         pool=pool,
-        output=work / name_of_folder,
+        output=work / (f"{name}-seeded" if pool else name),
         **task | SETTINGS | settings,
     )
-
-
-def save(results: Any, name: str, run: str, work: Path) -> None:
-    kept = ("label", "questions", "accuracy", "interval", "against_baseline", "along_stream")
-    more = ("against_classifiers", "prompt_tokens", "completion_tokens", "cached_tokens")
-    figures = [{key: row[key] for key in (*kept, *more, "from_memory")} for row in results]
-    (work / f"{name}, {run}.json").write_text(json.dumps(figures))
+    (work / f"{name}, {run}.json").write_text(json.dumps(results))

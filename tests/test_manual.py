@@ -22,6 +22,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 FILES = {
     "questions.csv": "question,gold\nWhat is 1 + 2?,3\nWhat is 3 + 4?,7\n",
     "worked.csv": "question,rationale,answer\nWhat is 5 + 5?,Two fives.,10\n",
+    "corrected.csv": "message,correction\nI was charged twice,refund\n",
     "addsub.json": json.dumps([{"sQuestion": "What is 1 + 2?", "lSolutions": ["3"]}]),
 }
 
@@ -36,14 +37,19 @@ def examples_in(page):
             yield from (line for line in lines if re.match(r"(scripts/)?rose ", line))
 
 
+def sample(_, request):
+    held_to = request.one_of[0] if request.one_of else request.schema and '{"team": "cards"}'
+    return FunctionModel(lambda prompt: held_to or add_up(prompt)).sample(request)
+
+
 @pytest.fixture(autouse=True)
 def _stand_ins(monkeypatch, tmp_path):
     monkeypatch.setattr(LocalModel, "_load", lambda _: None)
     monkeypatch.setattr(LocalModel, "device", "CPU")
     monkeypatch.setattr(LocalModel, "origin", None)
     monkeypatch.setattr(SentenceEmbedder, "is_long", lambda *_: False)
-    for name in ("sample", "count_tokens"):
-        monkeypatch.setattr(LocalModel, name, getattr(FunctionModel(add_up), name))
+    monkeypatch.setattr(LocalModel, "count_tokens", FunctionModel(add_up).count_tokens)
+    monkeypatch.setattr(LocalModel, "sample", sample)
     monkeypatch.setattr(SentenceEmbedder, "load", lambda _: None)
     monkeypatch.setattr(SentenceEmbedder, "embed", lambda _, texts: embed(texts))
     monkeypatch.setattr("rose._evaluation.datasets.find_set", lambda *_: Path("addsub.json"))
@@ -73,8 +79,8 @@ def test_a_pages_examples_run_in_order(page, server, request):
             words = shlex.split(example, comments=True)[1:] if example[-1] != "\n" else None
             if words is None:
                 exec(compile(example, page.name, "exec"), names)
-            elif words[0] == "serve":
-                process = stack.enter_context(serving(*words[1:], "--port", 0))
+            elif words[0] in ("serve", "review"):
+                process = stack.enter_context(serving(*words[1:], "--port", 0, command=words[0]))
                 addresses["http://127.0.0.1:8000/v1"] = process.url
             else:
                 assert main(words) == 0, example

@@ -1,4 +1,4 @@
-"""Makes a language model reason better on a stream of questions, with no labels or training."""
+"""Makes a language model better and cheaper on a stream of similar questions, with no training."""
 
 from __future__ import annotations
 

@@ -7,9 +7,11 @@ import re
 _THINKING = re.compile(
     r"""
       (?P<closes> </(?:seed:)?(?:think|thinking|thought)> | \[/THINK\] | ◁/think▷
-        | <\|(?:end_of_thought|END_THINKING)\|> | <\|channel\|>final(?:<\|message\|>)? )
+        | <\|(?:end_of_thought|END_THINKING)\|> | <\|channel\|>final(?:<\|message\|>)?
+        | <channel\|> )
     | <(?:seed:)?(?:think|thinking|thought)> | \[THINK\] | ◁think▷
     | <\|(?:begin_of_thought|START_THINKING)\|> | <\|channel\|>(?:analysis|commentary)
+    | <\|channel>thought
     """,
     re.I | re.X,
 )

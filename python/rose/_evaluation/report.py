@@ -15,7 +15,7 @@ from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.golds import Gold
 from rose._evaluation.grading import is_right
-from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream
+from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream, Variant
 from rose._evaluation.statistics import paired, wilson
 from rose._models.base import Usage
 from rose._runs.journal import Journal
@@ -61,7 +61,7 @@ def build_report(
                 | {"label": variant.label}
                 | _accuracy(variant)
                 | {"against_baseline": baseline and _compared(variant, baseline)}
-                | {"against_classifiers": _against(variant, rivals, planned.feedback)}
+                | {"against_classifiers": _against(variant, rivals, planned)}
                 | {"feedback": planned.feedback}
                 | _evidence(variant, dataset, target_accuracy)
                 | _spending(variant, prices)
@@ -134,9 +134,13 @@ def _compared(variant: _Variant, baseline: _Variant) -> dict[str, Any] | None:
 
 
 def _against(
-    variant: _Variant, rivals: dict[str, _Variant | None], feedback: float
+    variant: _Variant, rivals: dict[str, _Variant | None], planned: Variant
 ) -> list[dict[str, Any]]:
-    others = filter(None, rivals.values() if feedback and variant.label not in rivals else ())
+    """For a method that shows examples, against the classifiers that had any to learn from."""
+    learns = planned.model != NO_MODEL and planned.parts and planned.settings.get("k")
+    others = (
+        rival for rival in rivals.values() if learns and rival and any(rival.scores().values())
+    )
     return list(filter(None, (_compared(variant, other) for other in others)))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from rose._background import in_order
 from rose._checks import whole_number
-from rose._errors import PromptTooLongError, require_extra
+from rose._errors import QuestionError, require_extra
 from rose._question import checked_question
 from rose._reasoning.rose import MAX_JOBS, Rose
 
@@ -98,7 +98,7 @@ class _Worker:
             result = self._rose.ask(
                 question.text, choices=question.choices, answer_type=question.answer_type
             )
-        except PromptTooLongError as error:
+        except QuestionError as error:
             return {"error": str(error)}
         tokens = result.usage.total_tokens
         return vars(result) | {"votes": json.dumps(result.votes), "total_tokens": tokens}

@@ -15,7 +15,7 @@ from rose._errors import ModelError
 from rose._models.local import log
 
 # Other control tokens add nothing to a path. Without these, its drafts would pass for its reply.
-_MARKS_THINKING = re.compile(r"<\|(?:channel|message)\|>|.{0,16}(?:think|thought).{0,8}", re.I)
+_MARKS_THINKING = re.compile(r"<\|?(?:channel|message)\|?>|.{0,16}(?:think|thought).{0,8}", re.I)
 
 
 class Weights:
