@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import rose
-from rose import OpenAIEmbedder, OpenAIModel, Pool, RoseError
+from rose import OpenAIEmbedder, OpenAIModel, Pool, Rose, RoseError
 from support import command
 from support.mock_server import MockServer
+from support.real import EMBEDDER
 from support.scripted import add_up, embed, paper
 
 KEY, OPENING = "sk-for-the-model-alone", "Please read this with care. " * 30
@@ -111,3 +112,15 @@ def test_an_embedder_on_the_models_server_shares_its_key(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     assert command.rose("ask", "1?", *command.served_by(server)).returncode == 0
     assert server.keys == [f"Bearer {KEY}"] * 2
+
+
+@pytest.mark.real
+def test_the_onnx_embedder_gives_the_vectors_of_sentence_transformers(tmp_path):
+    texts = ["My card is gone", "Zoë's 3 crates cost $12.", "A long question. " * 200]
+    with Pool(tmp_path / "p", embedder="onnx:Xenova/all-MiniLM-L6-v2") as light:
+        ours = light.embed_many(texts)
+        light.seed([{"question": texts[0], "answer": "lost card"}])
+    with Pool(None, embedder=EMBEDDER) as usual:
+        np.testing.assert_allclose(ours, list(map(usual.embed, texts)), atol=1e-5)
+    with Rose(str, pool=tmp_path / "p") as reopened:
+        assert reopened.embedder.name == "onnx:Xenova/all-MiniLM-L6-v2"

@@ -52,6 +52,7 @@ def test_a_verified_answer_can_be_taken_back():
 def test_a_sum_is_confirmed_with_its_rationale_and_corrected_without_one():
     with Rose(add_up, embedder=embed) as reasoner:
         assert reasoner.feedback(reasoner.ask("1 + 2?"), correct=True).rationale.startswith("We")
+        assert reasoner.feedback(reasoner.ask("Is 1 odd?"), "yes").answer_type == "yesno"
         assert reasoner.feedback(reasoner.ask("2 * 3?"), 6).rationale == ""
         assert [reasoner.ask(q).answer for q in ("1 + 2?", "2 * 3?")] == ["3", "6"]
 

@@ -93,6 +93,14 @@ def test_a_pool_with_tasks_opens_whole(name, tmp_path, request):
         assert (router.pool.get("Hello").held, router.ask("Hello").answer) == ("wrong", None)
 
 
+def test_a_sheet_of_answers_comes_back_as_feedback(tmp_path, server):
+    flags = ["--pool", tmp_path / "p", "--embedder", "api:mock", "--base-url", server.url]
+    rose("pool", "seed", "-", *flags, input="message,label\nGone,lost card\n")
+    assert rose("pool", "feedback", FORMATS / "sheet-1.csv", *flags).returncode == 0
+    with Pool(tmp_path / "p") as pool:
+        assert (pool.get("=Card gone").answer, len(pool.task_ids())) == ("lost card", 1)
+
+
 def test_a_run_of_format_2_resumes(tmp_path, server):
     restore("progress-2.sql", tmp_path / "out.progress")
     (tmp_path / "out").touch()

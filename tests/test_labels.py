@@ -108,6 +108,12 @@ def test_rows_stay_with_their_task_when_it_is_reworded_or_grows(location):
         assert named.ask("about refund 6").demonstrations == ()
 
 
+def test_each_use_of_a_rose_seeds_its_own_task():
+    plain = Rose(pytest.fail, embedder=by_topic)
+    (router := plain.using(labels=LABELS)).pool.seed(labelled(1))
+    assert (router.ask("about refund 0").answer, len(plain.pool)) == ("refund", 1)
+
+
 def test_a_plain_pool_takes_labelled_rows_and_hands_them_on(tmp_path):
     with Pool(tmp_path / "a", embedder=by_topic) as pool:
         for row in labelled(3):

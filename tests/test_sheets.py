@@ -51,6 +51,12 @@ def test_a_sheet_keeps_the_users_columns_and_resumes(tmp_path, suffix):
     assert output.read_bytes() == edited
 
 
+def test_a_sheet_that_never_got_an_answer_is_begun_again(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        run(ROWS, tmp_path / "out.csv", lambda _: 1 / 0)
+    assert len(run(ROWS, tmp_path / "out.csv")) == 6
+
+
 def test_no_cell_becomes_a_formula(tmp_path):
     rows = [{"text": "=1+1", "@note": "-cmd|x", "bell": "a\x07", "sum": "-5", "na": "#N/A"}]
     for name in ("out.csv", "out.xlsx"):

@@ -56,15 +56,21 @@ def in_background(work: Callable[[], Value]) -> Future[Value]:
     """Unlike an executor's threads, this one does not keep the process alive after Ctrl-C."""
     future: Future[Value] = Future()
     future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=_settle, args=(future, work, BaseException), daemon=True).start()
     return future
+
+
+def at_once(work: Callable[[], Value]) -> Future[Value]:
+    """For work that is alone, and not worth a thread."""
+    _settle(future := Future[Value](), work, Exception)
+    return future
+
+
+def _settle(future: Future[Value], work: Callable[[], Value], kept: type[BaseException]) -> None:
+    try:
+        future.set_result(work())
+    except kept as error:
+        future.set_exception(error)
 
 
 def in_order(

@@ -18,6 +18,8 @@ class ModelError(RoseError):
 class QuestionError(ModelError):
     """The model cannot answer this one question. Others may well succeed."""
 
+    paid: tuple[int, int] = (0, 0)
+    """The prompt and completion tokens that finding this out has cost."""
     may_pass = False
     """Whether the same request could succeed later."""
     status: int | None = None
@@ -26,9 +28,6 @@ class QuestionError(ModelError):
 
 class PromptTooLongError(QuestionError):
     """The prompt and one path do not fit the model's context."""
-
-    paid: tuple[int, int] = (0, 0)
-    """The prompt and completion tokens that finding this out has cost."""
 
 
 class UnsupportedSettingError(ModelError, ValueError):

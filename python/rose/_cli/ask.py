@@ -55,7 +55,7 @@ def _sections(result: Result, evidence: bool) -> list[str]:
     votes += [f"{result.copies} copies: has the server a fixed seed or a cache?"] * bool(
         result.copies
     )
-    votes += ["verified, from memory"] * (result.source == "memory")
+    votes += ["from memory"] * (result.source == "memory")
     sections.append(
         f"Answer: {result.answer or '(none could be read)'}"
         f"{' (abstained: only a guess)' * result.abstained}"

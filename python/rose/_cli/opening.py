@@ -20,11 +20,11 @@ from rose._files.records import read_json
 from rose._models.api.embedder import OpenAIEmbedder
 from rose._models.api.model import OpenAIModel
 from rose._models.base import Model
-from rose._models.embedders import DEFAULT_EMBEDDER, CheckedEmbedder, embedder_from
+from rose._models.embedders import CheckedEmbedder, embedder_from
 from rose._models.local.model import DEFAULT_MODEL, LocalModel
 from rose._models.sampling import SAMPLING_NAMES, Sampling
 from rose._models.sources import is_local
-from rose._pool.location import made_with, open_store
+from rose._pool.location import made_with, open_store, usual_embedder
 from rose._pool.pool import Pool
 from rose._reasoning.method import Method
 from rose._reasoning.rose import Rose
@@ -120,7 +120,9 @@ def take_recorded_model(arguments: argparse.Namespace, recorded: Mapping[str, An
 
 def open_embedder(arguments: argparse.Namespace) -> CheckedEmbedder:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    name = DEFAULT_EMBEDDER if arguments.embedder is None else arguments.embedder
+    name = (
+        usual_embedder(arguments.pool or None) if arguments.embedder is None else arguments.embedder
+    )
     if not name.startswith("api:"):
         return embedder_from(name)
     if not (url := arguments.embedder_base_url or arguments.base_url):

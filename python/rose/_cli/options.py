@@ -97,7 +97,7 @@ def add_answer_type_argument(parser: argparse._ActionsContainer) -> None:
 def add_embedder_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
     """For the commands that need no model."""
     add = parser.add_argument
-    add("--embedder", required=required, help="a sentence-transformers name, or api:NAME")
+    add("--embedder", required=required, help="a sentence-transformers name, onnx:NAME or api:NAME")
     add("--base-url", metavar="URL", help="the server of api:NAME")
 
 
@@ -111,7 +111,8 @@ def add_model_arguments(parser: argparse.ArgumentParser, several: bool = False) 
     )
     add(
         "--embedder",
-        help=f"a sentence-transformers name, or api:NAME for the server's ({DEFAULT_EMBEDDER})",
+        help="a sentence-transformers name, onnx:NAME, or api:NAME for the server's (default: the "
+        f"pool's own, or {DEFAULT_EMBEDDER})",
     )
 
     add = parser.add_argument_group("a local model").add_argument

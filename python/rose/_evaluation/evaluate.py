@@ -22,9 +22,9 @@ from rose._files.columns import LAYOUT_NAMES, Layout
 from rose._files.inputs import Source
 from rose._models.base import Model
 from rose._models.embedders import (
-    DEFAULT_EMBEDDER,
     CheckedEmbedder,
     EmbedderSource,
+    default_embedder,
     embedder_from,
     opens_by_name,
 )
@@ -205,7 +205,7 @@ def _open_memory(
         source = (location and made_with(location)) or (earlier and earlier.embedder) or None
         if isinstance(source, str) and not opens_by_name(source):
             raise ValueError(f"the embedder was {source}: give it again")
-    embedder = embedder_from(DEFAULT_EMBEDDER if source is None else source)
+    embedder = embedder_from(default_embedder() if source is None else source)
     if embedder is not source:
         stack.callback(embedder.close)
     for model in models.values():

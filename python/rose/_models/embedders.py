@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib.util
 import os
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -18,6 +20,9 @@ from rose._identity import fingerprint_of
 from rose._models.function import name_of_function
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
+ONNX = "onnx:"
+LIGHT_EMBEDDER = f"{ONNX}Xenova/all-MiniLM-L6-v2"
+_BATCH = 32
 # The shortest limits in use are 128 tokens. Asking a server costs, so it gets the benefit of doubt.
 _FEWEST_BYTES_CUT, _FEWEST_BYTES_A_SERVER_CUTS = 120, 380
 
@@ -65,6 +70,15 @@ class CheckedEmbedder(ABC):
         halves = [(len(h), self.vector(h).astype(np.float64)) for h in (text[:cut], text[cut:])]
         mean = sum(size * half / np.linalg.norm(half) for size, half in halves) / len(text)
         return np.asarray(mean, np.float32)
+
+    def vectors(self, texts: Sequence[str], whole: bool = True) -> list[NDArray[np.float32]]:
+        """As `vector`, with the short ones in batches."""
+        short, made = [t for t in dict.fromkeys(texts) if not self.is_long(t)], dict[str, Any]()
+        with contextlib.suppress(ModelError):  # singly, they may work, or show which is at fault
+            for start in range(0, len(short), _BATCH):
+                batch = short[start : start + _BATCH]
+                made |= zip(batch, self._checked(batch), strict=True)
+        return [made[text] if text in made else self.vector(text, whole) for text in texts]
 
     def _read_whole(self, text: str) -> NDArray[np.float32] | None:
         return None if self.is_long(text) else self._checked([text])[0]
@@ -117,7 +131,8 @@ class SentenceEmbedder(CheckedEmbedder):
             "local",
             f"The embedder {self.name}",
             "sentence_transformers",
-            alternative="take embeddings from a server (--embedder api:NAME, rose.OpenAIEmbedder)",
+            alternative=f"give the embedder {LIGHT_EMBEDDER} (the `onnx` extra), or a server's "
+            "(--embedder api:NAME, rose.OpenAIEmbedder)",
         )
         import sentence_transformers
 
@@ -151,6 +166,18 @@ class SentenceEmbedder(CheckedEmbedder):
         return self._model
 
 
+def default_embedder() -> str:
+    """For a new pool. The light one is for an install that has nothing else."""
+    has = {
+        name: importlib.util.find_spec(name) for name in ("onnxruntime", "sentence_transformers")
+    }
+    return (
+        LIGHT_EMBEDDER
+        if has["onnxruntime"] and not has["sentence_transformers"]
+        else DEFAULT_EMBEDDER
+    )
+
+
 def embedder_from(source: EmbedderSource) -> CheckedEmbedder:
     """The caller closes the embedder unless it is `source` itself."""
     if isinstance(source, CheckedEmbedder):
@@ -158,6 +185,10 @@ def embedder_from(source: EmbedderSource) -> CheckedEmbedder:
     if isinstance(source, (str, os.PathLike)):
         if not (name := os.fspath(source)) or not opens_by_name(name):
             raise ValueError(f"{name!r} is no local embedder; for a server use rose.OpenAIEmbedder")
+        if name.startswith(ONNX):
+            from rose._models.onnx_embedder import OnnxEmbedder
+
+            return OnnxEmbedder(name.removeprefix(ONNX))
         return SentenceEmbedder(name)
     if callable(source) and Embedder not in type(source).__mro__:
         return FunctionEmbedder(source, name_of_function(source))

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from rose._errors import PoolError
 from rose._models.embedders import (
-    DEFAULT_EMBEDDER,
     CheckedEmbedder,
     EmbedderSource,
     cosine,
+    default_embedder,
     embedder_from,
     may_be_cut,
     opens_by_name,
@@ -40,7 +40,7 @@ class Embedding:
         self._store, self._owned = store, contextlib.ExitStack()
         self._embedder = None if source is None else self._opened(source)
         recorded = store.read(store.recipe)
-        self.recipe = recorded[0] if recorded else Recipe(DEFAULT_EMBEDDER)
+        self.recipe = recorded[0] if recorded else Recipe(default_embedder())
         if self._embedder:
             name = self._embedder.name
             self.recipe = replace(self.recipe, embedder=name) if recorded else _new_recipe(name)
@@ -52,11 +52,21 @@ class Embedding:
         self._owned.close()
 
     def vector(self, text: str) -> NDArray[np.float32]:
+        self._keep_current()
+        return self._vector(text)
+
+    def vectors(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        if not texts:
+            return []
+        self._keep_current()
+        prefixed = [self.recipe.prefix + text for text in texts]
+        return self.embedder().vectors(prefixed, self.recipe.long_text != "cut")
+
+    def _keep_current(self) -> None:
         if time.monotonic() - self._checked_at > _SECONDS_BETWEEN_CHECKS:
             self.check()
         elif self.recipe.long_text == "cut":  # another process may have renewed the pool
             self._store.read(self.dimensions)
-        return self._vector(text)
 
     def check(self) -> None:
         """A name can stand for two embedders, so some stored questions are embedded again."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from rose._answers.comparing import are_same
 from rose._answers.label import Labels
-from rose._pool.examples import USER, verified
+from rose._pool.examples import USER, canonical_answer, verified
 from rose._pool.experience import Experience, Subject
 
 
@@ -48,7 +49,7 @@ class Verdict:
         """The model's votes stay, as the record of how it did."""
         question, wrong = self.subject.question, stored.wrong if stored else ()
         question = replace(question, answer_type="label") if labels else question
-        if judged and answer == judged.answer and not labels:  # it is in canonical form already
+        if judged and not labels and _says_the_same(answer, judged):
             row = replace(judged, verified=True, uncertainty=0.0, held=None)
         else:
             row = verified(question, answer, None, USER, labels)
@@ -61,6 +62,14 @@ class Verdict:
             a for a in (_joined(wrong, judged.answer) if judged else wrong) if a != row.answer
         )
         return replace(row, owner=self.subject.owner, task=self.subject.task, wrong=wrong)
+
+
+def _says_the_same(answer: object, judged: Experience) -> bool:
+    try:
+        kind, canonical = canonical_answer(judged.asked, answer)
+    except ValueError:
+        return answer == judged.answer
+    return answer == judged.answer or are_same(canonical, judged.answer, kind)
 
 
 def _joined(wrong: tuple[str, ...], answer: str) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import re
 from typing import TypeAlias
 
 from rose._errors import PoolError, require_extra
+from rose._models.embedders import default_embedder, opens_by_name
 from rose._pool.sqlite import SqliteStore
 from rose._pool.store import Store
 
@@ -23,6 +24,14 @@ def made_with(location: Location, create: bool = False) -> str | None:
     with contextlib.closing(open_store(location, create)) as store:
         recorded = store.read(store.recipe)
     return recorded[0].embedder if recorded else None
+
+
+def usual_embedder(location: Location) -> str:
+    """The pool's own, if its name is enough to open it."""
+    with contextlib.suppress(PoolError):  # it may be new, and any other fault is met on opening it
+        if location is not None and (own := made_with(location)) and opens_by_name(own):
+            return own
+    return default_embedder()
 
 
 def open_store(location: Location, create: bool = True) -> Store:

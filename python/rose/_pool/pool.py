@@ -134,6 +134,9 @@ class Pool:
     def embed(self, text: str) -> NDArray[np.float32]:
         return self._embedding.vector(text)
 
+    def embed_many(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        return self._embedding.vectors(texts)
+
     def candidates(self, question: Question | None, asker: Asker = _THE_OPERATOR) -> Candidates:
         """What may be shown for a question: others of its answer type. `None` embeds nothing."""
         if question is None:
@@ -218,7 +221,10 @@ class Pool:
         task = self.identified(task)
         labels = Labels(task.labels) if task.labels and task.is_declared else None
         rows = experiences_from(examples, labels or self.labels_of(task.id), kind)
-        entries = [Entry(replace(e, task=task.id), VERIFIED_RANK, self.embed(e.line)) for e in rows]
+        pairs = zip(rows, self.embed_many([row.line for row in rows]), strict=True)
+        entries = [
+            Entry(replace(row, task=task.id), VERIFIED_RANK, vector) for row, vector in pairs
+        ]
         return self.add(entries, [task], overrule=True)
 
     def feedback(

@@ -17,13 +17,13 @@ from rose._checks import whole_number
 from rose._files.columns import Layout
 from rose._files.inputs import rows_from
 from rose._files.memory import is_frame
-from rose._models.embedders import DEFAULT_EMBEDDER, EmbedderSource, embedder_from
+from rose._models.embedders import EmbedderSource, embedder_from
 from rose._models.local.model import DEFAULT_MODEL
 from rose._models.sampling import Sampling
 from rose._models.sources import ModelSource, model_from
 from rose._pool.experience import Experience, Subject
 from rose._pool.feedback import Verdict
-from rose._pool.location import Location
+from rose._pool.location import Location, usual_embedder
 from rose._pool.owners import OPERATOR, Asker, owner_for
 from rose._pool.pool import Pool
 from rose._pool.tasks import Task
@@ -50,8 +50,8 @@ class Rose:
             from a prompt to one path.
         pool: The file or `postgresql://` URL that keeps the experiences. Without one they last
             until `close`.
-        embedder: A sentence-transformers name, a `rose.Embedder`, or a function from a list of
-            texts to a 2-D array.
+        embedder: A sentence-transformers name, `onnx:NAME`, a `rose.Embedder`, or a function from
+            a list of texts to a 2-D array. By default the one that the pool was made with.
         k: The most demonstrations in a prompt: 8.
         paths: Chains of thought to sample for each question: 20.
         sampling: A `rose.Sampling`. `temperature` and `max_tokens` are short for its fields.
@@ -123,7 +123,7 @@ class Rose:
         """The settings that were given. A resumed run takes the others from its journal."""
         settings = Settings.of(self.named)
         with contextlib.ExitStack() as owned:
-            self.embedder = embedder_from(DEFAULT_EMBEDDER if embedder is None else embedder)
+            self.embedder = embedder_from(usual_embedder(pool) if embedder is None else embedder)
             if self.embedder is not embedder:
                 owned.callback(self.embedder.close)
             self.embedder.keep_key_from(model)
@@ -136,6 +136,7 @@ class Rose:
                 owned.callback(opened.close)
             settings = Settings.for_model(opened, self.named)
             self.pipeline = own_pool.pipeline = Pipeline(opened, own_pool, settings)
+            self._pool = own_pool
             if settings.method.uses_pool:
                 self.embedder.load()
             self._threads = ThreadPoolExecutor(MAX_JOBS, "rose")
@@ -147,7 +148,7 @@ class Rose:
     @property
     def pool(self) -> Pool:
         """The experiences, to count, read and correct."""
-        return self.pipeline.pool
+        return self._pool
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -164,7 +165,10 @@ class Rose:
         other = copy.copy(self)
         other.named, other._owned = self.named | flattened(settings), contextlib.ExitStack()
         model = self.pipeline.model
-        other.pipeline = Pipeline(model, self.pool, Settings.for_model(model, other.named))
+        other.pipeline = replace(self.pipeline, settings=Settings.for_model(model, other.named))
+        if other._task != self._task:  # what it seeds is for its own task
+            other._pool = copy.copy(self._pool)
+            other._pool.pipeline = other.pipeline
         return other
 
     def ask(
@@ -284,11 +288,6 @@ class Rose:
         if isinstance(key, Result):
             if (subject := key.subject) is None:
                 raise ValueError("this answer depends on earlier turns, so it takes no feedback")
-            subject = (
-                replace(subject, question=replace(subject.question, answer_type=key.answer_type))
-                if key.answer
-                else subject
-            )
             given = experience_of(subject, key, self.pipeline.model.name)
         elif isinstance(key, Experience):
             subject, given = Subject(key.asked, key.owner, key.task), key

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rose._answers.comparing import merged
+from rose._answers.comparing import are_same, merged
 from rose._answers.extract import AnswerType
 from rose._answers.statements import refuses
 from rose._answers.stripping import visible
@@ -65,8 +65,8 @@ class Sampler:
         readable = [replace(path, text=self.readable_part(path)) for path in paths]
         answer_type = self.frame.type_of([path.text for path in readable])
         answers = merged([self._answer(path, answer_type) for path in readable], answer_type)
-        barred = self.frame.occasion.barred
-        answers = [None if answer in barred else answer for answer in answers]
+        for wrong in self.frame.occasion.barred:
+            answers = [None if a and are_same(a, wrong, answer_type) else a for a in answers]
         ballots = [Ballot(p.text, a, p.cut_off) for p, a in zip(readable, answers, strict=True)]
         return count(paths, ballots, answer_type, drawn - len(paths))
 

@@ -61,9 +61,7 @@ class Destination:
                     data = data[self.stream.write(data) :]
                 self.stream.flush()
             except OSError as error:
-                raise OSError(
-                    error.errno, error.strerror, str(self.path or "the output")
-                ) from error
+                raise OSError(error.errno, error.strerror, self.stream.name) from error
 
     def rewind(self, keys: Sequence[str]) -> None:
         """Keeps only the first lines, which are those of `keys`."""

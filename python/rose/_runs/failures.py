@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rose._errors import ModelError, PromptTooLongError
+from rose._errors import ModelError, QuestionError
 from rose._files.inputs import Row
 from rose._models.base import Usage
 from rose._reasoning.result import unsampled
@@ -20,14 +20,13 @@ class Failures:
     def succeeded(self) -> None:
         self._in_a_row = 0
 
-    def line_for(self, row: Row, error: Exception, evidence: bool) -> str:
+    def line_for(self, row: Row, error: QuestionError, evidence: bool) -> str:
         self._in_a_row += 1
         if self._in_a_row >= MOST_IN_A_ROW:
             raise ModelError(
                 f"{MOST_IN_A_ROW} questions in a row failed, the last with: {error}"
             ) from error
-        paid = Usage(*error.paid) if isinstance(error, PromptTooLongError) else Usage()
-        return failed_line(row, str(error), evidence, paid)
+        return failed_line(row, str(error), evidence, Usage(*error.paid))
 
 
 def failed_line(row: Row, error: str, evidence: bool, paid: Usage | None = None) -> str:

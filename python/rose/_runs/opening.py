@@ -40,7 +40,9 @@ def open_destination(output: str | os.PathLike[str] | None) -> Iterator[Destinat
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")
         journal = journal_at(progress)
         if not (existed and journal.keys()):  # new, or the user deleted the output to start again
+            headers = journal.get("notes", "sheet")  # all that a run with no answer has written
             journal.clear()
+            journal.put("notes", "sheet", headers)
         begun = journal.get("notes", "begun")
         began_as_lines = journal.keys() and journal.get("notes", "sheet") is None
         is_sheet = path.suffix.lower() in WRITERS and not began_as_lines

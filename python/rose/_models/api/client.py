@@ -73,11 +73,12 @@ class Client:
         work = self._patiently(path, body, vet, self._max_retries * retries)
         return loop.run(work, self._closed, *filter(None, [abandoned]))
 
-    def is_llama_server(self) -> bool:
+    def is_llama_server(self, abandoned: threading.Event) -> bool:
         """Asked until the server gives some answer, since it may not be up yet."""
         if self._is_llama_server is None:
             try:
-                listed = loop.run(self._once("/models", None, 10), self._closed)["data"]
+                listing = self._once("/models", None, min(self._timeout, 10))
+                listed = loop.run(listing, self._closed, abandoned)["data"]
                 self._is_llama_server = any(m.get("owned_by") == "llamacpp" for m in listed)
             except ServerError as error:
                 is_starting = error.status in (UNREACHABLE, 503, TIMED_OUT)

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from rose._background import in_background
+from rose._background import at_once, in_background
 from rose._checks import whole_number
-from rose._errors import ModelError, PromptTooLongError, QuestionError
+from rose._errors import ModelError, QuestionError
 from rose._models.api.client import Client, Json
 from rose._models.api.dialect import HONOURED, NOT_STANDARD, Dialect, fields_of
 from rose._models.api.failures import TIMED_OUT, Kind, ServerError
@@ -78,9 +78,10 @@ class OpenAIModel(Model):
         self._chat_turns = chat_turns
         self._concurrency = whole_number("concurrency", concurrency, most=256)
         self.client = Client(base_url, api_key, timeout, max_retries)
+        self._thinks_apart = False
         self._forget()
         self.origin, self._truncation = self.client.address, TruncationCheck()
-        self._gave_copies = self._thinks_apart = False
+        self._gave_copies = False
         self._opens_with_thinking = bool(_NAMED_FOR_THINKING.search(name))
         self._short_reply: int | None = None
         self._needs_seeds = False
@@ -107,7 +108,9 @@ class OpenAIModel(Model):
             if self._gave_copies and request.paths > 2:  # two show whether it still does
                 self._fill(haul, replace(request, paths=2), messages)
             self._fill(haul, request, messages)
-        except PromptTooLongError as error:
+            if not request.drawn and all(path is REFUSED for path in haul.completions):
+                raise QuestionError(f"the question was refused by {self.name}: {haul.refusal}")
+        except QuestionError as error:
             error.paid = haul.usage.prompt_tokens, haul.usage.completion_tokens
             raise
         except ServerError as error:
@@ -118,8 +121,6 @@ class OpenAIModel(Model):
             raise
         self._dialect.warn_of_losses(request.sampling.temperature)
         paths = haul.completions[: request.paths]
-        if not request.drawn and all(path is REFUSED for path in paths):
-            raise QuestionError(f"the question was refused by {self.name}: {haul.refusal}")
         self._opens_with_thinking |= any(map(ends_unopened_thinking, paths))
         may_be_thinking = self._opens_with_thinking or request.sampling.thinking
         if may_be_thinking and not self._thinks_apart and request.sampling.thinking is not False:
@@ -146,6 +147,7 @@ class OpenAIModel(Model):
 
     def _forget(self) -> None:
         self._dialect = Dialect().without(*NOT_STANDARD if self.client.is_openai else ())
+        self._dialect = self._dialect.without(*["stop"] * self._thinks_apart)
         self._forgets_at = time.monotonic() + _SECONDS_A_LESSON_HOLDS
 
     def _blamed(self, error: ServerError, request: Request) -> ModelError:
@@ -206,15 +208,12 @@ class OpenAIModel(Model):
 
         It caches the prompt, which is therefore still read only once.
         """
-
-        def ask_for_one_token() -> None:
-            if self.client.is_llama_server():
-                self._ask_for_one_token(request, messages)
-
-        if request.paths > 1 and not request.drawn:
-            trial = in_background(ask_for_one_token)
-            _wait_until([trial], 0, request)
-            trial.result()
+        if (
+            request.paths > 1
+            and not request.drawn
+            and self.client.is_llama_server(request.abandoned)
+        ):
+            self._ask_for_one_token(request, messages)
 
     def _top_up(self, haul: _Haul, request: Request, messages: Messages) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
@@ -232,7 +231,8 @@ class OpenAIModel(Model):
                 # One short reply may be chance, so the next request tries for one more.
                 count += first == had and count == width < min(most, request.paths - had)
                 body = {**wanted, "n": count, "seed": haul.next_seed}
-                sent.append(in_background(partial(self._complete, body, needed, request, haul)))
+                start = in_background if request.paths - had > width else at_once
+                sent.append(start(partial(self._complete, body, needed, request, haul)))
                 if haul.next_seed is not None:  # servers give choice i the seed + i
                     haul.next_seed += count
             _wait_until(sent, 0, request)

@@ -14,6 +14,7 @@ from typing import Any
 
 import gguf
 import llama_cpp
+import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
 import numpy as np
 import safetensors
 from numpy.typing import NDArray
@@ -91,7 +92,7 @@ def _write_f16(folder: Path, config: Config, target: Path) -> None:
         write_tokenizer(writer, folder, config["vocab_size"])
         tensors = []
         for shard in sorted(folder.glob("*.safetensors")):
-            source = stack.enter_context(safetensors.safe_open(shard, framework="pt"))
+            source = stack.enter_context(safetensors.safe_open(shard, framework="np"))
             for key in source.keys():  # noqa: SIM118 (not a dict)
                 if key.endswith(".inv_freq"):
                     continue
@@ -111,8 +112,7 @@ def _write_f16(folder: Path, config: Config, target: Path) -> None:
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for source, key, name, dtype in tqdm(tensors, desc="Converting to GGUF", unit=" tensors"):
-            tensor = source.get_tensor(key)
-            values = (tensor.half() if dtype == np.float16 else tensor.float()).numpy()
+            values = source.get_tensor(key).astype(np.float32).astype(dtype)
             if ".attn_q." in name or ".attn_k." in name:
                 values = _interleave_rotary_pairs(values, _head_size(config))
             writer.write_tensor_data(values)

@@ -165,7 +165,7 @@ class LocalModel(Model):
 
 def _require_extra() -> None:
     alternative = "use a model server (--base-url, rose.OpenAIModel)"
-    require_extra("local", "A local model", "llama_cpp", "huggingface_hub", alternative=alternative)
+    require_extra("llama", "A local model", "llama_cpp", "huggingface_hub", alternative=alternative)
 
 
 def _default_threads() -> int:

@@ -99,8 +99,8 @@ class Opinion:
 
     def _wording(self) -> Floats:
         def vectors() -> Floats:
-            lines = (self._labels.line(name).replace("_", " ") for name in self._labels.names)
-            return np.array([_unit(self._pool.embed(line)) for line in lines])
+            lines = [self._labels.line(name).replace("_", " ") for name in self._labels.names]
+            return np.array(list(map(_unit, self._pool.embed_many(lines))))
 
         return self._fits.get(tuple(self._labels.descriptions.items()), vectors)
 
