@@ -25,7 +25,12 @@ class NumpyIndex:
         self._complexity = case.complexity[self._positions]
 
     def select(self, query: Vectors, k: int = 8, lam: float = 1.2) -> NDArray[np.int64]:
-        scores = self.units @ query
+        return self._select(self.units @ query, k, lam)
+
+    def select_all(self, queries: Vectors, k: int = 8, lam: float = 1.2) -> NDArray[np.int64]:
+        return np.array([self._select(scores, k, lam) for scores in queries @ self.units.T])
+
+    def _select(self, scores: Vectors, k: int, lam: float) -> NDArray[np.int64]:
         edges = [*np.linspace(scores.min(), scores.max(), k + 1)[:-1].tolist(), np.inf]
         masks = {bucket: _within(scores, bucket) for bucket in itertools.pairwise(edges)}
         masks = {bucket: mask for bucket, mask in masks.items() if mask[mask.argmax()]}

@@ -1,9 +1,10 @@
-"""Pools and queries to select from: real embeddings of real questions, and random vectors."""
+"""Pools and queries to select from: embeddings of real questions, clusters and noise."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,16 +13,20 @@ from numpy.typing import NDArray
 
 import rose
 from benches.page import ROOT
+from rose import _core
 from rose._files.columns import Layout
 from rose._files.inputs import read_rows
 from rose._models.embedders import DEFAULT_EMBEDDER
 
 DIM = 768
 QUERIES = 512
-_COPY_NOISE, _DUPLICATE_NOISE = 0.35, 0.1  # cosines of about 0.94 and 0.995 with the original
+_COPY_COSINE = 0.89  # 0.94 with the original
+_DUPLICATE_NOISE = 0.1  # 0.995 with the original
 _BLOCK = 20_000
 
 Vectors = NDArray[np.float32]
+Draw = Callable[[np.random.Generator, int], Vectors]
+"""Makes that many vectors."""
 
 
 @dataclass(frozen=True)
@@ -32,38 +37,52 @@ class Case:
     queries: Vectors
     """Every third one has a near-duplicate in the pool."""
 
-    def index(self) -> rose.Index:
+    def index(self, kernel: str | None = None) -> rose.Index:
         index = rose.Index(DIM)
+        index._core = _core.Index(DIM, kernel)
         index.add(self.vectors, self.uncertainty, self.complexity)
         return index
 
 
-def build_case(rows: int, embeddings: Vectors | None = None) -> Case:
+def noise(rng: np.random.Generator, count: int) -> Vectors:
+    return _unit(rng.standard_normal((count, DIM), np.float32))
+
+
+def around(centres: Vectors, cosine: float) -> Draw:
+    """Two vectors around one centre have about that cosine."""
+    spread = (1 / cosine - 1) ** 0.5
+    return lambda rng, count: _perturbed(rng, rng.choice(centres, count), spread)
+
+
+def build_case(rows: int, draw: Draw = noise) -> Case:
     rng = np.random.default_rng(rows)
+    return _filled(rng, rows, draw(rng, 0), draw(rng, QUERIES), draw)
+
+
+def real_case(rows: int, embeddings: Vectors) -> Case:
+    """The queries are held out. A pool with more rows than are left also has perturbed copies."""
+    rng = np.random.default_rng(rows)
+    queries, originals = np.split(rng.permutation(embeddings), [QUERIES])
+    return _filled(rng, rows, originals[:rows], queries, around(originals, _COPY_COSINE))
+
+
+def _filled(
+    rng: np.random.Generator, rows: int, first: Vectors, queries: Vectors, draw: Draw
+) -> Case:
     vectors = np.empty((rows, DIM), np.float32)
-    if embeddings is None:
-        queries = _unit(rng.standard_normal((QUERIES, DIM), np.float32))
-        for block in np.array_split(vectors, -(-rows // _BLOCK)):
-            block[:] = _unit(rng.standard_normal(block.shape, np.float32))
-    else:
-        queries, originals = np.split(rng.permutation(embeddings), [QUERIES])
-        vectors[: len(originals)] = originals[:rows]
-        for start in range(len(originals), rows, _BLOCK):
-            block = vectors[start : start + _BLOCK]
-            block[:] = _perturbed(rng, rng.choice(originals, len(block)), _COPY_NOISE)
+    vectors[: len(first)] = first
+    for start in range(len(first), rows, _BLOCK):
+        block = vectors[start : start + _BLOCK]
+        block[:] = draw(rng, len(block))
     queries[::3] = _perturbed(rng, rng.choice(vectors, len(queries[::3])), _DUPLICATE_NOISE)
     return Case(vectors, *_merits(rng, rows), queries)
 
 
-def embed_questions(sets: Path) -> Vectors:
-    """Embeds the distinct questions of every file under `sets`, once."""
-    texts: set[str] = set()
-    for file in sorted(sets.glob("*/*.json*")):
-        columns = ("Body", "Question") if file.name == "SVAMP.json" else ()
-        rows = read_rows(file.read_bytes(), str(file), Layout(question_columns=columns))
-        texts.update(row.question.line for row in rows)
+def embed_questions(file: Path) -> Vectors:
+    """Embeds the distinct questions of a file, once."""
+    texts = {row.question.line for row in read_rows(file.read_bytes(), str(file), Layout())}
     if len(texts) < 2 * QUERIES:
-        raise SystemExit(f"{sets} holds {len(texts)} questions, and {2 * QUERIES} are needed")
+        raise SystemExit(f"{file} holds {len(texts)} questions, and {2 * QUERIES} are needed")
     ordered = sorted(texts)
     digest = hashlib.sha256(json.dumps(ordered).encode()).hexdigest()[:12]
     cache = ROOT / ".tools" / f"embeddings-{digest}.npy"
@@ -87,8 +106,8 @@ def _merits(rng: np.random.Generator, rows: int) -> tuple[NDArray[np.float64], N
     return uncertainty, 1 + rng.poisson(rng.gamma(4, 1, rows) * winners) / winners
 
 
-def _perturbed(rng: np.random.Generator, vectors: Vectors, noise: float) -> Vectors:
-    return _unit(vectors + noise * _unit(rng.standard_normal(vectors.shape, np.float32)))
+def _perturbed(rng: np.random.Generator, vectors: Vectors, spread: float) -> Vectors:
+    return _unit(vectors + spread * noise(rng, len(vectors)))
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import faiss
@@ -16,81 +15,87 @@ from numpy.typing import NDArray
 
 from benches.numpy_index import NumpyIndex
 from benches.page import DOCS, hardware, publish, table
-from benches.pools import DIM, Case, Vectors, build_case, embed_questions
-from rose import reference
+from benches.pools import DIM, Case, Vectors, around, build_case, embed_questions, noise, real_case
+from rose import _core, reference
 
-SIZES = (1_000, 10_000, 100_000, 1_000_000)
-PEERS = ("NumPy selection", "NumPy product", "faiss top-8")
+SIZES = (10_000, 100_000, 1_000_000)
 _ROUNDS = 3
-_SECONDS_A_ROUND = 1.0
+_SECONDS_A_ROUND = 0.7
 
 
 @dataclass(frozen=True)
 class Measurement:
     kind: str
     rows: int
-    medians: dict[str, float]
-    """Seconds a query, for each contender."""
-    p99: float
-    batch_gain: float
-    """Of means, since a batch holds slow queries as well as quick ones."""
+    seconds: dict[str, list[float]]
+    """For each contender, each call's."""
     rescored: float
+
+    def gain(self, ours: str, peer: str, percentile: int = 50) -> float:
+        return float(np.median(self.seconds[peer]) / np.percentile(self.seconds[ours], percentile))
 
 
 def run(data: Path) -> None:
-    kinds = {"mpnet": embed_questions(data / "sets"), "random": None}
-    found = [measure(kind, build_case(rows, kinds[kind])) for kind in kinds for rows in SIZES]
-    bandwidth = _read_bandwidth()
-    header = ["vectors", "rows", "rose, ms", "99th pct., ms", *PEERS, "`reference`", "64 at once"]
-    publish(
-        "performance.md",
-        "selection",
-        table([*header, "rescored", "bandwidth"], [_row(one, bandwidth) for one in found]),
-        f"{hardware('numpy', 'faiss-cpu')} All cores together read memory at "
-        f"{bandwidth / 1e9:.0f} GB/s. There are {len(kinds['mpnet']):,} real embeddings.",
-    )
+    kinds = kinds_of(data / "sets")
+    for make in kinds.values():
+        _check(make(1000))
+    found = [measure(kind, make(rows)) for kind, make in kinds.items() for rows in SIZES]
+    header = ["vectors", "rows", "median, ms", "median", "99th pct.", "AVX2, median"]
+    header += ["AVX2, 99th pct.", "nearest", "64 at once", "rescored"]
+    rows = table(header, map(_row, found))
+    publish("performance.md", "selection", rows, hardware("numpy", "faiss-cpu"))
     _plot(found)
+
+
+def kinds_of(sets: Path) -> dict[str, Callable[[int], Case]]:
+    files = {"Banking77": "banking77/train.csv", "GSM8K": "gsm8k/test.jsonl"}
+    centres = noise(np.random.default_rng(0), 1000)
+    shapes = {"one cluster": (1, 0.9), "20 clusters": (20, 0.95), "near-duplicates": (1000, 0.999)}
+    return {
+        **{n: partial(real_case, embeddings=embed_questions(sets / f)) for n, f in files.items()},
+        **{n: partial(build_case, draw=around(centres[:c], s)) for n, (c, s) in shapes.items()},
+        "random": build_case,
+    }
 
 
 def measure(kind: str, case: Case) -> Measurement:
     index, in_numpy, flat = case.index(), NumpyIndex(case), faiss.IndexFlatIP(DIM)
     flat.add(case.vectors)
-    contenders: dict[str, Callable[[Vectors], object]] = {
-        "rose": index.select,
-        "NumPy selection": in_numpy.select,
-        "NumPy product": in_numpy.units.dot,
-        "faiss top-8": lambda query: flat.search(query[None], 8),
+    ours = {"rose": index.select}
+    if "avx2" in _core.kernels():
+        ours["avx2"] = case.index("avx2").select
+    others: dict[str, Callable[[Vectors], object]] = {
+        "product": in_numpy.units.dot,
+        "nearest": partial(index.nearest, k=8),
+        "faiss": lambda query: flat.search(query[None], 8),
     }
+    in_batches = {"batch": index.select, "NumPy batch": in_numpy.select_all}
     checked = case.queries[:12]
-    if np.mean([in_numpy.select(query) for query in checked] == index.select(checked)) < 0.95:
+    if np.mean(in_numpy.select_all(checked) == index.select(checked)) < 0.95:
         raise AssertionError("NumPy and rose disagree, so they are not doing the same job")
-    if len(index) == SIZES[0]:
-        twin = reference.Index(DIM)
-        twin.add(case.vectors, case.uncertainty, case.complexity)
-        np.testing.assert_array_equal(twin.select(checked), index.select(checked))
-        contenders["reference"] = twin.select
 
     # Contenders take turns, so that a slow spell of the machine falls on them all.
-    times: dict[str, list[float]] = {name: [] for name in [*contenders, "batch"]}
+    times: dict[str, list[float]] = {name: [] for name in (*ours, *others, *in_batches)}
     for queries in np.array_split(case.queries, _ROUNDS):
-        for name, select in contenders.items():
-            times[name] += _time(select, queries, np.inf if name == "rose" else _SECONDS_A_ROUND)
-        batches = case.queries.reshape(-1, 64, DIM)
-        times["batch"] += [t / 64 for t in _time(index.select, batches, _SECONDS_A_ROUND)]
-    _, _, rescored = index._core.select(case.queries, 8, 1.2, None)
-    return Measurement(
-        kind,
-        len(index),
-        {name: float(np.median(seconds)) for name, seconds in times.items()},
-        float(np.percentile(times["rose"], 99)),
-        float(np.mean(times["rose"]) / np.mean(times["batch"])),
-        rescored / len(case.queries) / len(index),
-    )
+        for name, select in (ours | others).items():
+            times[name] += _time(select, queries, np.inf if name in ours else _SECONDS_A_ROUND)
+        for name, select in in_batches.items():
+            times[name] += _time(select, queries[:128].reshape(2, 64, DIM), _SECONDS_A_ROUND)
+    _, _, rescored = index._core.select(case.queries[:96], 8, 1.2, None)
+    found = Measurement(kind, len(index), times, rescored / 96 / len(index))
+    print(*_row(found), sep="  ", flush=True)
+    return found
+
+
+def _check(case: Case) -> None:
+    twin, queries = reference.Index(DIM), case.queries[:12]
+    twin.add(case.vectors, case.uncertainty, case.complexity)
+    np.testing.assert_array_equal(twin.select(queries), case.index().select(queries))
 
 
 def _time(select: Callable[[Vectors], object], queries: NDArray, limit: float) -> list[float]:
     time.sleep(0.3)  # the last contender's threads spin for a while
-    select(queries[-1])
+    select(queries[-1] if queries.ndim == 2 else queries[-1, :2])
     seconds: list[float] = []
     for query in queries:
         start = time.perf_counter()
@@ -101,39 +106,32 @@ def _time(select: Callable[[Vectors], object], queries: NDArray, limit: float) -
     return seconds
 
 
-def _read_bandwidth() -> float:
-    """Bytes a second, in the best of several passes of every core over 2 GB."""
-    memory, cores = np.ones(2**29, np.float32), os.cpu_count() or 1
-    with ThreadPoolExecutor(cores) as threads:
-        parts = np.array_split(memory, cores)
-        passes = _time(lambda _: list(threads.map(np.max, parts)), np.arange(10), np.inf)
-    return memory.nbytes / min(passes)
-
-
-def _row(one: Measurement, bandwidth: float) -> list[str]:
-    ours, twin = one.medians["rose"], one.medians.get("reference")
+def _row(one: Measurement) -> list[str]:
     return [
         one.kind,
         f"{one.rows:,}",
-        f"{ours * 1e3:.3g}",
-        f"{one.p99 * 1e3:.3g}",
-        *(f"{one.medians[peer] / ours:.1f}×" for peer in PEERS),
-        f"{twin / ours:,.0f}×" if twin else "",
-        f"{one.batch_gain:.1f}×",
+        f"{np.median(one.seconds['rose']) * 1e3:.3g}",
+        *(
+            f"{one.gain(kernel, 'product', percentile):.1f}×" if kernel in one.seconds else ""
+            for kernel in ("rose", "avx2")
+            for percentile in (50, 99)
+        ),
+        f"{one.gain('nearest', 'faiss'):.1f}×",
+        f"{one.gain('batch', 'NumPy batch'):.1f}×",
         f"{100 * one.rescored:.2g}%",
-        f"{one.rows * DIM / ours / bandwidth:.0%}" if one.rows >= 100_000 else "in cache",
     ]
 
 
 def _plot(found: list[Measurement]) -> None:
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
-    for axes, kind in zip(panels, ("mpnet", "random"), strict=True):
-        for name in ("rose", *PEERS):
-            milliseconds = [one.medians[name] * 1e3 for one in found if one.kind == kind]
-            axes.loglog(SIZES, milliseconds, marker="o", label=name)
-        axes.set(title=f"{kind} vectors, {DIM} dimensions, k = 8", xlabel="rows in the pool")
+    for axes, (title, at) in zip(panels, [("median", 50), ("99th percentile", 99)], strict=True):
+        for kind in dict.fromkeys(one.kind for one in found):
+            gains = [one.gain("rose", "product", at) for one in found if one.kind == kind]
+            axes.semilogx(SIZES, gains, marker="o", label=kind)
+        axes.axhline(1, color="black", linewidth=0.8)
+        axes.set(title=f"{title} query", xlabel="rows in the pool", ylim=(0, None))
         axes.grid(alpha=0.3)
-    panels[0].set_ylabel("median ms a query")
-    panels[0].legend()
+    panels[0].set_ylabel("speed, against a bare NumPy product")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     figure.savefig(DOCS / "selection.png", dpi=110)

@@ -12,8 +12,8 @@ use crate::threads;
 
 /// The sums of a query's words must fit an `i32`.
 const MOST_DIMENSIONS: usize = 1 << 16;
-/// Each query of a pass keeps two bytes a row until the pass is over.
-const QUERIES_PER_PASS: usize = 64;
+/// Each query of a pass keeps four bytes a row until the pass is over.
+const QUERIES_PER_PASS: usize = 16;
 
 pub struct Index {
     storage: Storage,
@@ -33,7 +33,7 @@ impl Index {
         require((1..=MOST_DIMENSIONS).contains(&dim), || {
             format!("dim must be between 1 and {MOST_DIMENSIONS}")
         })?;
-        let storage = Storage::new(dim);
+        let storage = Storage::new(dim, kernel);
         Ok(Self { storage, kernel })
     }
 
@@ -67,7 +67,7 @@ impl Index {
         mask: Option<&[u8]>,
     ) -> Result<Selection> {
         self.search(queries, k, mask, |pool, query, estimates, present| {
-            Ok(select::nearest(pool, query, estimates, k.min(present)))
+            select::nearest(pool, query, estimates, k.min(present))
         })
     }
 

@@ -6,6 +6,7 @@
 
 #![cfg_attr(not(feature = "python"), allow(dead_code))]
 
+mod centres;
 mod entropy;
 mod error;
 mod exact;

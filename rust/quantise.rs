@@ -1,11 +1,12 @@
 //! Rounds unit vectors to integers, and bounds what the rounding can do to a similarity.
 //!
-//! With row x = x̂ + e and query q = q̂ + f, x·q − x̂·q̂ = e·q + x̂·f. By Cauchy–Schwarz that is at
-//! most |e| + 2|f|, since |q| = 1 and |x̂| ≤ 1 + |e| ≤ 2.
+//! A row is x = αc + r + e, where c is its centre, r is what its codes hold, and α is such that the
+//! error e is at right angles to c. A query is q = q̂ + f, and s is its part at right angles to c.
+//! Then x·q − (α c·q + r·q̂) = e·s + r·f, which by Cauchy–Schwarz is at most |e||s| + |r||f|.
 
 use crate::exact::ONE;
 
-/// Estimates and their radii count in steps of this many similarity units, to fit an `i16`.
+/// Intervals count in steps of this many similarity units, to fit an `i16`.
 pub const STEP: i32 = 1 << 10;
 pub const STEPS_IN_ONE: f32 = (ONE / STEP) as f32;
 /// Dimensions that lie side by side in a tile.
@@ -15,21 +16,31 @@ const BIAS: i32 = 128;
 const ROW_LIMIT: f32 = 127.0;
 const QUERY_LIMIT: f32 = 127.0 * 256.0;
 const LANES: usize = 16;
+/// Room for the float32 arithmetic that produces a bound.
+const MARGIN: f32 = 1.001;
 
 pub struct RowCode {
+    /// α.
+    pub along: f32,
     pub scale: f32,
-    pub radius: i16,
+    /// At least |e|.
+    pub error: f32,
 }
 
-pub fn quantise_row(unit: &[f32], codes: &mut [u8]) -> RowCode {
-    let scale = peak(unit) / ROW_LIMIT;
+pub fn quantise_row(unit: &[f32], centre: &[f32], codes: &mut [u8]) -> RowCode {
+    let along = dot(unit, centre);
+    let mut rest = Vec::from_iter(unit.iter().zip(centre).map(|(x, c)| x - along * c));
+    let scale = (peak(&rest) / ROW_LIMIT).max(1e-12);
     let inverse = scale.recip();
-    for (code, &value) in codes.iter_mut().zip(unit) {
-        *code = (round(value * inverse) + BIAS) as u8;
+    for (code, value) in codes.iter_mut().zip(&mut rest) {
+        let rounded = round(*value * inverse);
+        *code = (rounded + BIAS) as u8;
+        *value -= rounded as f32 * scale;
     }
     RowCode {
+        along: along + dot(&rest, centre),
         scale,
-        radius: in_steps(error(unit, scale)),
+        error: dot(&rest, &rest).sqrt() * MARGIN,
     }
 }
 
@@ -46,7 +57,8 @@ pub struct Query {
     /// What the rows' bias adds to each product, modulo 2³².
     pub bias: i32,
     pub scale: f32,
-    pub radius: i16,
+    /// Times a row's scale, this is at least |r||f|.
+    pub error: f32,
 }
 
 impl Query {
@@ -56,8 +68,11 @@ impl Query {
         let scale = (peak(&unit) / QUERY_LIMIT).max(longest_row / 2e9);
         let inverse = scale.recip();
         let mut words = vec![[0; GROUP]; unit.len().div_ceil(GROUP)];
-        for (word, &value) in words.as_flattened_mut().iter_mut().zip(&unit) {
-            *word = round(value * inverse) as i16;
+        let mut lost = unit.clone();
+        for (word, value) in words.as_flattened_mut().iter_mut().zip(&mut lost) {
+            let rounded = round(*value * inverse);
+            *word = rounded as i16;
+            *value -= rounded as f32 * scale;
         }
         let total: i32 = words.as_flattened().iter().map(|&w| i32::from(w)).sum();
         Self {
@@ -75,8 +90,7 @@ impl Query {
             words,
             bias: total.wrapping_mul(BIAS),
             scale,
-            // One step more covers the rounding of the estimate and of the similarity itself.
-            radius: in_steps(2.0 * error(&unit, scale)) + 1,
+            error: longest_row * (dot(&lost, &lost).sqrt() * MARGIN + f32::EPSILON),
             unit,
         }
     }
@@ -108,22 +122,15 @@ fn peak(unit: &[f32]) -> f32 {
     f32::from_bits(bits.fold(0, i32::max) as u32)
 }
 
-/// The length of what rounding to multiples of `scale` takes away.
-fn error(unit: &[f32], scale: f32) -> f32 {
-    let inverse = scale.recip();
-    let square = |value: f32| (value - round(value * inverse) as f32 * scale).powi(2);
-    let (blocks, rest) = unit.as_chunks::<LANES>();
+fn dot(left: &[f32], right: &[f32]) -> f32 {
+    let (left_blocks, left_rest) = left.as_chunks::<LANES>();
+    let (right_blocks, right_rest) = right.as_chunks::<LANES>();
     let mut lanes = [0.0; LANES];
-    for block in blocks {
+    for (a, b) in left_blocks.iter().zip(right_blocks) {
         for lane in 0..LANES {
-            lanes[lane] += square(block[lane]);
+            lanes[lane] += a[lane] * b[lane];
         }
     }
-    let squares = lanes.into_iter().chain(rest.iter().copied().map(square));
-    squares.sum::<f32>().sqrt()
-}
-
-/// Rounds a bound up, with room for the float32 arithmetic that produced it.
-fn in_steps(bound: f32) -> i16 {
-    (bound * 1.001 * STEPS_IN_ONE).ceil() as i16
+    let rest = left_rest.iter().zip(right_rest).map(|(a, b)| a * b);
+    lanes.into_iter().chain(rest).sum()
 }

@@ -1,5 +1,6 @@
 //! One pass over the codes, which estimates every row's similarity to each of some queries.
 
+use crate::centres::Bearings;
 use crate::error::{Result, filled};
 use crate::kernels::{Kernel, TILE};
 use crate::quantise::{Query, STEPS_IN_ONE, round};
@@ -9,11 +10,16 @@ use crate::threads;
 /// Stands for a row that is masked out or past the end. It is its own wrapping negation.
 pub const ABSENT: i16 = i16::MIN;
 const TILES_PER_JOB: usize = 16;
+/// In steps: half of one for the rounding of an interval's end, and the rest for float32's.
+const ROUNDING: f32 = 0.55;
+/// Float32 unit vectors can have a cosine a little beyond 1.
+const FARTHEST: f32 = STEPS_IN_ONE + 1.0;
 
-/// One tile's estimates for one query, in steps.
+/// One tile's intervals for one query, in steps.
 #[derive(Clone)]
 pub struct Estimates {
-    pub rows: [i16; TILE],
+    pub lows: [i16; TILE],
+    pub highs: [i16; TILE],
     /// Every present row's interval lies between these two.
     pub low: i16,
     pub high: i16,
@@ -31,7 +37,8 @@ pub struct Pool<'a> {
 pub fn scan(pool: Pool, queries: &[Query]) -> Result<Vec<Vec<Estimates>>> {
     let tiles = pool.storage.tiles.len();
     let blank = Estimates {
-        rows: [ABSENT; TILE],
+        lows: [ABSENT; TILE],
+        highs: [ABSENT; TILE],
         low: i16::MAX,
         high: i16::MIN,
     };
@@ -44,6 +51,11 @@ pub fn scan(pool: Pool, queries: &[Query]) -> Result<Vec<Vec<Estimates>>> {
             outputs.push(output);
         }
     }
+    let bearings_of = |query| {
+        let sets = pool.storage.centres.iter();
+        Vec::from_iter(sets.map(|set| set.bearings(query, pool.kernel)))
+    };
+    let bearings = Vec::from_iter(queries.iter().map(bearings_of));
     let bytes = pool.storage.code_bytes() * queries.len();
     threads::for_each(&mut jobs, bytes, |(start, outputs)| {
         for number in *start..tiles.min(*start + TILES_PER_JOB) {
@@ -51,10 +63,11 @@ pub fn scan(pool: Pool, queries: &[Query]) -> Result<Vec<Vec<Estimates>>> {
             if present == [0; TILE] {
                 continue; // such as other callers' rows
             }
-            for (query, output) in queries.iter().zip(outputs.iter_mut()) {
+            let tile = &pool.storage.tiles[number];
+            for ((query, bearings), output) in queries.iter().zip(&bearings).zip(&mut *outputs) {
                 let products = pool.kernel.products(codes, query);
                 output[number - *start] =
-                    estimate(&products, &pool.storage.tiles[number], query, &present);
+                    estimate(&products, tile, query, &bearings[tile.set], &present);
             }
         }
     });
@@ -71,24 +84,39 @@ fn present(pool: Pool, tile: usize) -> [u8; TILE] {
     present
 }
 
-fn estimate(products: &[i32; TILE], tile: &Tile, query: &Query, present: &[u8; TILE]) -> Estimates {
-    let scale = query.scale * STEPS_IN_ONE;
-    let mut rows = [0; TILE];
+fn estimate(
+    products: &[i32; TILE],
+    tile: &Tile,
+    query: &Query,
+    bearings: &Bearings,
+    present: &[u8; TILE],
+) -> Estimates {
+    let (mut cosines, mut sines) = ([0.0; TILE], [0.0; TILE]);
     for lane in 0..TILE {
-        let steps = products[lane].wrapping_sub(query.bias) as f32 * tile.scales[lane] * scale;
-        // No cosine lies beyond 1, so clamping can only bring an estimate closer.
-        rows[lane] = round(steps.clamp(-STEPS_IN_ONE, STEPS_IN_ONE)) as i16;
+        let centre = usize::from(tile.centres[lane]) % TILE;
+        (cosines[lane], sines[lane]) = (bearings.cosines[centre], bearings.sines[centre]);
+    }
+    let (mut lows, mut highs) = ([0; TILE], [0; TILE]);
+    for lane in 0..TILE {
+        let coded = products[lane].wrapping_sub(query.bias) as f32 * query.scale;
+        let middle = (tile.alongs[lane] * cosines[lane] + tile.scales[lane] * coded) * STEPS_IN_ONE;
+        let error = tile.errors[lane] * sines[lane] + tile.scales[lane] * query.error;
+        let radius = error * STEPS_IN_ONE + ROUNDING;
+        lows[lane] = round((middle - radius).clamp(-FARTHEST, FARTHEST)) as i16;
+        highs[lane] = round((middle + radius).clamp(-FARTHEST, FARTHEST)) as i16;
     }
     let (mut low, mut high) = (i16::MAX, i16::MIN);
     for lane in 0..TILE {
-        let (row, radius, here) = (rows[lane], tile.radii[lane], present[lane] != 0);
-        rows[lane] = if here { row } else { ABSENT };
-        low = low.min(if here { row } else { i16::MAX }.saturating_sub(radius));
-        high = high.max(rows[lane].saturating_add(radius));
+        let here = present[lane] != 0;
+        low = low.min(if here { lows[lane] } else { i16::MAX });
+        lows[lane] = if here { lows[lane] } else { ABSENT };
+        highs[lane] = if here { highs[lane] } else { ABSENT };
+        high = high.max(highs[lane]);
     }
     Estimates {
-        rows,
-        low: low.saturating_sub(query.radius),
-        high: high.saturating_add(query.radius),
+        lows,
+        highs,
+        low,
+        high,
     }
 }

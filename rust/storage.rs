@@ -3,18 +3,24 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 
+use crate::centres::Centres;
 use crate::error::{Error, Result};
 use crate::exact::{Float, normalise};
-use crate::kernels::{Group, TILE};
+use crate::kernels::{Group, Kernel, TILE};
 use crate::merit::Merit;
 use crate::quantise::{GROUP, RowCode, quantise_row};
 
 const SEGMENT_CODE_BYTES: usize = 6 << 20;
 /// Huge pages speed up the scan, but a half-used one would bloat a small pool.
 const SEGMENTS_ON_SMALL_PAGES: usize = 4;
+/// New centres are found each time the pool doubles, and at least this often.
+const MOST_ROWS_ON_CENTRES: usize = 1 << 15;
+const MOST_SAMPLED: usize = 1024;
 
 pub struct Storage {
     pub dim: usize,
+    kernel: Kernel,
+    pub centres: Vec<Centres>,
     tiles_per_segment: usize,
     segments: Vec<Segment>,
     pub merits: Vec<Merit>,
@@ -29,17 +35,23 @@ struct Segment {
 
 #[derive(Clone)]
 pub struct Tile {
+    /// Which of `Storage::centres` its rows use, and which centre of that set each does.
+    pub set: usize,
+    pub centres: [u8; TILE],
+    pub alongs: [f32; TILE],
     pub scales: [f32; TILE],
-    pub radii: [i16; TILE],
+    pub errors: [f32; TILE],
     /// The merit of the most certain row. With the next field, it lets a search skip the tile.
     pub most_certain: Merit,
     pub greatest_complexity: f64,
 }
 
 impl Storage {
-    pub fn new(dim: usize) -> Self {
+    pub fn new(dim: usize, kernel: Kernel) -> Self {
         Self {
             dim,
+            kernel,
+            centres: Vec::new(),
             tiles_per_segment: SEGMENT_CODE_BYTES.div_ceil(tile_bytes(dim)).min(128),
             segments: Vec::new(),
             merits: Vec::new(),
@@ -68,12 +80,13 @@ impl Storage {
 
     /// Adds all the rows or none: they are written past the end, and count only once all are.
     pub fn append<T: Float>(&mut self, vectors: &[T], merits: &[Merit]) -> Result<()> {
-        let segments = self.segments.len();
-        let codes = self
-            .write_past_end(vectors)
-            .inspect_err(|_| self.segments.truncate(segments))?;
-        for (code, &merit) in codes.iter().zip(merits) {
-            self.commit(code, merit);
+        let (segments, sets) = (self.segments.len(), self.centres.len());
+        let codes = self.write_past_end(vectors).inspect_err(|_| {
+            self.segments.truncate(segments);
+            self.centres.truncate(sets);
+        })?;
+        for ((centre, code), &merit) in codes.iter().zip(merits) {
+            self.commit(*centre, code, merit);
         }
         Ok(())
     }
@@ -83,7 +96,7 @@ impl Storage {
         (row / rows, row % rows)
     }
 
-    fn write_past_end<T: Float>(&mut self, vectors: &[T]) -> Result<Vec<RowCode>> {
+    fn write_past_end<T: Float>(&mut self, vectors: &[T]) -> Result<Vec<(u8, RowCode)>> {
         let (dim, count) = (self.dim, vectors.len() / self.dim);
         let mut written = Vec::new();
         written
@@ -97,17 +110,31 @@ impl Storage {
             if segment == self.segments.len() {
                 self.add_segment()?;
             }
-            let segment = &mut self.segments[segment];
-            let unit = &mut cast_slice_mut(&mut segment.units)[slot * dim..][..dim];
+            let unit = &mut cast_slice_mut(&mut self.segments[segment].units)[slot * dim..][..dim];
             let name = "vector";
             normalise(vector, unit).map_err(|flaw| Error::Vector { name, row, flaw })?;
-            written.push(quantise_row(unit, codes.as_flattened_mut()));
-            let groups: &mut [Group] = cast_slice_mut(&mut segment.codes);
+            written.push(self.encode(self.len() + row, codes.as_flattened_mut()));
+            let groups: &mut [Group] = cast_slice_mut(&mut self.segments[segment].codes);
             for (group, &four) in groups[slot / TILE * codes.len()..].iter_mut().zip(&codes) {
                 group[slot % TILE] = four;
             }
         }
         Ok(written)
+    }
+
+    fn encode(&mut self, row: usize, codes: &mut [u8]) -> (u8, RowCode) {
+        let last = self.centres.last().map_or(0, |set| set.first_row);
+        if row == 0 || row == last + last.clamp(TILE, MOST_ROWS_ON_CENTRES) {
+            let count = (row - last).clamp(1, MOST_SAMPLED);
+            // The golden ratio spreads the sample without falling into step with a pattern.
+            let place = |number: usize| (number as f64 * 0.618_033_988_75).fract();
+            let rows = (0..count).map(|n| last + (place(n) * (row - last) as f64) as usize);
+            let sample = Vec::from_iter(rows.map(|row| self.unit(row)));
+            self.centres.push(Centres::of(&sample, row, self.kernel));
+        }
+        let (set, unit) = (&self.centres[self.centres.len() - 1], self.unit(row));
+        let (number, centre) = set.closest(unit, self.kernel);
+        (number, quantise_row(unit, centre, codes))
     }
 
     fn add_segment(&mut self) -> Result<()> {
@@ -120,19 +147,24 @@ impl Storage {
         Ok(())
     }
 
-    fn commit(&mut self, code: &RowCode, merit: Merit) {
+    fn commit(&mut self, centre: u8, code: &RowCode, merit: Merit) {
         let row = self.len();
         if row.is_multiple_of(TILE) {
             self.tiles.push(Tile {
+                set: self.centres.partition_point(|set| set.first_row <= row) - 1,
+                centres: [0; TILE],
+                alongs: [0.0; TILE],
                 scales: [0.0; TILE],
-                radii: [0; TILE],
+                errors: [0.0; TILE],
                 most_certain: merit,
                 greatest_complexity: merit.complexity,
             });
         }
         let tile = &mut self.tiles[row / TILE];
         tile.scales[row % TILE] = code.scale;
-        tile.radii[row % TILE] = code.radius;
+        tile.errors[row % TILE] = code.error;
+        tile.alongs[row % TILE] = code.along;
+        tile.centres[row % TILE] = centre;
         tile.greatest_complexity = tile.greatest_complexity.max(merit.complexity);
         if merit.is_more_certain_than(tile.most_certain) {
             tile.most_certain = merit;

@@ -56,40 +56,68 @@ fn query(vector: &[f32]) -> Query {
 fn every_kernel_gives_the_same_intervals_and_they_hold_the_score() {
     let mut rng = Rng::with_seed(1);
     for dim in [1, 2, 3, 5, 16, 63, 384, 769, 4099, 65_536] {
-        let values = vectors(&mut rng, 70, dim);
-        let mut storage = Storage::new(dim);
-        storage.append(&values, &merits(&mut rng, 70)).unwrap();
-        let mut queries: Vec<_> = values.chunks(dim).step_by(9).map(query).collect();
-        // The worst query for a row points along its rounding error.
-        let scale = storage.tiles[0].scales[0];
-        let error = |value: &f32| value - (value / scale).round() * scale + 1e-20;
-        queries.push(query(
-            &storage.unit(0).iter().map(error).collect::<Vec<_>>(),
-        ));
-        let portable = Kernel::available().pop().unwrap();
-        for kernel in Kernel::available() {
-            let pool = Pool {
-                storage: &storage,
-                kernel,
-                mask: None,
-            };
-            for (query, estimates) in queries.iter().zip(scan(pool, &queries).unwrap()) {
-                let codes = storage.codes(0);
-                assert_eq!(
-                    kernel.products(codes, query),
-                    portable.products(codes, query)
-                );
-                for row in 0..storage.len() {
-                    let score = kernel.similarity(storage.unit(row), &query.unit);
-                    assert_eq!(score, portable.similarity(storage.unit(row), &query.unit));
-                    let estimate = i32::from(estimates[row / TILE].rows[row % TILE]);
-                    let radius = storage.tiles[row / TILE].radii[row % TILE] + query.radius;
-                    let miss = (score - estimate * STEP).abs();
-                    assert!(miss <= i32::from(radius) * STEP, "{} {dim}", kernel.name);
-                }
+        for _ in 0..if dim < 1000 { 12 } else { 2 } {
+            let count = if dim < 1000 { 300 } else { 70 };
+            let values = vectors(&mut rng, count, dim);
+            let mut storage = Storage::new(dim, Kernel::available()[0]);
+            storage.append(&values, &merits(&mut rng, count)).unwrap();
+            let mut queries: Vec<_> = values.chunks(dim).step_by(33).map(query).collect();
+            queries.extend(worst_queries(&storage, count - 1));
+            for kernel in Kernel::available() {
+                check_intervals(&storage, kernel, &queries);
             }
         }
     }
+}
+
+/// They point along the row's rounding error, more and more from its centre's direction.
+fn worst_queries(storage: &Storage, row: usize) -> [Query; 3] {
+    let (tile, lane, unit) = (&storage.tiles[row / TILE], row % TILE, storage.unit(row));
+    let (_, centre) = storage.centres[tile.set].closest(unit, Kernel::available()[0]);
+    let codes = storage.codes(row / TILE).iter().flat_map(|g| g[lane]);
+    let coded = codes.map(|code| (f32::from(code) - 128.0) * tile.scales[lane]);
+    let parts = unit.iter().zip(centre).zip(coded);
+    let errors = parts.map(|((x, c), r)| (x - tile.alongs[lane] * c - r, c));
+    [0.0, 1.0, 30.0].map(|weight| {
+        let mixed = |(error, c): (f32, &f32)| error + weight * tile.errors[lane] * c + 1e-20;
+        query(&Vec::from_iter(errors.clone().map(mixed)))
+    })
+}
+
+fn check_intervals(storage: &Storage, kernel: Kernel, queries: &[Query]) {
+    let portable = Kernel::available().pop().unwrap();
+    let pool = Pool {
+        storage,
+        kernel,
+        mask: None,
+    };
+    for (query, estimates) in queries.iter().zip(scan(pool, queries).unwrap()) {
+        let codes = storage.codes(0);
+        assert_eq!(
+            kernel.products(codes, query),
+            portable.products(codes, query)
+        );
+        for row in 0..storage.len() {
+            let score = kernel.similarity(storage.unit(row), &query.unit);
+            assert_eq!(score, portable.similarity(storage.unit(row), &query.unit));
+            let (tile, lane) = (&estimates[row / TILE], row % TILE);
+            let interval = i32::from(tile.lows[lane]) * STEP..=i32::from(tile.highs[lane]) * STEP;
+            assert!(interval.contains(&score), "{} {}", kernel.name, storage.dim);
+        }
+    }
+}
+
+#[test]
+fn few_rows_of_tight_clusters_are_scored() {
+    let (mut rng, count, dim) = (Rng::with_seed(2), 8000, 256);
+    let centres = Vec::from_iter((0..4 * dim).map(|_| rng.f32() - 0.5));
+    let near = |at: usize| centres[at % centres.len()] + 0.1 * (rng.f32() - 0.5);
+    let values = Vec::from_iter((0..(count + 8) * dim).map(near));
+    let (queries, values) = values.split_at(8 * dim);
+    let mut index = Index::new(dim, Kernel::available()[0]).unwrap();
+    index.add(values, &merits(&mut rng, count)).unwrap();
+    let rescored = index.nearest(queries, 8, None).unwrap().rescored / 8;
+    assert!(rescored < count / 40, "{rescored} of a cluster of 2,000");
 }
 
 #[test]
@@ -106,7 +134,8 @@ fn lazy_selection_equals_exhaustive_selection() {
         );
         let (values, merits) = (vectors(&mut rng, count, dim), merits(&mut rng, count));
         let kernel = kernels[rng.usize(..kernels.len())];
-        let (mut index, mut storage) = (Index::new(dim, kernel).unwrap(), Storage::new(dim));
+        let mut index = Index::new(dim, kernel).unwrap();
+        let mut storage = Storage::new(dim, kernel);
         index.add(&values, &merits).unwrap();
         storage.append(&values, &merits).unwrap();
         let mask: Vec<u8> = (0..count).map(|_| rng.u8(..3)).collect();

@@ -57,10 +57,10 @@ pub fn select(
     present: usize,
 ) -> Result<Picks> {
     if rule.k < present && rule.k <= MOST_LAZY_BUCKETS {
-        let mut scores = Scores::new(pool, query, estimates);
+        let mut scores = Scores::new(pool, query, estimates)?;
         for budget in BUDGETS {
             if let Ok(rows) = lazily(&mut scores, rule, budget) {
-                let rescored = scores.rescored();
+                let rescored = scores.rescored;
                 return Ok(Picks { rows, rescored });
             }
         }

@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::bucket::Steps;
+use crate::error::{Result, filled};
 use crate::kernels::{TILE, prefetch};
 use crate::quantise::{Query, STEP};
-use crate::scan::{ABSENT, Estimates, Pool};
+use crate::scan::{Estimates, Pool};
 use crate::threads;
 
 const ROWS_PER_JOB: usize = 128;
+const UNSCORED: i32 = i32::MIN;
 
 /// A row's similarity in steps: surely between `low` and `high`, and probably near `estimate`.
+/// An absent row's lies below every range of steps.
 #[derive(Clone, Copy)]
 pub struct Interval {
     pub low: i16,
@@ -41,36 +42,29 @@ pub struct Scores<'a> {
     pub pool: Pool<'a>,
     query: &'a Query,
     estimates: &'a mut [Estimates],
-    exact: FxHashMap<usize, i32>,
+    exact: Vec<i32>,
+    pub rescored: usize,
 }
 
 impl<'a> Scores<'a> {
-    pub fn new(pool: Pool<'a>, query: &'a Query, estimates: &'a mut [Estimates]) -> Self {
-        Self {
+    pub fn new(pool: Pool<'a>, query: &'a Query, estimates: &'a mut [Estimates]) -> Result<Self> {
+        Ok(Self {
             pool,
             query,
             estimates,
-            exact: FxHashMap::with_capacity_and_hasher(64, Default::default()),
-        }
-    }
-
-    pub fn rescored(&self) -> usize {
-        self.exact.len()
-    }
-
-    pub fn known(&self) -> impl Iterator<Item = i32> {
-        self.exact.values().copied()
+            exact: filled(UNSCORED, pool.storage.len())?,
+            rescored: 0,
+        })
     }
 
     pub fn exact(&mut self, row: usize) -> i32 {
-        let (storage, kernel) = (self.pool.storage, self.pool.kernel);
-        let score = || kernel.similarity(storage.unit(row), &self.query.unit);
-        *self.exact.entry(row).or_insert_with(score)
+        let score = self.score(row);
+        self.narrow(row, score);
+        score
     }
 
     /// Many rows at once, so that memory is read ahead and by every core.
     pub fn exact_all(&mut self, rows: &[usize]) -> Vec<i32> {
-        let (storage, kernel) = (self.pool.storage, self.pool.kernel);
         let mut scores = vec![0; rows.len()];
         let mut jobs = Vec::from_iter(
             rows.chunks(ROWS_PER_JOB)
@@ -79,26 +73,18 @@ impl<'a> Scores<'a> {
         let bytes = rows.len() * size_of_val(self.query.unit.as_slice());
         threads::for_each(&mut jobs, bytes, |(rows, scores)| {
             for (at, score) in scores.iter_mut().enumerate() {
-                if let Some(&next) = rows.get(at + 1) {
-                    prefetch(storage.unit(next));
+                if let Some(&next) = rows.get(at + 1)
+                    && self.exact[next] == UNSCORED
+                {
+                    prefetch(self.pool.storage.unit(next));
                 }
-                let anew = || kernel.similarity(storage.unit(rows[at]), &self.query.unit);
-                *score = self.exact.get(&rows[at]).copied().unwrap_or_else(anew);
+                *score = self.score(rows[at]);
             }
         });
-        self.exact
-            .extend(rows.iter().copied().zip(scores.iter().copied()));
-        scores
-    }
-
-    /// Moves the estimates of the rows scored so far onto their scores, for a better next guess.
-    pub fn sharpen(&mut self) {
-        for (&row, &score) in &self.exact {
-            let (tile, lane) = (row / TILE, row % TILE);
-            self.estimates[tile].rows[lane] = score.div_euclid(STEP) as i16;
-            let (moved, bounds) = (self.interval(tile, lane), &mut self.estimates[tile]);
-            (bounds.low, bounds.high) = (bounds.low.min(moved.low), bounds.high.max(moved.high));
+        for (&row, &score) in rows.iter().zip(&scores) {
+            self.narrow(row, score);
         }
+        scores
     }
 
     /// Scores the row only if its interval does not tell.
@@ -118,16 +104,16 @@ impl<'a> Scores<'a> {
 
     #[inline(always)]
     pub fn interval(&self, tile: usize, lane: usize) -> Interval {
-        let estimate = self.estimates[tile].rows[lane];
-        let radius = self.pool.storage.tiles[tile].radii[lane].saturating_add(self.query.radius);
+        let tile = &self.estimates[tile];
+        let (low, high) = (tile.lows[lane], tile.highs[lane]);
         Interval {
-            low: estimate.saturating_sub(radius),
-            estimate,
-            high: estimate.saturating_add(radius),
+            low,
+            estimate: (low & high) + ((low ^ high) >> 1), // their mean, without overflow
+            high,
         }
     }
 
-    /// The tile's present rows that pass `test`, which should have no branches so as to vectorise.
+    /// The tile's rows that pass `test`, which should have no branches so as to vectorise.
     #[inline(always)]
     pub fn rows<F: Fn(Interval) -> bool>(&self, tile: usize, test: F) -> Rows {
         let mut bits = 0;
@@ -150,17 +136,19 @@ impl<'a> Scores<'a> {
     /// How many rows pass `test`, which must fail for all that cannot be in `steps`.
     pub fn count(&self, steps: Steps, test: impl Fn(Interval) -> bool) -> usize {
         let tiles = self.tiles().filter(|&t| self.tile_may_be_in(t, steps));
-        let count = |tile| usize::from(self.flags(tile, &test).iter().sum::<u8>());
+        let passes = |tile, lane| u16::from(test(self.interval(tile, lane)));
+        let count = |tile| usize::from((0..TILE).map(|lane| passes(tile, lane)).sum::<u16>());
         tiles.map(count).sum()
     }
 
     /// The least of `sign` × estimate that is at least `floor`.
     pub fn next_estimate(&self, sign: i16, floor: i16) -> Option<i16> {
         let mut least = i16::MAX;
-        for tile in self.estimates.iter() {
+        for (number, tile) in self.estimates.iter().enumerate() {
             let bound = if sign > 0 { tile.low } else { tile.high };
             if bound.saturating_mul(sign) < least {
-                let signed = tile.rows.iter().map(|row| row.wrapping_mul(sign));
+                let rows = (0..TILE).map(|lane| self.interval(number, lane));
+                let signed = rows.map(|row| row.estimate.wrapping_mul(sign));
                 let above = signed.map(|row| if row >= floor { row } else { i16::MAX });
                 least = above.fold(least, i16::min);
             }
@@ -168,12 +156,29 @@ impl<'a> Scores<'a> {
         (least < i16::MAX).then_some(least)
     }
 
+    fn score(&self, row: usize) -> i32 {
+        let Pool {
+            storage, kernel, ..
+        } = self.pool;
+        match self.exact[row] {
+            UNSCORED => kernel.similarity(storage.unit(row), &self.query.unit),
+            known => known,
+        }
+    }
+
+    fn narrow(&mut self, row: usize, score: i32) {
+        self.rescored += usize::from(self.exact[row] == UNSCORED);
+        self.exact[row] = score;
+        let tile = &mut self.estimates[row / TILE];
+        tile.lows[row % TILE] = score.div_euclid(STEP) as i16;
+        tile.highs[row % TILE] = (score + STEP - 1).div_euclid(STEP) as i16;
+    }
+
     #[inline(always)]
     fn flags(&self, tile: usize, test: impl Fn(Interval) -> bool) -> [u8; TILE] {
         let mut flags = [0; TILE];
         for (lane, flag) in flags.iter_mut().enumerate() {
-            let interval = self.interval(tile, lane);
-            *flag = u8::from((interval.estimate != ABSENT) & test(interval));
+            *flag = u8::from(test(self.interval(tile, lane)));
         }
         flags
     }

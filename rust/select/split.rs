@@ -24,7 +24,6 @@ pub fn until(
     if buckets.len() == k {
         return Ok(buckets);
     }
-    scores.sharpen();
     let mut leaves: Vec<_> = buckets.iter().map(|&b| Tally::new(scores, b)).collect();
     let mut split: Vec<Tally> = Vec::new();
     while leaves.len() < k {
@@ -84,7 +83,6 @@ fn least(scores: &mut Scores, sign: i16, bucket: Bucket, budget: usize) -> Decid
             found.most = found.most.min(score);
         }
     };
-    scores.known().for_each(|score| note(&mut found, score));
 
     let (mut floor, mut probes) = (Steps::of(bucket.surely()).first, 0);
     while probes < PROBES
@@ -140,7 +138,15 @@ impl Tally {
 fn prove_fuller(scores: &mut Scores, leader: &Tally, rival: &Tally) -> Decided<()> {
     let (ours, theirs) = (leader.bucket.surely(), rival.bucket.possibly());
     let loses_ties = ours.start > theirs.start;
-    let mut deficit = (rival.at_most + usize::from(loses_ties)).saturating_sub(leader.at_least);
+    let deficit_of = |leader: &Tally, rival: &Tally| {
+        (rival.at_most + usize::from(loses_ties)).saturating_sub(leader.at_least)
+    };
+    if deficit_of(leader, rival) == 0 {
+        return Ok(());
+    }
+    // Rows that were scored since the tallies have narrower intervals now.
+    let [leader, rival] = [leader, rival].map(|tally| Tally::new(scores, tally.bucket));
+    let mut deficit = deficit_of(&leader, &rival);
     let (our_steps, their_steps) = (Steps::of(ours.clone()), Steps::of(theirs.clone()));
     // Only these can change a tally, and only for the better.
     let may_join = |row: Interval| row.may_be_in(our_steps) & !row.is_in(our_steps);
@@ -149,19 +155,22 @@ fn prove_fuller(scores: &mut Scores, leader: &Tally, rival: &Tally) -> Decided<(
         u8::from(may_join(row) & row.seems_in(our_steps))
             + u8::from(may_leave(row) & !row.seems_in(their_steps))
     };
+    // A row that is still in doubt once it is scored must not be counted twice.
+    let mut counted = vec![0u64; scores.tiles().len()];
     for wanted in [2, 1, 0] {
         let test = |row| (may_join(row) | may_leave(row)) & (promise(row) == wanted);
         let mut tiles = scores.tiles();
         while deficit > 0 && !tiles.is_empty() {
-            // A row gains at most 2, so no fewer than these will do.
             let mut rows = Vec::new();
-            while 2 * rows.len() < deficit
+            while usize::from(wanted.max(1)) * rows.len() < deficit
                 && let Some(tile) = tiles.next()
             {
-                rows.extend(scores.rows(tile, test));
+                let is_new = |row: &usize| counted[tile] >> (row % TILE) & 1 == 0;
+                rows.extend(scores.rows(tile, test).filter(is_new));
             }
-            for (row, score) in rows.iter().zip(scores.exact_all(&rows)) {
-                let interval = scores.interval(row / TILE, row % TILE);
+            let before = Vec::from_iter(rows.iter().map(|r| scores.interval(r / TILE, r % TILE)));
+            for ((row, interval), score) in rows.iter().zip(before).zip(scores.exact_all(&rows)) {
+                counted[row / TILE] |= 1 << (row % TILE);
                 let gain = usize::from(may_join(interval) && ours.contains(&score))
                     + usize::from(may_leave(interval) && !theirs.contains(&score));
                 deficit = deficit.saturating_sub(gain);
