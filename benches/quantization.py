@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from benches.page import ROOT, hardware, publish, table
 from benches.prompts import PATHS, request_of
 from rose._models.local.chat import ChatFormat
-from rose._models.local.context import Context
+from rose._models.local.context import Context, Step
 from rose._models.local.files import find_gguf
 from rose._models.local.model import DEFAULT_MODEL, _default_threads
 from rose._models.local.weights import Weights
@@ -47,17 +47,17 @@ def run(_: Path) -> None:
 def _speeds(weights: Weights) -> tuple[float, float]:
     chat, paths = ChatFormat(weights), range(1, PATHS + 1)
     prompt = chat.render(request_of(_PROMPT, 0, chat))[1]
-    with closing(Context(weights, 2048, PATHS, _CHUNK, _default_threads())) as context:
-        context.prefill(prompt[:2], 0)
-        context.rewind(0)
+    with closing(Context(weights, 2048, PATHS + 1, _CHUNK, _default_threads())) as context:
+        context.prefill(0, prompt[:2], 0)
+        context.drop(0)
         start = time.perf_counter()
         for at in range(0, len(prompt), _CHUNK):
-            context.prefill(prompt[at : at + _CHUNK], at)
+            context.prefill(0, prompt[at : at + _CHUNK], at)
         read = time.perf_counter()
         for path in paths:
-            context.fork(path)
+            context.fork(0, path)
         for step in range(_STEPS):
-            context.step(prompt[step : step + PATHS], len(prompt) + step, paths)
+            context.step([Step(prompt[step + path], len(prompt) + step, path) for path in paths])
         return len(prompt) / (read - start), PATHS * _STEPS / (time.perf_counter() - read)
 
 
@@ -68,7 +68,7 @@ def _log_probabilities(weights: Weights) -> NDArray[np.float64]:
     logits = []
     for tokens in texts:
         with closing(Context(weights, len(tokens), 1, len(tokens), _default_threads())) as context:
-            everywhere = context._decode(tokens, range(len(tokens)), [0] * len(tokens), len(tokens))
+            everywhere = context.step([Step(token, at, 0) for at, token in enumerate(tokens)])
             logits.append(everywhere.astype(np.float64))
     stacked = np.concatenate(logits)
     return stacked - np.logaddexp.reduce(stacked, axis=1, keepdims=True)

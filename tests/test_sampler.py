@@ -59,6 +59,6 @@ def test_temperature_zero_is_greedy_and_nan_is_an_error():
 
 
 def test_a_path_stops_at_an_invented_question_and_joins_split_characters():
-    path = Path(1, [b"\nQ:"])
+    path = Path([b"\nQ:"])
     going_on = [path.extend(piece) for piece in (b"caf\xc3", b"\xa9", b"\n", b"Q", b": Why")]
     assert (going_on, path.text(), path.cut_off) == ([True] * 4 + [False], "café", False)

@@ -144,6 +144,8 @@ class Request:
     """Each path should be just one of these texts. A model that cannot ensure it may ignore it."""
     schema: str | None = None
     """A JSON Schema, as text, that each path should fit. A model may ignore it too."""
+    alone: bool = False
+    """Its paths should not depend on what else is in flight, as a shared batch's rounding does."""
 
     @property
     def max_tokens(self) -> int:

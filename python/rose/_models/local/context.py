@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import llama_cpp
 import numpy as np
@@ -13,20 +14,26 @@ from rose._errors import ModelError
 from rose._models.local import log
 from rose._models.local.weights import Weights
 
-PROMPT_SEQUENCE = 0
+
+class Step(NamedTuple):
+    token: int
+    position: int
+    sequence: int
 
 
 class Context:
-    """One KV cache of `cells` tokens, shared by the prompt's sequence and `paths` more."""
+    """One KV cache of `cells` tokens, shared by some sequences."""
 
-    def __init__(self, weights: Weights, cells: int, paths: int, chunk: int, threads: int) -> None:
-        self.cells, self.paths = cells, paths
+    def __init__(
+        self, weights: Weights, cells: int, sequences: int, chunk: int, threads: int
+    ) -> None:
+        self.cells, self.sequences = cells, sequences
         self._weights = weights  # must outlive the context
-        self._capacity = max(chunk, paths + 1)
+        self._capacity = max(chunk, sequences)
         params = llama_cpp.llama_context_default_params()
         params.n_ctx = cells
         params.n_batch = params.n_ubatch = self._capacity
-        params.n_seq_max = paths + 1
+        params.n_seq_max = sequences
         params.kv_unified = True  # paths share the prompt's cells instead of copying them
         params.n_threads = params.n_threads_batch = threads
         params.no_perf = True
@@ -49,73 +56,63 @@ class Context:
             return int(llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO)
         return int(llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED)
 
-    def prefill(self, tokens: Sequence[int], start: int) -> NDArray[np.float32]:
-        """Append to the prompt, and return the logits after the last token."""
-        positions = range(start, start + len(tokens))
-        return self._decode(tokens, positions, [PROMPT_SEQUENCE] * len(tokens), [len(tokens) - 1])
+    def prefill(self, sequence: int, tokens: Sequence[int], start: int) -> NDArray[np.float32]:
+        """Append to a sequence, and return the logits after the last token."""
+        steps = [Step(token, position, sequence) for position, token in enumerate(tokens, start)]
+        return self._decode(steps, [len(tokens) - 1])
 
-    def after(self, endings: Sequence[Sequence[int]], start: int) -> NDArray[np.float32]:
-        """The logits after each of some endings of the prompt, which is left as it was."""
-        tokens, positions, sequences, lasts = (list[int]() for _ in range(4))
-        for sequence, ending in enumerate(endings, 1):
-            self.fork(sequence)
-            tokens += ending
-            positions += range(start, start + len(ending))
-            sequences += [sequence] * len(ending)
-            lasts.append(len(tokens) - 1)
+    def after(
+        self, prompt: int, start: int, endings: Sequence[Sequence[int]], spare: Sequence[int]
+    ) -> NDArray[np.float32]:
+        """The logits after each of some endings of a sequence, which is left as it was."""
+        steps, lasts = list[Step](), list[int]()
+        for sequence, ending in zip(spare, endings, strict=False):
+            self.fork(prompt, sequence)
+            steps += [Step(token, at, sequence) for at, token in enumerate(ending, start)]
+            lasts.append(len(steps) - 1)
         rows = []
-        for first in range(0, len(tokens), self._capacity):
+        for first in range(0, len(steps), self._capacity):
             part = slice(first, first + self._capacity)
             wanted = [last - first for last in lasts if part.start <= last < part.stop]
-            logits = self._decode(tokens[part], positions[part], sequences[part], wanted or [0])
-            rows.append(logits[: len(wanted)].copy())
-        for sequence in range(1, len(endings) + 1):
+            rows.append(self._decode(steps[part], wanted or [0])[: len(wanted)].copy())
+        for sequence in spare[: len(endings)]:
             self.drop(sequence)
         return np.concatenate(rows)
 
-    def step(
-        self, tokens: Sequence[int], position: int, sequences: Sequence[int]
-    ) -> NDArray[np.float32]:
-        """Append one token to each sequence. The logits are valid until the next call."""
-        return self._decode(tokens, [position] * len(tokens), sequences, range(len(tokens)))
+    def step(self, steps: Sequence[Step]) -> NDArray[np.float32]:
+        """The logits after each token. They are valid until the next call."""
+        return self._decode(steps, range(len(steps)))
 
-    def fork(self, sequence: int) -> None:
-        self._check(sequence)
-        llama_cpp.llama_memory_seq_cp(self._memory, PROMPT_SEQUENCE, sequence, -1, -1)
+    def fork(self, source: int, sequence: int) -> None:
+        self._check(source, sequence)
+        llama_cpp.llama_memory_seq_cp(self._memory, source, sequence, -1, -1)
 
     def drop(self, sequence: int) -> None:
         self._check(sequence)
         llama_cpp.llama_memory_seq_rm(self._memory, sequence, -1, -1)
 
-    def rewind(self, length: int) -> int:
-        """Forget all but the prompt's first `length` tokens. Returns how many are left."""
-        for sequence in range(1, self.paths + 1):
-            self.drop(sequence)
+    def rewind(self, sequence: int, length: int) -> int:
+        """Forget all but a sequence's first `length` tokens. Returns how many are left."""
+        self._check(sequence)
         # A recurrent model cannot go back, and says so.
-        if length and llama_cpp.llama_memory_seq_rm(self._memory, PROMPT_SEQUENCE, length, -1):
+        if length and llama_cpp.llama_memory_seq_rm(self._memory, sequence, length, -1):
             return length
-        llama_cpp.llama_memory_clear(self._memory, False)
+        self.drop(sequence)
         return 0
 
-    def _check(self, sequence: int) -> None:
-        if not 1 <= sequence <= self.paths:
-            raise IndexError(f"no sequence {sequence} among {self.paths}")
+    def _check(self, *sequences: int) -> None:
+        if not all(0 <= sequence < self.sequences for sequence in sequences):
+            raise IndexError(f"{sequences} are not all among {self.sequences} sequences")
 
-    def _decode(
-        self,
-        tokens: Sequence[int],
-        positions: Sequence[int],
-        sequences: Sequence[int],
-        outputs: Sequence[int],
-    ) -> NDArray[np.float32]:
-        batch, count = self._batch, len(tokens)
+    def _decode(self, steps: Sequence[Step], outputs: Sequence[int]) -> NDArray[np.float32]:
+        batch, count = self._batch, len(steps)
         if not 0 < count <= self._capacity:
             raise IndexError(f"{count} tokens do not fit a batch of {self._capacity}")
-        for slot in range(count):
-            batch.token[slot] = tokens[slot]
-            batch.pos[slot] = positions[slot]
+        for slot, step in enumerate(steps):
+            batch.token[slot] = step.token
+            batch.pos[slot] = step.position
             batch.n_seq_id[slot] = 1
-            batch.seq_id[slot][0] = sequences[slot]
+            batch.seq_id[slot][0] = step.sequence
             batch.logits[slot] = slot in outputs
         batch.n_tokens = count
         status = llama_cpp.llama_decode(self._handle, batch)

@@ -95,9 +95,9 @@ class LocalModel(Model):
         with self._lock:
             self._load()
             prompt, rng = self._chat.render(request), np.random.default_rng(request.seed)
-            draw = self._choose if request.one_of else self._write
-            completions, written = draw(prompt, request, rng)
-            read, sent = self._decoder.prefilled, len(prompt.tokens)
+        draw = self._choose if request.one_of else self._write
+        completions, written, read = draw(prompt, request, rng)
+        sent = len(prompt.tokens)
         # The later waves of a vote go on from its prompt, which is not sent again.
         usage = Usage(read, written) if request.drawn else Usage(sent, written, False, sent - read)
         return Samples(tuple(completions), prompt.text, usage)
@@ -116,28 +116,31 @@ class LocalModel(Model):
 
     def _write(
         self, prompt: Rendered, request: Request, rng: np.random.Generator
-    ) -> tuple[list[Completion], int]:
+    ) -> tuple[list[Completion], int, int]:
         from rose._models.local.templates import opens_thinking
 
         self._require_room(prompt, request.max_tokens)
-        paths = self._decoder.generate(prompt, request, rng)
+        paths, read = self._decoder.generate(prompt, request, rng)
         tag = "<think>" * opens_thinking(prompt.text)
-        return [Completion(tag + p.text(), p.cut_off) for p in paths], sum(p.tokens for p in paths)
+        completions = [Completion(tag + path.text(), path.cut_off) for path in paths]
+        return completions, sum(path.tokens for path in paths), read
 
     def _choose(
         self, prompt: Rendered, request: Request, rng: np.random.Generator
-    ) -> tuple[list[Completion], int]:
+    ) -> tuple[list[Completion], int, int]:
         from rose._models.local.choosing import forks_of
 
         texts, space = request.one_of or (), " " * bool(request.follow_up)
-        if self._choices is None or self._choices[0] != (texts, space):
-            tokens = {text: self._chat.tokens_of(space + text) for text in texts}
-            lengths = {text: len(own) + 1 for text, own in tokens.items()}
-            self._choices = (texts, space), forks_of({t: s for s, t in tokens.items()}), lengths
-        _, start, lengths = self._choices
+        with self._lock:
+            self._load()
+            if self._choices is None or self._choices[0] != (texts, space):
+                tokens = {text: self._chat.tokens_of(space + text) for text in texts}
+                lengths = {text: len(own) + 1 for text, own in tokens.items()}
+                self._choices = (texts, space), forks_of({t: s for s, t in tokens.items()}), lengths
+            _, start, lengths = self._choices
         self._require_room(prompt, longest := max(lengths.values()))
-        chosen = self._decoder.choose(prompt, start, longest, request, rng)
-        return list(map(Completion, chosen)), sum(lengths[text] for text in chosen)
+        chosen, read = self._decoder.choose(prompt, start, longest, request, rng)
+        return list(map(Completion, chosen)), sum(lengths[text] for text in chosen), read
 
     def _require_room(self, prompt: Rendered, path: int) -> None:
         if len(prompt.tokens) + path > self._context:
