@@ -74,4 +74,4 @@ def test_without_the_local_extra_a_server_works_and_a_local_model_says_what_to_i
     hide = "import sys; sys.modules.update(llama_cpp=None, torch=None, sentence_transformers=None)"
     main = f"{hide}; from rose._cli.main import main; sys.exit(main(['ask', '1 + 2?', *%r]))"
     assert "Answer: 3" in python(main % (served_by(server),)).stdout
-    assert 'pip install ".[local]"' in error_of(python(main % ([],)))
+    assert 'pip install ".[llama]"' in error_of(python(main % ([],)))

@@ -130,5 +130,5 @@ def test_the_front_ends_use_nothing_private_of_another_object(folder):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self":
                 is_private = node.attr.startswith("_") and not node.attr.endswith("__")
-                allowed = ast.unparse(node.value) == "argparse"
+                allowed = ast.unparse(node.value) in ("argparse", "os")
                 assert allowed or not (is_private or node.attr in inner), ast.unparse(node)

@@ -158,7 +158,7 @@ def test_what_rose_cannot_vote_on_passes_through_once(asking, upstream, fields):
 
 def test_with_no_upstream_that_is_refused():
     with pytest.raises(RefusalError, match="no upstream") as raised:
-        upstream_for(Offer("m", Rose(add_up, embedder=embed), 1), "tools", "tools")
+        upstream_for(Offer("m", Rose(add_up, embedder=embed), 1, False), "tools", "tools")
     assert raised.value.status == 400
 
 

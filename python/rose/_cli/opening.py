@@ -35,8 +35,8 @@ FILE_READERS = {"labels": read_labels, "schema": read_json}
 
 
 @contextlib.contextmanager
-def open_rose(arguments: argparse.Namespace) -> Iterator[Rose]:
-    settings, pool = named_settings(arguments), arguments.pool or None
+def open_rose(arguments: argparse.Namespace, named: dict[str, Any] | None = None) -> Iterator[Rose]:
+    settings, pool = named or named_settings(arguments), arguments.pool or None
     # A wrong flag, or a file that is no pool, is refused before a model is downloaded.
     learns = Settings.of(flattened(settings)).learn
     with (

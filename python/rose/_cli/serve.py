@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from rose._answers.extract import checked_type
 from rose._checks import whole_number
-from rose._cli.opening import open_rose
+from rose._cli.opening import named_settings, open_rose
 from rose._cli.options import add_rose_arguments
 from rose._errors import require_extra
 from rose._reasoning.rose import MAX_JOBS, Rose
@@ -88,8 +88,8 @@ def _offers(
 
     most_tasks, offers = whole_number("--max-tasks", arguments.max_tasks, least=0), {}
     with contextlib.ExitStack() as stack:
-        shared = stack.enter_context(open_rose(arguments))
-        model = shared.pipeline.model
+        shared = stack.enter_context(open_rose(arguments, named := named_settings(arguments)))
+        model = shared.model
         for name, task in (tasks or {model.name: {}}).items():
             own = {"answer_type": arguments.answer_type, "content": arguments.content}
             own |= {key: task.pop(key) for key in own if key in task}
@@ -100,9 +100,9 @@ def _offers(
                 if pool := task.pop("pool", None):
                     learn = task.get("learn", arguments.learn)
                     opened = Rose(model, pool=pool, embedder=shared.embedder, learn=learn)
-                    reasoner = stack.enter_context(opened).using(**shared.named)
+                    reasoner = stack.enter_context(opened).using(**named)
                 reasoner = reasoner.using(**task, share=arguments.share)
             except ValueError as error:
                 raise ValueError(f"tasks.{name}: {error}") from None
-            offers[name] = Offer(name, reasoner, most_tasks, **own)
+            offers[name] = Offer(name, reasoner, most_tasks, arguments.share, **own)
         yield offers

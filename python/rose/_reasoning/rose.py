@@ -17,6 +17,7 @@ from rose._checks import whole_number
 from rose._files.columns import Layout
 from rose._files.inputs import rows_from
 from rose._files.memory import is_frame
+from rose._models.base import Model
 from rose._models.embedders import EmbedderSource, embedder_from
 from rose._models.local.model import DEFAULT_MODEL
 from rose._models.sampling import Sampling
@@ -151,25 +152,49 @@ class Rose:
         return self._pool
 
     @property
+    def model(self) -> Model:
+        """The model as an object, which another `Rose` may be given too."""
+        return self.pipeline.model
+
+    @property
+    def task_id(self) -> str:
+        """The `task` of the experiences that it stores."""
+        return self.pool.identified(self._task).id
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The model's name and the settings in effect, defaults included."""
-        return {"model": self.pipeline.model.name, **self.pipeline.settings.values()}
+        return {"model": self.model.name, **self.pipeline.settings.values()}
 
     @property
     def device(self) -> str | None:
         """Where a local model runs, such as `"CPU (8 threads)"`."""
-        return getattr(self.pipeline.model, "device", None)
+        return getattr(self.model, "device", None)
 
     def using(self, **settings: Any) -> Rose:
         """The same model and pool under other settings. It costs nothing, and needs no `close`."""
         other = copy.copy(self)
         other.named, other._owned = self.named | flattened(settings), contextlib.ExitStack()
-        model = self.pipeline.model
-        other.pipeline = replace(self.pipeline, settings=Settings.for_model(model, other.named))
+        changed = Settings.for_model(self.model, other.named)
+        other.pipeline = replace(self.pipeline, settings=changed)
         if other._task != self._task:  # what it seeds is for its own task
             other._pool = copy.copy(self._pool)
             other._pool.pipeline = other.pipeline
         return other
+
+    def check(
+        self,
+        question: str,
+        *,
+        choices: Sequence[str] | None = None,
+        answer_type: AnswerType | None = None,
+        user: str | None = None,
+        history: Sequence[Mapping[str, str]] = (),
+    ) -> None:
+        """Raise the `ValueError` that `ask` would for these arguments. It calls no model."""
+        self.pipeline.settings.form.typed(checked_question(question, choices, answer_type))
+        owner_for(user)
+        checked_history(history)
 
     def ask(
         self,
@@ -288,7 +313,7 @@ class Rose:
         if isinstance(key, Result):
             if (subject := key.subject) is None:
                 raise ValueError("this answer depends on earlier turns, so it takes no feedback")
-            given = experience_of(subject, key, self.pipeline.model.name)
+            given = experience_of(subject, key, self.model.name)
         elif isinstance(key, Experience):
             subject, given = Subject(key.asked, key.owner, key.task), key
         else:
@@ -298,6 +323,6 @@ class Rose:
             raise ValueError(f"this answer is not one of the user {user!r}")
         if not Asker(subject.owner, settings.share).may_store:
             raise ValueError("a caller with no name has no rows, so feedback needs a user")
-        if subject.task == self.pool.identified(self._task).id:
+        if subject.task == self.task_id:
             answer = settings.form.checked_answer(answer)
         return Verdict(subject, answer, correct, given)

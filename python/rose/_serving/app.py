@@ -14,7 +14,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from rose._errors import RoseError
-from rose._question import checked_history
 from rose._serving import delivery
 from rose._serving.chat import Chat, read_chat
 from rose._serving.errors import RefusalError, error_response
@@ -109,24 +108,19 @@ def build_app(
 def _answering(offer: Offer, chat: Chat, body: bytes) -> Callable[[], Awaitable[Json]]:
     """Whatever is wrong with the request itself is raised now, before a stream's headers."""
     if beyond := chat.beyond_a_vote():
-        limit = offer.settings.sampling.max_tokens or 0
+        limit = offer.settings["max_tokens"]
         return partial(passed_on, upstream_for(offer, *beyond), chat, body, limit)
     question, asked = chat.question(offer.answer_type), offer.applied_to(chat)
+    details: dict[str, Any] = {"choices": question.choices, "answer_type": question.answer_type}
+    details |= {"user": chat.caller(), "history": chat.history()}
     try:
-        asked.pipeline.settings.form.typed(question)
-        checked_history(chat.history())
+        asked.check(question.text, **details)
     except ValueError as error:
         raise RefusalError(400, "invalid_value", str(error), "messages") from None
 
     async def voted() -> Json:
-        result = await asked.aask(
-            question.text,
-            choices=question.choices,
-            answer_type=question.answer_type,
-            user=chat.caller(),
-            history=chat.history(),
-        )
+        result = await asked.aask(question.text, **details)
         only_the_answer = (chat.options.content or offer.content) == "answer"
-        return completion_of(chat, result, only_the_answer, asked.pipeline.settings.learn)
+        return completion_of(chat, result, only_the_answer, asked.settings["learn"])
 
     return voted

@@ -21,12 +21,12 @@ class Feedback(FromCaller):
 
 def take_feedback(offer: Offer, given: Feedback) -> Json:
     reasoner, caller = offer.reasoner, given.caller()
-    if not offer.settings.learn:
+    if not offer.settings["learn"]:
         raise RefusalError(403, "read_only", "this server adds nothing to its pool")
-    if not (caller or offer.settings.share):
+    if not (caller or offer.share):
         raise RefusalError(400, "invalid_value", "feedback needs the user who asked", "user")
     try:
-        task = offer.own_task_id() if given.task is None else given.task
+        task = reasoner.task_id if given.task is None else given.task
         row = reasoner.pool.entry_at(given.experience_id, owner_for(caller), task).experience
         if row.owner != owner_for(caller):
             raise NotFoundError

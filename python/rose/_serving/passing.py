@@ -23,7 +23,7 @@ _PASSED = (
 
 
 def upstream_for(offer: Offer, field: str, what: str) -> OpenAIModel:
-    if not isinstance(model := offer.reasoner.pipeline.model, OpenAIModel):
+    if not isinstance(model := offer.reasoner.model, OpenAIModel):
         message = f"rose cannot vote on {what}, and has no upstream server to pass it to"
         raise RefusalError(400, "unsupported_parameter", message, field)
     return model

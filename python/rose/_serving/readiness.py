@@ -21,7 +21,7 @@ class Readiness:
         self._checks: dict[str, Callable[[], object]] = {
             "pool": lambda: [pool.has_rows for pool in pools]
         }
-        for name, part in (("upstream", first.pipeline.model), ("embedder", first.embedder)):
+        for name, part in (("upstream", first.model), ("embedder", first.embedder)):
             if isinstance(part, (OpenAIModel, OpenAIEmbedder)):
                 self._checks[name] = partial(part.client.require_up, _PATIENCE)
         self._latest: dict[str, tuple[float, asyncio.Future[bool]]] = {}

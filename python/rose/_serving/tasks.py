@@ -21,17 +21,14 @@ class Offer:
     name: str
     reasoner: Rose
     most_tasks: int
+    share: bool
     answer_type: str | None = None
     content: str = "reasoning"
 
     def __post_init__(self) -> None:
-        self.settings = self.reasoner.pipeline.settings
-        stored = self.reasoner.pool.task_ids() if self.settings.method.uses_pool else set()
+        self.settings, stored = self.reasoner.settings, self.reasoner.pool.task_ids()
         self._tasks = {task for task in stored if task.startswith(_OF_A_REQUEST)}
-        self._own = self.own_task_id()
-
-    def own_task_id(self) -> str:
-        return self.reasoner.pool.identified(self.settings.own_task).id
+        self._own = self.reasoner.task_id
 
     def applied_to(self, chat: Chat) -> Rose:
         """A request with instructions, labels or a schema of its own is a task of its own."""
@@ -39,20 +36,20 @@ class Offer:
         form = {"labels": chat.options.labels, "schema": chat.answer_schema()}
         if form := {name: value for name, value in form.items() if value is not None}:
             changes |= _NO_FORM | form
-        is_as_configured = all(getattr(own, name) == value for name, value in form.items())
+        is_as_configured = all(own[name] == value for name, value in form.items())
         changes = {} if is_as_configured else changes
         if told := chat.instructions():
-            changes["instructions"] = "\n\n".join(filter(None, [own.instructions, told]))
+            changes["instructions"] = "\n\n".join(filter(None, [own["instructions"], told]))
         task = _OF_A_REQUEST + key_of(self._own, told, None if is_as_configured else form)[:16]
         changes |= {"task": task} if changes else {}
         may_store = chat.store is not False and not chat.history()
-        may_store &= own.learn and Asker(owner_for(chat.caller()), own.share).may_store
+        may_store &= own["learn"] and Asker(owner_for(chat.caller()), self.share).may_store
         if "task" in changes and task not in self._tasks:
             may_store &= len(self._tasks) < self.most_tasks
         changes |= {"vote_on": chat.options.vote_on} if chat.options.vote_on else {}
         changes |= {"seed": chat.seed} if chat.seed is not None else {}
         try:
-            limit = chat.most_tokens(own.sampling.max_tokens or 0)
+            limit = chat.most_tokens(own["max_tokens"])
             asked = self.reasoner.using(**changes, learn=may_store, max_tokens=limit)
         except ValueError as error:
             param = "response_format" if "schema" in str(error) else "messages"

@@ -5,8 +5,10 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rose._answers.extract import AnswerType
@@ -23,9 +25,7 @@ from rose._models.base import (
 )
 from rose._models.quoting import without_controls
 from rose._models.sampling import Sampling
-from rose._pool.experience import Entry
 from rose._pool.pool import Pool
-from rose._pool.tasks import Task
 from rose._reasoning.rose import Rose
 
 require_extra("dspy", "The DSPy module", "dspy")
@@ -72,20 +72,23 @@ class RoseModule(dspy.Module):  # type: ignore[misc]
 
 
 class _SharedRose(Rose):
-    def __init__(
-        self, arguments: dict[str, Any], rows: Sequence[Entry] = (), tasks: Sequence[Task] = ()
-    ) -> None:
+    def __init__(self, arguments: dict[str, Any], export: bytes = b"") -> None:
         super().__init__(**{"model": _CurrentModel(), **arguments})
         self._arguments = arguments
-        if rows:
-            self.pool.add(rows, tasks)
+        if export:
+            with tempfile.TemporaryDirectory() as folder:
+                (file := Path(folder, "pool.jsonl")).write_bytes(export)
+                self.pool.import_jsonl(file)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A saved program opens its pool again, or holds the rows of one that is in memory."""
+        """A saved program opens its pool again, or holds an export of one that is in memory."""
         if re.search(r"://[^/]*:[^/]*@|password=", str(self._arguments.get("pool"))):
             raise ValueError("the pool's password would be saved: give it in PGPASSWORD instead")
-        rows = [] if self.pool.address else list(self.pool.entries())
-        return _SharedRose, (self._arguments, rows, self.pool.tasks())
+        if self.pool.address:
+            return _SharedRose, (self._arguments,)
+        with tempfile.TemporaryDirectory() as folder:
+            self.pool.export_jsonl(file := Path(folder, "pool.jsonl"))
+            return _SharedRose, (self._arguments, file.read_bytes())
 
     def __copy__(self) -> _SharedRose:
         other = object.__new__(_SharedRose)
