@@ -5,7 +5,9 @@ use crate::exact::{ONE, normalise};
 use crate::kernels::{Group, Kernel, TILE};
 use crate::quantise::{GROUP, Query, quantise_row};
 
-const ROWS_PER_CENTRE: usize = 16;
+const ROWS_PER_CENTRE: usize = 2;
+/// Every centre costs each query a product, so a group must be this much tighter than the whole.
+const TIGHTER: f32 = 3.0;
 
 /// Up to `TILE` unit vectors, for the rows from `first_row` until the next set.
 pub struct Centres {
@@ -23,30 +25,21 @@ pub struct Bearings {
 }
 
 impl Centres {
-    /// The means of the groups that gather round the rows of `sample` that lie farthest apart.
+    /// The sample's mean, and that of each tight group that holds a fair share of it.
     pub fn of(sample: &[&[f32]], first_row: usize, kernel: Kernel) -> Self {
-        let (dim, count) = (sample[0].len(), sample.len().div_ceil(ROWS_PER_CENTRE));
-        let count = count.min(TILE);
-        let mut closest = vec![(i32::MIN, 0); sample.len()];
-        for group in 0..count {
-            let farthest = (0..sample.len()).min_by_key(|&row| closest[row].0);
-            let seed = sample[farthest.unwrap_or(0)];
-            for (closest, row) in closest.iter_mut().zip(sample) {
-                *closest = (*closest).max((kernel.similarity(row, seed), group));
+        let mean = direction_of(sample.iter().copied()).unwrap_or_else(|| sample[0].to_vec());
+        let gap = |a: &[f32], b: &[f32]| (1.0 - cosine(a, b, kernel).powi(2)).max(0.0);
+        let gaps = sample.iter().map(|row| gap(row, &mean));
+        let tight = gaps.sum::<f32>() / sample.len() as f32 / TIGHTER;
+        let (mut units, mut left) = (vec![mean], sample.to_vec());
+        for _ in 1..TILE.min(sample.len() / ROWS_PER_CENTRE) {
+            let Some(seed) = left.pop() else { break };
+            let group = Vec::from_iter(left.extract_if(.., |row| gap(row, seed) < tight));
+            if group.len() * TILE * 4 >= sample.len() {
+                units.extend(direction_of(group.into_iter().chain([seed])));
             }
         }
-        let mut sums = vec![vec![0.0; dim]; count];
-        for (&(_, group), row) in closest.iter().zip(sample) {
-            for (sum, value) in sums[group].iter_mut().zip(*row) {
-                *sum += value;
-            }
-        }
-        let unit = |sum: &Vec<f32>| {
-            let mut unit = sample[0].to_vec();
-            normalise(sum, &mut unit).ok(); // an empty group has no direction, and any will do
-            unit
-        };
-        Self::new(sums.iter().map(unit).collect(), first_row)
+        Self::new(units, first_row)
     }
 
     fn new(units: Vec<Vec<f32>>, first_row: usize) -> Self {
@@ -69,6 +62,9 @@ impl Centres {
 
     /// The number and the direction of the centre that leaves about the least of a row.
     pub fn closest(&self, unit: &[f32], kernel: Kernel) -> (u8, &[f32]) {
+        if let [only] = &self.units[..] {
+            return (0, only);
+        }
         let row = Query::new(unit.to_vec());
         let products = kernel.products(&self.codes, &row);
         let size = |lane: usize| products[lane].wrapping_sub(row.bias) as f32 * self.scales[lane];
@@ -80,11 +76,27 @@ impl Centres {
     pub fn bearings(&self, query: &Query, kernel: Kernel) -> Bearings {
         let (mut cosines, mut sines) = ([0.0; TILE], [0.0; TILE]);
         for (lane, unit) in self.units.iter().enumerate() {
-            let cosine = kernel.similarity(unit, &query.unit) as f32 / ONE as f32;
+            let cosine = cosine(unit, &query.unit, kernel);
             cosines[lane] = cosine;
             // The margins cover lengths that are not quite 1, and a row's float32 sums.
             sines[lane] = (1.0 - cosine * cosine + 2e-6).max(0.0).sqrt() + 1e-3;
         }
         Bearings { cosines, sines }
     }
+}
+
+fn cosine(left: &[f32], right: &[f32], kernel: Kernel) -> f32 {
+    kernel.similarity(left, right) as f32 / ONE as f32
+}
+
+/// `None` if the rows cancel out.
+fn direction_of<'a>(mut rows: impl Iterator<Item = &'a [f32]>) -> Option<Vec<f32>> {
+    let mut sums = rows.next()?.to_vec();
+    for row in rows {
+        for (sum, value) in sums.iter_mut().zip(row) {
+            *sum += value;
+        }
+    }
+    let mut unit = vec![0.0; sums.len()];
+    normalise(&sums, &mut unit).ok().map(|()| unit)
 }

@@ -14,16 +14,23 @@ pub fn to_similarity(cosine: f64) -> i64 {
     (cosine * f64::from(ONE)).round_ties_even() as i64
 }
 
+/// `before` is told each block's number. The product of two float32s is exact in a float64, so
+/// `add_product` gives the same bits whether it is fused or not.
 #[inline(always)]
-pub fn similarity(row: &[f32], query: &[f32]) -> i32 {
-    to_similarity(sum(row, query, |a, b| f64::from(a) * f64::from(b))) as i32
+pub fn similarity(
+    row: &[f32],
+    query: &[f32],
+    add_product: impl Fn(f64, f64, f64) -> f64,
+    before: impl Fn(usize),
+) -> i32 {
+    let add = |a, b, total| add_product(f64::from(a), f64::from(b), total);
+    to_similarity(sum(row, query, add, before)) as i32
 }
 
 pub fn normalise<T: Float>(vector: &[T], unit: &mut [f32]) -> Result<(), Flaw> {
     let squares = |scale: f64| {
-        sum(vector, vector, |a, _| {
-            (a.into() * scale) * (a.into() * scale)
-        })
+        let add = |a: T, _, total| total + (a.into() * scale) * (a.into() * scale);
+        sum(vector, vector, add, |_| ())
     };
     // Powers of two bring a vector whose squares would overflow or vanish into range, exactly.
     let (scale, total) = match squares(1.0) {
@@ -47,18 +54,24 @@ pub fn normalise<T: Float>(vector: &[T], unit: &mut [f32]) -> Result<(), Flaw> {
 /// Term `i` goes to lane `i % 16`, and the lanes are then added in order: one fixed order that
 /// every width of SIMD can follow.
 #[inline(always)]
-fn sum<T: Copy>(left: &[T], right: &[T], term: impl Fn(T, T) -> f64) -> f64 {
+fn sum<T: Copy>(
+    left: &[T],
+    right: &[T],
+    add: impl Fn(T, T, f64) -> f64,
+    before: impl Fn(usize),
+) -> f64 {
     let mut lanes = [0.0; LANES];
     let (left_blocks, left_rest) = left.as_chunks::<LANES>();
     let (right_blocks, right_rest) = right.as_chunks::<LANES>();
-    for (a, b) in left_blocks.iter().zip(right_blocks) {
+    for (block, (a, b)) in left_blocks.iter().zip(right_blocks).enumerate() {
+        before(block);
         for lane in 0..LANES {
-            lanes[lane] += term(a[lane], b[lane]);
+            lanes[lane] = add(a[lane], b[lane], lanes[lane]);
         }
     }
     let mut rest = [0.0; LANES];
     for (slot, (&a, &b)) in rest.iter_mut().zip(left_rest.iter().zip(right_rest)) {
-        *slot = term(a, b);
+        *slot = add(a, b, 0.0);
     }
     (0..LANES).fold(0.0, |total, lane| total + (lanes[lane] + rest[lane]))
 }

@@ -19,13 +19,13 @@ pub type Group = [[u8; GROUP]; TILE];
 pub struct Kernel {
     pub name: &'static str,
     products: unsafe fn(&[Group], &Query) -> [i32; TILE],
-    similarity: unsafe fn(&[f32], &[f32]) -> i32,
+    similarity: unsafe fn(&[f32], &[f32], &[f32]) -> i32,
 }
 
 const PORTABLE: Kernel = Kernel {
     name: "portable",
     products: portable_products,
-    similarity: exact::similarity,
+    similarity: portable_similarity,
 };
 
 impl Kernel {
@@ -47,18 +47,18 @@ impl Kernel {
     }
 
     pub fn similarity(&self, row: &[f32], query: &[f32]) -> i32 {
+        self.similarity_before(row, query, row)
+    }
+
+    /// Meanwhile it starts to load the row that will be scored next.
+    pub fn similarity_before(&self, row: &[f32], query: &[f32], next: &[f32]) -> i32 {
         // SAFETY: `available` saw that the CPU has this kernel's instructions.
-        unsafe { (self.similarity)(row, query) }
+        unsafe { (self.similarity)(row, query, next) }
     }
 }
 
-/// Starts to load a row that will soon be scored.
-pub fn prefetch(_row: &[f32]) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has SSE.
-    unsafe {
-        x86::prefetch(_row.as_ptr().cast(), size_of_val(_row))
-    }
+fn portable_similarity(row: &[f32], query: &[f32], _: &[f32]) -> i32 {
+    exact::similarity(row, query, |a, b, total| a * b + total, |_| ())
 }
 
 fn portable_products(tile: &[Group], query: &Query) -> [i32; TILE] {

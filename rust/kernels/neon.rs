@@ -4,14 +4,13 @@ use std::arch::is_aarch64_feature_detected;
 use bytemuck::cast;
 
 use super::{Group, Kernel, TILE};
-use crate::exact;
 use crate::quantise::Query;
 
 pub fn available() -> Option<Kernel> {
     is_aarch64_feature_detected!("neon").then_some(Kernel {
         name: "neon",
         products,
-        similarity: exact::similarity,
+        similarity: super::portable_similarity,
     })
 }
 

@@ -9,25 +9,32 @@ use crate::quantise::Query;
 const PREFETCH_BYTES: usize = 2048;
 
 pub fn available() -> impl Iterator<Item = Kernel> {
-    let has_avx2 = is_x86_feature_detected!("avx2");
+    let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
     let has_bw = has_avx2 && is_x86_feature_detected!("avx512bw");
     let has_vnni = has_bw && is_x86_feature_detected!("avx512vnni");
-    let kernel = |name, products| Kernel {
+    let kernel = |name, products, similarity| Kernel {
         name,
         products,
         similarity,
     };
     let kernels = [
-        has_vnni.then(|| kernel("avx512vnni", vnni)),
-        has_bw.then(|| kernel("avx512bw", avx512bw)),
-        has_avx2.then(|| kernel("avx2", avx2)),
+        has_vnni.then(|| kernel("avx512vnni", vnni, wide_similarity)),
+        has_bw.then(|| kernel("avx512bw", avx512bw, wide_similarity)),
+        has_avx2.then(|| kernel("avx2", avx2, similarity)),
     ];
     kernels.into_iter().flatten()
 }
 
-#[target_feature(enable = "avx2")]
-fn similarity(row: &[f32], query: &[f32]) -> i32 {
-    exact::similarity(row, query)
+#[target_feature(enable = "avx2,fma")]
+fn similarity(row: &[f32], query: &[f32], next: &[f32]) -> i32 {
+    let ahead = |line| prefetch(next.as_ptr().cast(), line);
+    exact::similarity(row, query, |a, b, total| a.mul_add(b, total), ahead)
+}
+
+#[target_feature(enable = "avx512bw,fma")]
+fn wide_similarity(row: &[f32], query: &[f32], next: &[f32]) -> i32 {
+    let ahead = |line| prefetch(next.as_ptr().cast(), line);
+    exact::similarity(row, query, |a, b, total| a.mul_add(b, total), ahead)
 }
 
 #[target_feature(enable = "avx512bw,avx512vnni")]
@@ -85,14 +92,14 @@ fn avx2(tile: &[Group], query: &Query) -> [i32; TILE] {
 #[target_feature(enable = "sse")]
 fn prefetch_beyond(group: &Group) {
     let ahead = group.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES);
-    prefetch(ahead, size_of::<Group>());
+    for line in 0..size_of::<Group>() / 64 {
+        prefetch(ahead, line);
+    }
 }
 
 /// Any address may be prefetched.
 #[inline]
 #[target_feature(enable = "sse")]
-pub fn prefetch(start: *const i8, bytes: usize) {
-    for line in 0..bytes / 64 {
-        _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line));
-    }
+fn prefetch(start: *const i8, line: usize) {
+    _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line));
 }

@@ -1,15 +1,18 @@
 //! What is known of one query's similarities: an interval for every row, and some exact scores.
 
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::bucket::Steps;
 use crate::error::{Result, filled};
-use crate::kernels::{TILE, prefetch};
+use crate::kernels::TILE;
 use crate::quantise::{Query, STEP};
 use crate::scan::{Estimates, Pool};
 use crate::threads;
 
-const ROWS_PER_JOB: usize = 128;
+const ROWS_PER_JOB: usize = 32;
+/// A byte of a scattered row takes this many times as long as one of the scan.
+const SCATTERED: usize = 8;
 const UNSCORED: i32 = i32::MIN;
 
 /// A row's similarity in steps: surely between `low` and `high`, and probably near `estimate`.
@@ -58,7 +61,7 @@ impl<'a> Scores<'a> {
     }
 
     pub fn exact(&mut self, row: usize) -> i32 {
-        let score = self.score(row);
+        let score = self.score(row, row);
         self.narrow(row, score);
         score
     }
@@ -70,15 +73,10 @@ impl<'a> Scores<'a> {
             rows.chunks(ROWS_PER_JOB)
                 .zip(scores.chunks_mut(ROWS_PER_JOB)),
         );
-        let bytes = rows.len() * size_of_val(self.query.unit.as_slice());
+        let bytes = SCATTERED * rows.len() * size_of_val(self.query.unit.as_slice());
         threads::for_each(&mut jobs, bytes, |(rows, scores)| {
             for (at, score) in scores.iter_mut().enumerate() {
-                if let Some(&next) = rows.get(at + 1)
-                    && self.exact[next] == UNSCORED
-                {
-                    prefetch(self.pool.storage.unit(next));
-                }
-                *score = self.score(rows[at]);
+                *score = self.score(rows[at], rows[(at + 1).min(rows.len() - 1)]);
             }
         });
         for (&row, &score) in rows.iter().zip(&scores) {
@@ -116,13 +114,15 @@ impl<'a> Scores<'a> {
     /// The tile's rows that pass `test`, which should have no branches so as to vectorise.
     #[inline(always)]
     pub fn rows<F: Fn(Interval) -> bool>(&self, tile: usize, test: F) -> Rows {
-        let mut bits = 0;
-        for (number, &eight) in self.flags(tile, test).as_chunks::<8>().0.iter().enumerate() {
+        let (flags, first, mut bits) = (self.flags(tile, test), tile * TILE, 0);
+        if flags.iter().fold(0, |any, flag| any | flag) == 0 {
+            return Rows { first, bits };
+        }
+        for (number, &eight) in flags.as_chunks::<8>().0.iter().enumerate() {
             // The product gathers each byte's lowest bit in the top byte.
             let gathered = u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
             bits |= gathered << (8 * number);
         }
-        let first = tile * TILE;
         Rows { first, bits }
     }
 
@@ -141,27 +141,36 @@ impl<'a> Scores<'a> {
         tiles.map(count).sum()
     }
 
-    /// The least of `sign` × estimate that is at least `floor`.
-    pub fn next_estimate(&self, sign: i16, floor: i16) -> Option<i16> {
-        let mut least = i16::MAX;
+    /// The `count` rows with the least `sign` × estimate from `floor` on, each after that figure.
+    pub fn lowest(&self, sign: i16, floor: i16, count: usize) -> Vec<(i16, usize)> {
+        let (mut lowest, mut ceiling) = (BinaryHeap::with_capacity(count + 1), i16::MAX);
+        let signed = |row: Interval| row.estimate.wrapping_mul(sign);
         for (number, tile) in self.estimates.iter().enumerate() {
-            let bound = if sign > 0 { tile.low } else { tile.high };
-            if bound.saturating_mul(sign) < least {
-                let rows = (0..TILE).map(|lane| self.interval(number, lane));
-                let signed = rows.map(|row| row.estimate.wrapping_mul(sign));
-                let above = signed.map(|row| if row >= floor { row } else { i16::MAX });
-                least = above.fold(least, i16::min);
+            let (bound, below) = (if sign > 0 { tile.low } else { tile.high }, ceiling);
+            if bound.saturating_mul(sign) >= below {
+                continue;
+            }
+            for row in self.rows(number, |row| (floor <= signed(row)) & (signed(row) < below)) {
+                lowest.push((signed(self.interval(number, row % TILE)), row));
+                if lowest.len() > count {
+                    ceiling = lowest.pop().map_or(ceiling, |(figure, _)| figure);
+                }
+            }
+            if ceiling == floor {
+                break;
             }
         }
-        (least < i16::MAX).then_some(least)
+        lowest.into_sorted_vec()
     }
 
-    fn score(&self, row: usize) -> i32 {
+    fn score(&self, row: usize, next: usize) -> i32 {
         let Pool {
             storage, kernel, ..
         } = self.pool;
         match self.exact[row] {
-            UNSCORED => kernel.similarity(storage.unit(row), &self.query.unit),
+            UNSCORED => {
+                kernel.similarity_before(storage.unit(row), &self.query.unit, storage.unit(next))
+            }
             known => known,
         }
     }

@@ -13,7 +13,7 @@ use crate::kernels::TILE;
 use crate::quantise::STEP;
 
 /// Rows scored in search of one that lies close to a bucket's end.
-const PROBES: usize = 32;
+const PROBES: usize = 16;
 
 pub fn until(
     k: usize,
@@ -84,21 +84,10 @@ fn least(scores: &mut Scores, sign: i16, bucket: Bucket, budget: usize) -> Decid
         }
     };
 
-    let (mut floor, mut probes) = (Steps::of(bucket.surely()).first, 0);
-    while probes < PROBES
-        && let Some(next) = scores.next_estimate(sign, floor)
-        && i32::from(next) * STEP < found.most
-    {
-        let steps = unmirrored(i32::from(next) * STEP, i32::from(next) * STEP + 1);
-        for tile in scores.tiles() {
-            if probes < PROBES && scores.tile_may_be_in(tile, steps) {
-                for row in scores.rows(tile, |row| row.seems_in(steps)) {
-                    note(&mut found, scores.exact(row));
-                    probes += 1;
-                }
-            }
+    for (estimate, row) in scores.lowest(sign, Steps::of(bucket.surely()).first, PROBES) {
+        if i32::from(estimate) * STEP < found.most {
+            note(&mut found, scores.exact(row));
         }
-        floor = next + 1;
     }
 
     let steps = unmirrored(start.least, found.most);
