@@ -66,8 +66,10 @@ pub fn scan(pool: Pool, queries: &[Query]) -> Result<Vec<Vec<Estimates>>> {
             let tile = &pool.storage.tiles[number];
             for ((query, bearings), output) in queries.iter().zip(&bearings).zip(&mut *outputs) {
                 let products = pool.kernel.products(codes, query);
-                output[number - *start] =
-                    estimate(&products, tile, query, &bearings[tile.set], &present);
+                output[number - *start] = pool.kernel.widened(
+                    #[inline(always)]
+                    || estimate(&products, tile, query, &bearings[tile.set], &present),
+                );
             }
         }
     });
@@ -84,6 +86,7 @@ fn present(pool: Pool, tile: usize) -> [u8; TILE] {
     present
 }
 
+#[inline(always)]
 fn estimate(
     products: &[i32; TILE],
     tile: &Tile,

@@ -18,12 +18,14 @@ pub type Group = [[u8; GROUP]; TILE];
 #[derive(Clone, Copy)]
 pub struct Kernel {
     pub name: &'static str,
+    has_avx2: bool,
     products: unsafe fn(&[Group], &Query) -> [i32; TILE],
     similarity: unsafe fn(&[f32], &[f32], &[f32]) -> i32,
 }
 
 const PORTABLE: Kernel = Kernel {
     name: "portable",
+    has_avx2: false,
     products: portable_products,
     similarity: portable_similarity,
 };
@@ -44,6 +46,17 @@ impl Kernel {
     pub fn products(&self, tile: &[Group], query: &Query) -> [i32; TILE] {
         // SAFETY: `available` saw that the CPU has this kernel's instructions.
         unsafe { (self.products)(tile, query) }
+    }
+
+    /// Runs `work`, compiled for wider registers if it is inlined and this kernel has them.
+    #[inline(always)]
+    pub fn widened<T>(&self, work: impl FnOnce() -> T) -> T {
+        if self.has_avx2 {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `available` saw that the CPU has AVX2.
+            return unsafe { x86::with_avx2(work) };
+        }
+        work()
     }
 
     pub fn similarity(&self, row: &[f32], query: &[f32]) -> i32 {

@@ -9,6 +9,7 @@ use crate::quantise::Query;
 pub fn available() -> Option<Kernel> {
     is_aarch64_feature_detected!("neon").then_some(Kernel {
         name: "neon",
+        has_avx2: false,
         products,
         similarity: super::portable_similarity,
     })

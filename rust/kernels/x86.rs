@@ -14,6 +14,7 @@ pub fn available() -> impl Iterator<Item = Kernel> {
     let has_vnni = has_bw && is_x86_feature_detected!("avx512vnni");
     let kernel = |name, products, similarity| Kernel {
         name,
+        has_avx2,
         products,
         similarity,
     };
@@ -23,6 +24,11 @@ pub fn available() -> impl Iterator<Item = Kernel> {
         has_avx2.then(|| kernel("avx2", avx2, similarity)),
     ];
     kernels.into_iter().flatten()
+}
+
+#[target_feature(enable = "avx2")]
+pub fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 #[target_feature(enable = "avx2,fma")]

@@ -135,10 +135,17 @@ impl<'a> Scores<'a> {
 
     /// How many rows pass `test`, which must fail for all that cannot be in `steps`.
     pub fn count(&self, steps: Steps, test: impl Fn(Interval) -> bool) -> usize {
-        let tiles = self.tiles().filter(|&t| self.tile_may_be_in(t, steps));
-        let passes = |tile, lane| u16::from(test(self.interval(tile, lane)));
-        let count = |tile| usize::from((0..TILE).map(|lane| passes(tile, lane)).sum::<u16>());
-        tiles.map(count).sum()
+        self.pool.kernel.widened(
+            #[inline(always)]
+            || {
+                let mut count = 0;
+                for tile in self.tiles().filter(|&t| self.tile_may_be_in(t, steps)) {
+                    let passes = (0..TILE).map(|lane| u16::from(test(self.interval(tile, lane))));
+                    count += usize::from(passes.sum::<u16>());
+                }
+                count
+            },
+        )
     }
 
     /// The `count` rows with the least `sign` × estimate from `floor` on, each after that figure.

@@ -24,14 +24,18 @@ pub fn until(
     if buckets.len() == k {
         return Ok(buckets);
     }
-    let mut leaves: Vec<_> = buckets.iter().map(|&b| Tally::new(scores, b)).collect();
+    let tally = |scores: &mut Scores, bucket| match budget {
+        usize::MAX => Tally::new(scores, bucket).with_edges_scored(scores),
+        _ => Tally::new(scores, bucket),
+    };
+    let mut leaves: Vec<_> = buckets.iter().map(|&b| tally(scores, b)).collect();
     let mut split: Vec<Tally> = Vec::new();
     while leaves.len() < k {
         let fullest = (0..leaves.len()).max_by_key(|&leaf| (leaves[leaf].likely, Reverse(leaf)));
         let fullest = fullest.ok_or(Undecided)?;
         let whole = leaves[fullest];
         let halves = halve(scores, whole.bucket, budget)?;
-        leaves.splice(fullest..=fullest, halves.map(|b| Tally::new(scores, b)));
+        leaves.splice(fullest..=fullest, halves.map(|b| tally(scores, b)));
         // Whatever this one is fuller than, so is the bucket that it came from.
         split.retain(|earlier| !whole.bucket.is_within(earlier.bucket));
         split.push(whole);
@@ -120,6 +124,20 @@ impl Tally {
             at_least: scores.count(surely, |row| row.is_in(surely)),
             at_most: scores.count(possibly, |row| row.may_be_in(possibly)),
         }
+    }
+
+    /// In a close race, the rows within a step of an edge decide.
+    fn with_edges_scored(mut self, scores: &mut Scores) -> Self {
+        let (range, steps) = (self.bucket.surely(), Steps::of(self.bucket.surely()));
+        let is_narrow = |row: Interval| row.high.saturating_sub(row.low) <= 1;
+        for tile in scores.tiles() {
+            let at_edge = |row: Interval| is_narrow(row) & row.may_be_in(steps) & !row.is_in(steps);
+            for row in scores.rows(tile, at_edge) {
+                self.likely -= usize::from(scores.interval(tile, row % TILE).seems_in(steps));
+                self.likely += usize::from(range.contains(&scores.exact(row)));
+            }
+        }
+        self
     }
 }
 
