@@ -15,6 +15,7 @@ _ALL = [
     "guard",
     "jobs",
     "sampling",
+    "batching",
     "quantization",
     "waves",
     "bounded",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import time
 from contextlib import closing
@@ -13,6 +12,7 @@ from unittest import mock
 import llama_cpp
 import openai
 
+from benches.native import native_program, native_server
 from benches.page import hardware, publish, table
 from benches.prompts import MAX_TOKENS, PATHS, request_of
 from rose import LocalModel, Sampling
@@ -21,7 +21,6 @@ from rose._models.local.chat import ChatFormat
 from rose._models.local.files import find_gguf
 from rose._models.local.model import DEFAULT_MODEL, _default_threads
 from rose._models.local.weights import Weights
-from support.real import LLAMA_SERVER, llama_server
 
 _LENGTHS = (800, 1800)
 _NEUTRAL = {"top_k": 0, "min_p": 0.0, "repeat_penalty": 1.0}
@@ -40,26 +39,24 @@ class Tally:
 
 
 def run(_: Path) -> None:
+    build = _version(native_program())
     gguf = find_gguf(DEFAULT_MODEL, None)
     chat = ChatFormat(Weights(gguf))
-    programs = {"native server": os.getenv("NATIVE_LLAMA_SERVER"), "packaged server": LLAMA_SERVER}
-    servers = {name: program for name, program in programs.items() if program}
     rows = []
     for length in _LENGTHS:
         request = request_of(length, 0, chat)
         prompt = chat.render(request)[1]
         calls = time_calls(gguf, prompt)
         ours = time_rose(gguf, request)
-        peers = [calls, *(time_server(program, gguf, prompt) for program in servers.values())]
+        peers = [calls, time_server(gguf, prompt)]
         print(f"{len(prompt)} tokens:", ours, *peers, sep="\n  ", flush=True)
         rows.append(_row(length, ours, peers))
-    header = ["prompt", "tokens a path", "rose, tokens/s", "20 calls of `Llama`", *servers]
-    builds = [f"The {name} is {_version(program)}." for name, program in servers.items()]
+    header = ["prompt", "tokens a path", "rose, tokens/s", "20 calls of `Llama`", "llama-server"]
     publish(
         "performance.md",
         "sampling",
         table([*header, "reading the prompt", "outside `llama_decode`"], rows),
-        " ".join(["One question a row.", hardware("llama-cpp-python"), *builds]),
+        f"One question a row. {hardware('llama-cpp-python')} The server is {build}.",
     )
 
 
@@ -98,12 +95,9 @@ def time_calls(gguf: Path, prompt: list[int]) -> Tally:
         return Tally(tokens, time.perf_counter() - start)
 
 
-def time_server(program: str, gguf: Path, prompt: list[int]) -> Tally:
-    cells = len(prompt) + PATHS * MAX_TOKENS
-    # On a CPU, flash attention slows a step of 20 paths in the server as it does in rose.
-    flags = ["-np", PATHS, "-c", cells, "--kv-unified", "-fa", "off", "-t", _default_threads()]
+def time_server(gguf: Path, prompt: list[int]) -> Tally:
     with (
-        llama_server(gguf, *flags, program=program) as url,
+        native_server(gguf, PATHS, len(prompt) + PATHS * MAX_TOKENS) as url,
         openai.OpenAI(base_url=url, api_key="none", timeout=3600) as client,
     ):
         route = url.removesuffix("/v1") + "/completion"  # gives each path's own count of tokens

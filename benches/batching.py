@@ -1,0 +1,65 @@
+"""Several questions at once on the local model, beside a serial run and beside llama-server."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from pathlib import Path
+from typing import Any
+
+from benches.native import native_program, native_server
+from benches.page import hardware, publish, table
+from benches.recorded import own_run
+from rose import LocalModel, OpenAIModel, Rose, Usage
+from rose._models.base import Model
+from rose._models.local.files import find_gguf
+from rose._models.local.model import DEFAULT_MODEL
+
+_QUESTIONS, _JOBS, _PATHS = 12, 4, 10
+_SLOTS, _CELLS = 16, 10_240
+
+
+def run(_: Path) -> None:
+    native_program()
+    gguf, rows = find_gguf(DEFAULT_MODEL, None), _recorded_answers()
+    runs = {}
+    for name, jobs in {"serial": 1, f"`jobs={_JOBS}`": _JOBS}.items():
+        with contextlib.closing(LocalModel(gguf)) as local:
+            runs[name] = _timed(local, rows, jobs)
+    with (
+        native_server(gguf, _SLOTS, _CELLS) as url,
+        contextlib.closing(OpenAIModel("local", url, timeout=3600)) as served,
+    ):
+        runs[f"llama-server, {_SLOTS} slots, `jobs={_JOBS}`"] = _timed(served, rows, _JOBS)
+    lines = [
+        [
+            name,
+            f"{60 * _QUESTIONS / seconds:.2f}",
+            f"{runs['serial'][1] / seconds:.2f}×",
+            f"{usage.completion_tokens:,}",
+            f"{usage.completion_tokens / seconds:.1f}",
+        ]
+        for name, (usage, seconds) in runs.items()
+    ]
+    header = ["", "questions a minute", "against serial", "tokens written", "a second"]
+    about = f"{_QUESTIONS} questions, in one run each. {hardware('llama-cpp-python')}"
+    publish("performance.md", "batching", table(header, lines), about)
+
+
+def _recorded_answers() -> list[dict[str, Any]]:
+    with own_run() as (plan, journal):
+        records = plan.streams(plan.datasets[0])[-1].records(journal)
+    return [{key: row[key] for key in ("question", "rationale", "answer")} for row in records]
+
+
+def _timed(model: Model, rows: list[dict[str, Any]], jobs: int) -> tuple[Usage, float]:
+    """The pool stays as it is, so that every contender gets the same prompts."""
+    with Rose(model, paths=_PATHS, seed=1, top_k=40, top_p=0.9, min_p=0) as reasoner:
+        reasoner.pool.seed(row for row in rows[_QUESTIONS:] if row["rationale"])
+        questions = [row["question"] for row in rows[:_QUESTIONS]]
+        start = time.perf_counter()
+        results = list(reasoner.using(learn=False).stream(questions, jobs=jobs))
+        seconds = time.perf_counter() - start
+    usage = sum((result.usage for result in results), Usage())
+    print(model.name, jobs, usage, f"{seconds:.0f} s", flush=True)
+    return usage, seconds

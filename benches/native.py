@@ -1,0 +1,22 @@
+"""A llama-server with the same kernels as rose. A packaged one is built for the oldest CPUs."""
+
+from __future__ import annotations
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from rose._models.local.model import _default_threads
+from support.real import llama_server
+
+
+def native_program() -> str:
+    if not (program := os.getenv("NATIVE_LLAMA_SERVER")):
+        raise SystemExit("set NATIVE_LLAMA_SERVER to a llama-server that was built for this CPU")
+    return program
+
+
+def native_server(gguf: Path, slots: int, cells: int) -> AbstractContextManager[str]:
+    # On a CPU, flash attention slows a step of many paths in the server as it does in rose.
+    flags = ["-np", slots, "-c", cells, "--kv-unified", "-fa", "off", "-t", _default_threads()]
+    return llama_server(gguf, *flags, program=native_program())
