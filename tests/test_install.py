@@ -49,7 +49,8 @@ def git_url(folder):
 def test_a_release_runs_the_main_job_with_no_torch_and_has_type_hints(release, tmp_path, server):
     python, rose = (tmp_path / "env" / "bin" / name for name in ("python", "rose"))
     run(UV, "venv", "--python", sys.executable, tmp_path / "env")
-    run(UV, "pip", "install", "--python", python, release(tmp_path), cwd=tmp_path)
+    source, extras = release(tmp_path), "[onnx]" * (release is wheel)
+    run(UV, "pip", "install", "--python", python, f"rose{extras} @ {source}", cwd=tmp_path)
     installed = run(UV, "pip", "freeze", "--python", python)
     assert "torch" not in installed
     assert "llama" not in installed
@@ -60,6 +61,9 @@ def test_a_release_runs_the_main_job_with_no_torch_and_has_type_hints(release, t
     if release is wheel:  # these need the files that are not Python
         flags = ["--dataset", "sums.csv", "--method", "few-shot", "--output", "out"]
         assert "100.0%" in run(rose, "eval", *flags, *served_by(server), cwd=tmp_path)
+        # Without torch's constraints, the extra's packages come in other versions than the tests'.
+        program = "import rose; print(rose.Rose(lambda _: 'It is 2.').ask('1 + 1?').answer)"
+        assert run(python, "-c", program, cwd=tmp_path) == "2\n"
         program = "import rose; reveal_type(rose.Rose().ask('?').answer)"
         mypy = [sys.executable, "-m", "mypy", "--python-executable", python, "-c", program]
         assert "str | None" in run(*mypy, cwd=tmp_path)
