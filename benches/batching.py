@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import time
 from pathlib import Path
 from typing import Any
 
-from benches.native import native_program, native_server
+from benches.native import VARIABLE, native_server
 from benches.page import hardware, publish, table
 from benches.recorded import own_run
 from rose import LocalModel, OpenAIModel, Rose, Usage
@@ -20,17 +21,17 @@ _SLOTS, _CELLS = 16, 10_240
 
 
 def run(_: Path) -> None:
-    native_program()
     gguf, rows = find_gguf(DEFAULT_MODEL, None), _recorded_answers()
     runs = {}
     for name, jobs in {"serial": 1, f"`jobs={_JOBS}`": _JOBS}.items():
         with contextlib.closing(LocalModel(gguf)) as local:
             runs[name] = _timed(local, rows, jobs)
-    with (
-        native_server(gguf, _SLOTS, _CELLS) as url,
-        contextlib.closing(OpenAIModel("local", url, timeout=3600)) as served,
-    ):
-        runs[f"llama-server, {_SLOTS} slots, `jobs={_JOBS}`"] = _timed(served, rows, _JOBS)
+    if os.getenv(VARIABLE):
+        with (
+            native_server(gguf, _SLOTS, _CELLS) as url,
+            contextlib.closing(OpenAIModel("local", url, timeout=3600)) as served,
+        ):
+            runs[f"llama-server, {_SLOTS} slots, `jobs={_JOBS}`"] = _timed(served, rows, _JOBS)
     lines = [
         [
             name,
@@ -48,7 +49,7 @@ def run(_: Path) -> None:
 
 def _recorded_answers() -> list[dict[str, Any]]:
     with own_run() as (plan, journal):
-        records = plan.streams(plan.datasets[0])[-1].records(journal)
+        records = list(plan.streams(plan.datasets[0])[-1].records(journal))
     return [{key: row[key] for key in ("question", "rationale", "answer")} for row in records]
 
 

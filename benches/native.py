@@ -9,10 +9,12 @@ from pathlib import Path
 from rose._models.local.model import _default_threads
 from support.real import llama_server
 
+VARIABLE = "NATIVE_LLAMA_SERVER"
+
 
 def native_program() -> str:
-    if not (program := os.getenv("NATIVE_LLAMA_SERVER")):
-        raise SystemExit("set NATIVE_LLAMA_SERVER to a llama-server that was built for this CPU")
+    if not (program := os.getenv(VARIABLE)):
+        raise SystemExit(f"set {VARIABLE} to a llama-server that was built for this CPU")
     return program
 
 

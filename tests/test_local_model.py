@@ -158,6 +158,16 @@ def test_a_label_is_the_one_that_the_model_would_write(model):
     assert model.sample(replace(greedy, one_of=options)).completions[0].text == free
 
 
+def test_with_no_example_a_label_ends_a_sentence_that_the_model_is_given(model):
+    prompt = Prompt((), "Germany?", system="Name capitals.")
+    request = Request(prompt, 8, one_of=("Berlin", "Berlin Wall"), seed=0)
+    samples = model.sample(request)
+    assert samples.prompt.endswith(' is "')
+    assert {path.text for path in samples.completions} <= set(request.one_of)
+    shown = replace(prompt, examples=(("France?", "Paris"),))
+    assert model.sample(replace(request, prompt=shown)).prompt.endswith("assistant\n")
+
+
 def test_a_grammar_holds_every_path_to_the_schema(model):
     fields = {"team": {"enum": ["cards", "loans"]}, "urgent": {"type": "boolean"}}
     schema = {"type": "object", "properties": fields, "required": [*fields]}

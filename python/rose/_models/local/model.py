@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _HONOURED = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "thinking")
+# With no example, a small model begins a sentence, and its odds on a bare label are mostly noise.
+_LEAD_IN, _LEAD_OUT = 'The label that fits this message best is "', '".'
 
 
 class LocalModel(Model):
@@ -92,6 +95,8 @@ class LocalModel(Model):
             self._chat.check(sampling.thinking)
 
     def sample(self, request: Request) -> Samples:
+        if request.one_of and not (request.prompt.examples or request.opening()):
+            request = replace(request, prompt=replace(request.prompt, opening=_LEAD_IN))
         with self._lock:
             self._load()
             prompt, rng = self._chat.render(request), np.random.default_rng(request.seed)
@@ -131,12 +136,14 @@ class LocalModel(Model):
         from rose._models.local.choosing import forks_of
 
         texts, space = request.one_of or (), " " * bool(request.follow_up)
+        end = _LEAD_OUT * (request.opening() == _LEAD_IN)
         with self._lock:
             self._load()
-            if self._choices is None or self._choices[0] != (texts, space):
-                tokens = {text: self._chat.tokens_of(space + text) for text in texts}
+            if self._choices is None or self._choices[0] != (texts, space, end):
+                tokens = {text: self._chat.tokens_of(space + text + end) for text in texts}
                 lengths = {text: len(own) + 1 for text, own in tokens.items()}
-                self._choices = (texts, space), forks_of({t: s for s, t in tokens.items()}), lengths
+                forks = forks_of({own: text for text, own in tokens.items()})
+                self._choices = (texts, space, end), forks, lengths
             _, start, lengths = self._choices
         self._require_room(prompt, longest := max(lengths.values()))
         chosen, read = self._decoder.choose(prompt, start, longest, request, rng)
