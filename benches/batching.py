@@ -11,8 +11,8 @@ from typing import Any
 from benches.native import VARIABLE, native_server
 from benches.page import hardware, publish, table
 from benches.recorded import own_run
-from rose import LocalModel, OpenAIModel, Rose, Usage
-from rose._models.base import Model
+from rose import LocalModel, OpenAIModel, Rose
+from rose._models.base import Model, Usage
 from rose._models.local.files import find_gguf
 from rose._models.local.model import DEFAULT_MODEL
 
@@ -55,7 +55,7 @@ def _recorded_answers() -> list[dict[str, Any]]:
 
 def _timed(model: Model, rows: list[dict[str, Any]], jobs: int) -> tuple[Usage, float]:
     """The pool stays as it is, so that every contender gets the same prompts."""
-    with Rose(model, paths=_PATHS, seed=1, top_k=40, top_p=0.9, min_p=0) as reasoner:
+    with Rose(model, paths=_PATHS, seed=1, sampling=LocalModel.defaults) as reasoner:
         reasoner.pool.seed(row for row in rows[_QUESTIONS:] if row["rationale"])
         questions = [row["question"] for row in rows[:_QUESTIONS]]
         start = time.perf_counter()

@@ -141,3 +141,13 @@ def test_a_server_gets_the_set_as_a_schema_if_it_takes_one(server, takes_it):
     assert (result.votes, result.confidence) == ({long: 3}, 1)
     schema = server.bodies[0]["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["label"]["enum"] == ["a", long]
+
+
+def test_the_default_method_shows_only_labels_that_were_verified():
+    with Rose(
+        saying("card"), embedder=lambda texts: [[1.0, 0.0]] * len(texts), labels=ODD
+    ) as router:
+        first = router.ask("My card broke")
+        assert not router.ask("My card bent").demonstrations
+        router.feedback(first, correct=True)
+        assert [e.question for e in router.ask("My card split").demonstrations] == ["My card broke"]

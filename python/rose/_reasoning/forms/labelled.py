@@ -30,8 +30,9 @@ class LabelForm(Form):
     none_label: str | None
     skip_at: float | None
     answer_type: ClassVar = "label"
-    # A labelled example takes a tenth of the tokens of a worked one.
-    settings: ClassVar = {"most": 5}
+    # A labelled example takes a tenth of the tokens of a worked one. An unverified one has no
+    # reasoning to learn from, only a label to copy.
+    settings: ClassVar = {"most": 5, "only_verified": True}
 
     def known_answer(self, question: Question, known: Experience) -> str | None:
         return self.labels.named(known.answer)

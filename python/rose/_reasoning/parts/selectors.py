@@ -69,6 +69,7 @@ class NearAndSure(Checked):
     most: int = 2
     """How many to show, where `k` allows."""
     least_similarity: float = 0.3
+    only_verified: bool = False
     prefers: ClassVar = {"max_demonstration_tokens": 600}
 
     def select(self, question: Question, pool: Candidates, rng: random.Random) -> list[Experience]:
@@ -76,6 +77,8 @@ class NearAndSure(Checked):
         limit = math.inf if self.threshold is None else self.threshold
         is_verified = ranks == VERIFIED_RANK
         verified = pool.where(is_verified).nearest(count, self.least_similarity)
+        if self.only_verified:
+            return verified
         # A rank counts one more dissenter than a short vote had, so it can only narrow the search.
         voted = pool.where(~is_verified & (ranks <= limit + math.log(2)))
         near = voted.nearest(_LOOKED_AT * count, self.least_similarity)
