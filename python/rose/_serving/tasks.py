@@ -32,12 +32,11 @@ class Offer:
 
     def applied_to(self, chat: Chat) -> Rose:
         """A request with instructions, labels or a schema of its own is a task of its own."""
-        own, changes = self.settings, dict[str, Any]()
+        own = self.settings
         form = {"labels": chat.options.labels, "schema": chat.answer_schema()}
-        if form := {name: value for name, value in form.items() if value is not None}:
-            changes |= _NO_FORM | form
+        form = {name: value for name, value in form.items() if value is not None}
         is_as_configured = all(own[name] == value for name, value in form.items())
-        changes = {} if is_as_configured else changes
+        changes: dict[str, Any] = {} if is_as_configured else _NO_FORM | form
         if told := chat.instructions():
             changes["instructions"] = "\n\n".join(filter(None, [own["instructions"], told]))
         task = _OF_A_REQUEST + key_of(self._own, told, None if is_as_configured else form)[:16]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 
 from rose._errors import ModelError
@@ -124,12 +124,11 @@ class Batch:
     def _fits(self, wave: Wave) -> bool:
         if not (self._context and self._running):
             return True
-        waves = [wave, *(running.wave for running in self._running)]
-        return (
-            not any(wave.request.alone for wave in waves)
-            and sum(wave.cells(wave.width) for wave in waves) <= self._context.cells
-            and sum(wave.width + 1 for wave in waves) <= self._context.sequences
-        )
+        waves = self._running_with(wave)
+        return not any(wave.request.alone for wave in waves) and _holds(self._context, waves)
+
+    def _running_with(self, wave: Wave) -> list[Wave]:
+        return [wave, *(running.wave for running in self._running)]
 
     def _start(self, wave: Wave) -> None:
         try:
@@ -177,10 +176,7 @@ class Batch:
         """The idle prompt that is most like the wave's. The others stay only for a later wave."""
         self._idle.sort(key=lambda prompt: prompt.shared_with(wave.chunks))
         prompt = self._idle.pop() if self._idle else None
-        waves = [wave, *(running.wave for running in self._running)]
-        cells = sum(w.cells(w.width) for w in waves) + sum(idle.length for idle in self._idle)
-        sequences = sum(w.width + 1 for w in waves) + len(self._idle)
-        is_roomy = cells <= context.cells and sequences <= context.sequences
+        is_roomy = _holds(context, self._running_with(wave), self._idle)
         if not (is_roomy and prompt and prompt.chunks == wave.chunks):
             while self._idle:
                 context.drop(self._idle.pop().sequence)
@@ -219,3 +215,9 @@ class Batch:
         if self._context:
             self._context.close()
         self._context, self._running, self._idle = None, [], []
+
+
+def _holds(context: Context, waves: Sequence[Wave], idle: Sequence[CachedPrompt] = ()) -> bool:
+    cells = sum(wave.cells(wave.width) for wave in waves) + sum(prompt.length for prompt in idle)
+    sequences = sum(wave.width + 1 for wave in waves) + len(idle)
+    return cells <= context.cells and sequences <= context.sequences
