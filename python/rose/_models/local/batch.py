@@ -11,7 +11,9 @@ from rose._errors import ModelError
 from rose._models.base import Request
 from rose._models.local.choosing import Logits
 from rose._models.local.context import Context, Step
-from rose._models.local.prompts import CachedPrompt, Chunks
+from rose._models.local.prompts import CachedPrompt, CutPrompt
+from rose._models.local.shelf import Shelf
+from rose._models.local.tuning import tuning_for
 from rose._models.local.weights import Weights
 
 Work = Generator[list[Step], Logits, None]
@@ -25,7 +27,7 @@ _GRACE = 0.02
 
 @dataclass(eq=False)
 class Wave:
-    chunks: Chunks
+    prompt: CutPrompt
     request: Request
     width: int
     """How many paths it decodes at once."""
@@ -40,7 +42,7 @@ class Wave:
     is_over: bool = False
 
     def cells(self, paths: int) -> int:
-        return sum(map(len, self.chunks)) + paths * self.longest
+        return sum(map(len, self.prompt.chunks)) + paths * self.longest
 
 
 @dataclass(eq=False)
@@ -57,7 +59,8 @@ class Batch:
 
     def __init__(self, weights: Weights, threads: int) -> None:
         self._weights, self._threads = weights, threads
-        self.chunk = 512 if weights.gpu else 128
+        tuning = tuning_for(weights)
+        self.chunk = tuning.chunk
         self._changed = threading.Condition()
         self._waiting: list[Wave] = []
         self._is_driven = self._is_closed = False
@@ -65,6 +68,7 @@ class Batch:
         self._context: Context | None = None
         self._running: list[_Running] = []
         self._idle: list[CachedPrompt] = []
+        self._shelf = Shelf(tuning.shelf_bytes)
         self._kept_until = 0.0
         self._is_crowded, self._has_memory = False, True
 
@@ -93,6 +97,7 @@ class Batch:
             self._is_closed = True
             self._changed.wait_for(lambda: not self._is_driven)
             self._forget(ModelError("the model is closed"))
+            self._shelf.clear()
 
     def _drive(self, own: Wave) -> None:
         try:
@@ -114,7 +119,7 @@ class Batch:
             if not self._waiting:
                 return None
             wave, grace = self._waiting[0], self._kept_until - time.monotonic()
-            if grace > 0 and not any(prompt.chunks == wave.chunks for prompt in self._idle):
+            if grace > 0 and not any(prompt.chunks == wave.prompt.chunks for prompt in self._idle):
                 self._changed.wait(0 if self._running else grace)
                 return None
             fits = self._fits(wave)
@@ -139,7 +144,7 @@ class Batch:
         free = self._free_sequences(context, prompt.sequence)
         self._running.append(running := _Running(wave, prompt, free[: wave.width]))
         try:
-            logits, wave.read = prompt.become(wave.chunks, context, wave.request)
+            logits, wave.read = prompt.become(wave.prompt, context, self._shelf, wave.request)
             running.work = wave.begin(context, prompt, logits, running.sequences)
             running.steps = next(running.work)
         except Exception as error:
@@ -174,10 +179,10 @@ class Batch:
 
     def _place_for(self, wave: Wave, context: Context) -> CachedPrompt:
         """The idle prompt that is most like the wave's. The others stay only for a later wave."""
-        self._idle.sort(key=lambda prompt: prompt.shared_with(wave.chunks))
+        self._idle.sort(key=lambda prompt: prompt.shared_with(wave.prompt.chunks))
         prompt = self._idle.pop() if self._idle else None
         is_roomy = _holds(context, self._running_with(wave), self._idle)
-        if not (is_roomy and prompt and prompt.chunks == wave.chunks):
+        if not (is_roomy and prompt and prompt.chunks == wave.prompt.chunks):
             while self._idle:
                 context.drop(self._idle.pop().sequence)
         return prompt or CachedPrompt(self._free_sequences(context)[0])

@@ -22,12 +22,13 @@ class Rendered(NamedTuple):
     tokens: list[int]
     stable: int
     """How many of the first tokens any prompt with these instructions has."""
+    lead: int
+    """The same for any that also has this first example."""
 
 
 class ChatFormat:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._last_bare: tuple[str, list[int]] = ("", [])
         vocab = weights.vocab
         bos = llama_cpp.llama_vocab_bos(vocab)
         self._start = [bos] if bos >= 0 and llama_cpp.llama_vocab_get_add_bos(vocab) else []
@@ -50,19 +51,21 @@ class ChatFormat:
 
     def render(self, request: Request) -> Rendered:
         text = self._layout(request)
-        tokens, stable = self._prompt_tokens(text), 0
-        if request.prompt.system:
-            bare = replace(request.prompt, examples=(), history=(), question="")
-            bare_text = self._layout(replace(request, prompt=bare, follow_up=None))
-            if self._last_bare[0] != bare_text:
-                self._last_bare = bare_text, self._prompt_tokens(bare_text)
-            # Less the last few, which depend on how the first question begins.
-            pairs = enumerate(zip(tokens, self._last_bare[1], strict=False))
-            stable = max(next((n for n, (a, b) in pairs if a != b), 0) - 2, 0)
-        return Rendered(text.replace(_SEAM, ""), tokens, stable)
+        tokens = self._prompt_tokens(text)
+        stable = self._shared(request, tokens, examples=0) if request.prompt.system else 0
+        lead = self._shared(request, tokens, examples=1) if request.prompt.examples else stable
+        return Rendered(text.replace(_SEAM, ""), tokens, stable, lead)
 
     def tokens_of(self, text: str) -> tuple[int, ...]:
         return tuple(self._tokens(self._as_text(text)))
+
+    def _shared(self, request: Request, tokens: list[int], examples: int) -> int:
+        bare = replace(request.prompt, examples=request.prompt.examples[:examples])
+        bare = replace(bare, history=(), question="")
+        other = self._prompt_tokens(self._layout(replace(request, prompt=bare, follow_up=None)))
+        pairs = enumerate(zip(tokens, other, strict=False))
+        # Less the last few, which depend on how the next question begins.
+        return max(next((n for n, (a, b) in pairs if a != b), 0) - 2, 0)
 
     def _prompt_tokens(self, text: str) -> list[int]:
         tokens = self._tokens(text)

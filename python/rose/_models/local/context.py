@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +13,10 @@ from numpy.typing import NDArray
 
 from rose._errors import ModelError
 from rose._models.local import log
+from rose._models.local.tuning import tuning_for
 from rose._models.local.weights import Weights
+
+State = ctypes.Array[ctypes.c_uint8]
 
 
 class Step(NamedTuple):
@@ -29,15 +33,18 @@ class Context:
     ) -> None:
         self.cells, self.sequences = cells, sequences
         self._weights = weights  # must outlive the context
-        self._capacity = max(chunk, sequences)
+        tuning = tuning_for(weights)
+        self._pads = tuning.pads_to_four  # with a token in a sequence of its own
+        self._capacity = max(chunk, sequences + self._pads)
         params = llama_cpp.llama_context_default_params()
-        params.n_ctx = cells
+        params.n_ctx = cells + self._pads
         params.n_batch = params.n_ubatch = self._capacity
-        params.n_seq_max = sequences
+        params.n_seq_max = sequences + self._pads
         params.kv_unified = True  # paths share the prompt's cells instead of copying them
         params.n_threads = params.n_threads_batch = threads
         params.no_perf = True
-        params.flash_attn_type = self.flash_attention(weights)
+        params.flash_attn_type = tuning.flash_attention
+        params.type_k = tuning.key_type
         handle = llama_cpp.llama_init_from_model(weights.handle, params)
         if not handle:
             raise ModelError(
@@ -49,12 +56,6 @@ class Context:
         self._batch = llama_cpp.llama_batch_init(self._capacity, 0, 1)
         self.close = weakref.finalize(self, _free, handle, self._batch, weights)
         self.close.atexit = False
-
-    @staticmethod
-    def flash_attention(weights: Weights) -> int:
-        if weights.gpu:
-            return int(llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO)
-        return int(llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED)
 
     def prefill(self, sequence: int, tokens: Sequence[int], start: int) -> NDArray[np.float32]:
         """Append to a sequence, and return the logits after the last token."""
@@ -81,7 +82,13 @@ class Context:
 
     def step(self, steps: Sequence[Step]) -> NDArray[np.float32]:
         """The logits after each token. They are valid until the next call."""
-        return self._decode(steps, range(len(steps)))
+        outputs = range(len(steps))
+        if not (self._pads and len(steps) % 4 == 3 and len(steps) < self._capacity):
+            return self._decode(steps, outputs)
+        try:
+            return self._decode([*steps, Step(steps[0].token, 0, self.sequences)], outputs)
+        finally:
+            llama_cpp.llama_memory_seq_rm(self._memory, self.sequences, -1, -1)
 
     def fork(self, source: int, sequence: int) -> None:
         self._check(source, sequence)
@@ -99,6 +106,24 @@ class Context:
             return length
         self.drop(sequence)
         return 0
+
+    def saved(self, sequence: int, most_bytes: int) -> State | None:
+        """A copy of all that the cache holds for a sequence, unless that is too large."""
+        self._check(sequence)
+        size = llama_cpp.llama_state_seq_get_size(self._handle, sequence)
+        if not 0 < size <= most_bytes:
+            return None
+        state = (ctypes.c_uint8 * size)()
+        copied = llama_cpp.llama_state_seq_get_data(self._handle, state, size, sequence)
+        return state if copied else None
+
+    def restore(self, sequence: int, state: State) -> bool:
+        """Replaces a sequence with one saved for these weights, or empties it if that fails."""
+        self.drop(sequence)
+        if llama_cpp.llama_state_seq_set_data(self._handle, state, len(state), sequence):
+            return True
+        self.drop(sequence)
+        return False
 
     def _check(self, *sequences: int) -> None:
         if not all(0 <= sequence < self.sequences for sequence in sequences):

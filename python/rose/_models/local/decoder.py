@@ -15,7 +15,7 @@ from rose._models.local.chat import Rendered
 from rose._models.local.choosing import Chooser, Fork, Logits, Tokens
 from rose._models.local.context import Context, Step
 from rose._models.local.grammar import grammars
-from rose._models.local.prompts import CachedPrompt, chunks_of
+from rose._models.local.prompts import CachedPrompt, cut
 from rose._models.local.weights import Weights
 
 _MOST_PATHS_AT_ONCE = 64
@@ -64,7 +64,7 @@ class Decoder:
 
         width = min(request.paths, _MOST_PATHS_AT_ONCE)
         widest = min(max(request.paths, request.reserve), _MOST_PATHS_AT_ONCE)
-        chunks = chunks_of(prompt, self._batch.chunk)
+        chunks = cut(prompt, self._batch.chunk)
         self._batch.run(wave := Wave(chunks, request, width, widest, request.max_tokens, work))
         return paths, wave.read
 
@@ -93,7 +93,7 @@ class Decoder:
             yield from ()
 
         width = min(request.paths + request.reserve, _MOST_PATHS_AT_ONCE)
-        chunks = chunks_of(prompt, self._batch.chunk)
+        chunks = cut(prompt, self._batch.chunk)
         self._batch.run(wave := Wave(chunks, request, width, width, longest, work))
         return chosen, wave.read
 

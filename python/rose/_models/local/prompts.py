@@ -3,29 +3,45 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from rose._models.base import Request
 from rose._models.local.chat import Rendered
 from rose._models.local.choosing import Chooser, Logits
 from rose._models.local.context import Context
+from rose._models.local.shelf import Chunks, Shelf
 
-Chunks = list[list[int]]
+# A shorter example saves less than a chunk of its own and a copy cost.
+_SHORTEST_LEAD = 48
 
 
-def chunks_of(prompt: Rendered, size: int) -> Chunks:
+@dataclass(frozen=True)
+class CutPrompt:
     """Only whole chunks are reused, so that the arithmetic, and with it a seed's paths, is the
-    same whatever was asked before. One ends with the instructions, so all of those are.
+    same whatever was asked before. One ends with the instructions, and one with the first example.
     """
-    tokens, stable = prompt.tokens, prompt.stable
-    starts = [*range(0, stable, size), *range(stable, len(tokens), size), len(tokens)]
-    return [tokens[start:end] for start, end in itertools.pairwise(starts)]
+
+    chunks: Chunks
+    lead: Chunks
+    """Those up to the end of the first example, if it is worth shelving."""
+
+
+def cut(prompt: Rendered, size: int) -> CutPrompt:
+    tokens, stable, lead = tuple(prompt.tokens), prompt.stable, prompt.lead
+
+    def chunks(start: int, end: int) -> Chunks:
+        return tuple(tokens[at : min(at + size, end)] for at in range(start, end, size))
+
+    if lead - stable < _SHORTEST_LEAD:
+        return CutPrompt(chunks(0, stable) + chunks(stable, len(tokens)), ())
+    first = chunks(0, stable) + chunks(stable, lead)
+    return CutPrompt(first + chunks(lead, len(tokens)), first)
 
 
 @dataclass(eq=False)
 class CachedPrompt:
     sequence: int
-    chunks: Chunks = field(default_factory=list)
+    chunks: Chunks = ()
     next_logits: Logits | None = None
     chooser: Chooser | None = None
 
@@ -37,18 +53,25 @@ class CachedPrompt:
         pairs = zip(self.chunks, chunks, strict=False)
         return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
-    def become(self, chunks: Chunks, context: Context, request: Request) -> tuple[Logits, int]:
+    def become(
+        self, prompt: CutPrompt, context: Context, shelf: Shelf, request: Request
+    ) -> tuple[Logits, int]:
         """Returns the logits after the new prompt, and how many of its tokens had to be read."""
+        chunks = prompt.chunks
         if self.next_logits is not None and chunks == self.chunks:
             return self.next_logits, 0
         self.chunks = chunks[: self.shared_with(chunks[:-1])]
         self.next_logits = self.chooser = None
-        if not context.rewind(self.sequence, self.length):
-            self.chunks = []
+        if (state := shelf.find(prompt.lead)) and len(self.chunks) < len(prompt.lead):
+            self.chunks = prompt.lead if context.restore(self.sequence, state) else ()
+        elif not context.rewind(self.sequence, self.length):
+            self.chunks = ()
         kept = self.length
         for chunk in chunks[len(self.chunks) :]:
             request.raise_if_abandoned()
             logits = context.prefill(self.sequence, chunk, self.length)
-            self.chunks.append(chunk)
+            self.chunks += (chunk,)
+            if self.chunks == prompt.lead:
+                shelf.add(prompt.lead, context.saved(self.sequence, shelf.most_bytes))
         self.next_logits = logits.copy()
         return self.next_logits, self.length - kept

@@ -74,14 +74,17 @@ class Weights:
         size = llama_cpp.llama_token_to_piece(self.vocab, token, buffer, room, 0, shown)
         return buffer.raw[:size] if size >= 0 else self._render(token, -size)
 
-    def _writes_text(self) -> bool:
-        def metadata(key: str) -> str:
-            value = ctypes.create_string_buffer(128)
-            llama_cpp.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))
-            return value.value.decode(errors="replace")
+    def metadata(self, key: str) -> str:
+        """Empty if the file has none. A key that starts with a dot is the architecture's own."""
+        if key.startswith("."):
+            key = self.metadata("general.architecture") + key
+        value = ctypes.create_string_buffer(128)
+        llama_cpp.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))
+        return value.value.decode(errors="replace")
 
-        causal = metadata(f"{metadata('general.architecture')}.attention.causal") != "false"
-        has_tokenizer = metadata("tokenizer.ggml.model") not in ("none", "no_vocab")
+    def _writes_text(self) -> bool:
+        causal = self.metadata(".attention.causal") != "false"
+        has_tokenizer = self.metadata("tokenizer.ggml.model") not in ("none", "no_vocab")
         return causal and has_tokenizer and not llama_cpp.llama_model_has_encoder(self.handle)
 
     def _describe_gpu(self, gpu_layers: int | None) -> str:
