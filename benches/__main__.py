@@ -7,7 +7,7 @@ import importlib
 from pathlib import Path
 
 _NEEDS_DATA = ["selection", "extraction", "accuracy", "stopping", "strong_votes", "abstention"]
-_NEEDS_DATA += ["labelling"]
+_NEEDS_DATA += ["labelling", "models", "held_out"]
 _ALL = [
     *_NEEDS_DATA,
     "footprint",
@@ -17,7 +17,6 @@ _ALL = [
     "sampling",
     "batching",
     "quantization",
-    "waves",
     "bounded",
     "serving",
 ]

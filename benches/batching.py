@@ -10,7 +10,7 @@ from typing import Any
 
 from benches.native import VARIABLE, native_server
 from benches.page import hardware, publish, table
-from benches.recorded import own_run
+from benches.recorded import ADDSUB
 from rose import LocalModel, OpenAIModel, Rose
 from rose._models.base import Model, Usage
 from rose._models.local.files import find_gguf
@@ -48,7 +48,7 @@ def run(_: Path) -> None:
 
 
 def _recorded_answers() -> list[dict[str, Any]]:
-    with own_run() as (plan, journal):
+    with ADDSUB.opened() as (plan, journal):
         records = list(plan.streams(plan.datasets[0])[-1].records(journal))
     return [{key: row[key] for key in ("question", "rationale", "answer")} for row in records]
 

@@ -1,4 +1,4 @@
-"""Votes that real models gave: our own AddSub run, which is kept compressed, and public ones."""
+"""Votes that real models gave: our own runs, which are kept compressed, and public ones."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from rose import extract_answer
+from rose._evaluation.datasets import Dataset
 from rose._evaluation.grading import is_right
 from rose._evaluation.plan import JOURNAL_NAME, Plan
 from rose._evaluation.released import EVALUATION_1
@@ -20,8 +21,7 @@ from rose._files.atomic import replacing
 from rose._pool.experience import count_steps
 from rose._runs.journal import Journal
 
-ARCHIVE = Path(__file__).parent / "records" / "addsub.sql.xz"
-FOLDER = ARCHIVE.with_name("addsub")
+RECORDS = Path(__file__).parent / "records"
 # Without the embeddings, which are large and quick to make again.
 _PACKED = {
     "notes": "SELECT quote(key), quote(value) FROM notes",
@@ -44,46 +44,68 @@ def winner(answers: Sequence[str | None]) -> str | None:
     return next((answer for answer, _ in Counter(filter(None, answers)).most_common(1)), None)
 
 
-def unpack() -> None:
-    """Adds to what the folder has, so that neither loses a record."""
-    FOLDER.mkdir(exist_ok=True)
-    Journal(FOLDER / JOURNAL_NAME, EVALUATION_1).close()
-    with contextlib.closing(sqlite3.connect(FOLDER / JOURNAL_NAME, timeout=60)) as connection:
-        connection.executescript(lzma.decompress(ARCHIVE.read_bytes()).decode())
+@dataclass(frozen=True)
+class Archive:
+    """An evaluation's folder, and the file that carries it from one clone to the next."""
+
+    folder: Path
+
+    def unpack(self) -> None:
+        """Adds to what the folder has, so that neither loses a record."""
+        self.folder.mkdir(exist_ok=True)
+        self._journal().close()
+        if self._file.exists():
+            with self._connected() as connection:
+                connection.executescript(lzma.decompress(self._file.read_bytes()).decode())
+
+    def pack(self) -> None:
+        with self._connected() as connection:
+            rows = [
+                f"INSERT OR IGNORE INTO {table} VALUES ({', '.join(values)});"
+                for table, query in _PACKED.items()
+                for values in connection.execute(query)
+            ]
+        with replacing(self._file) as stream:
+            stream.write(lzma.compress("\n".join(["BEGIN;", *rows, "COMMIT;"]).encode()))
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[tuple[Plan, Journal]]:
+        """The questions that every method has answered."""
+        self.unpack()
+        with contextlib.closing(self._journal()) as journal:
+            plan, answered = Plan.last_in(journal), set(journal.keys())
+            datasets = [
+                dataset.part(0, None, min(s.done(answered) for s in plan.streams(dataset)))
+                for dataset in plan.datasets
+            ]
+            yield replace(plan, datasets=datasets), journal
+
+    @property
+    def _file(self) -> Path:
+        return self.folder.with_suffix(".sql.xz")
+
+    def _journal(self) -> Journal:
+        return Journal(self.folder / JOURNAL_NAME, EVALUATION_1)
+
+    def _connected(self) -> contextlib.closing[sqlite3.Connection]:
+        return contextlib.closing(sqlite3.connect(self.folder / JOURNAL_NAME, timeout=60))
 
 
-def pack() -> None:
-    with contextlib.closing(sqlite3.connect(FOLDER / JOURNAL_NAME, timeout=60)) as connection:
-        rows = [
-            f"INSERT OR IGNORE INTO {table} VALUES ({', '.join(values)});"
-            for table, query in _PACKED.items()
-            for values in connection.execute(query)
-        ]
-    with replacing(ARCHIVE) as stream:
-        stream.write(lzma.compress("\n".join(["BEGIN;", *rows, "COMMIT;"]).encode()))
-
-
-@contextlib.contextmanager
-def own_run() -> Iterator[tuple[Plan, Journal]]:
-    """The questions that every method has answered."""
-    unpack()
-    with contextlib.closing(Journal(FOLDER / JOURNAL_NAME, EVALUATION_1)) as journal:
-        plan, answered = Plan.last_in(journal), set(journal.keys())
-        (dataset,) = plan.datasets
-        done = min(stream.done(answered) for stream in plan.streams(dataset))
-        yield replace(plan, datasets=[dataset.part(0, None, done)]), journal
+ADDSUB, HELD_OUT = Archive(RECORDS / "addsub"), Archive(RECORDS / "held_out")
 
 
 def own_votes() -> list[Vote]:
-    """Those of `zero-shot-sc`."""
-    votes = []
-    with own_run() as (plan, journal):
-        (dataset,) = plan.datasets
-        records = plan.streams(dataset)[0].records(journal)
-        for question, gold, record in zip(dataset.questions, dataset.golds, records, strict=True):
-            answers = [*Counter(record["votes"]).elements(), *[None] * record["unreadable"]]
-            right = {a for a in record["votes"] if is_right(a, "number", gold, question)}
-            votes.append(Vote(question.text, answers, right, round(record["complexity"])))
+    """Those of `zero-shot-sc` on AddSub."""
+    with ADDSUB.opened() as (plan, journal):
+        return plain_votes(plan, plan.datasets[0], journal)
+
+
+def plain_votes(plan: Plan, dataset: Dataset, journal: Journal) -> list[Vote]:
+    votes, records = [], plan.streams(dataset)[0].records(journal)
+    for question, gold, record in zip(dataset.questions, dataset.golds, records, strict=True):
+        answers = [*Counter(record["votes"]).elements(), *[None] * record["unreadable"]]
+        right = {a for a in record["votes"] if is_right(a, record["answer_type"], gold, question)}
+        votes.append(Vote(question.text, answers, right, round(record["complexity"])))
     return votes
 
 

@@ -1,0 +1,59 @@
+"""The candidates for the default model and weights, by their answers to the development set."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from pathlib import Path
+
+from benches.page import hardware, publish, table
+from rose import LocalModel, Result, Rose
+from rose._evaluation import datasets, statistics
+from rose._evaluation.grading import is_right
+from rose._files.columns import Layout
+from rose._models.local.model import DEFAULT_MODEL
+from rose._question import Question
+
+_CANDIDATES = [(DEFAULT_MODEL, None), (DEFAULT_MODEL, "Q8_0"), ("HuggingFaceTB/SmolLM3-3B", None)]
+_QUESTIONS, _JOBS = 60, 16
+
+
+def run(data: Path) -> None:
+    addsub = datasets.load("addsub", data, Layout(), None).part(20, 0, _QUESTIONS)
+    rows, default = [], None
+    for name, quantization in _CANDIDATES:
+        results, seconds = _answers(name, quantization, addsub.questions)
+        right = [
+            is_right(result.answer, "number", gold, question)
+            for result, gold, question in zip(results, addsub.golds, addsub.questions, strict=True)
+        ]
+        default = default or right
+        gain = statistics.paired([a - b for a, b in zip(right, default, strict=True)])
+        low, high = statistics.wilson(sum(right), _QUESTIONS)
+        points = [f"{100 * share:+.1f}" for share in (gain["difference"], *gain["interval"])]
+        rows.append(
+            [
+                f"{name.partition('/')[2]}, {quantization or 'Q4_0'}",
+                f"{sum(right) / _QUESTIONS:.1%} ({100 * low:.1f} to {100 * high:.1f})",
+                "" if right is default else "{} ({} to {})".format(*points),
+                f"{sum(result.usage.completion_tokens for result in results) / _QUESTIONS:.0f}",
+                f"{seconds / _QUESTIONS:.1f}",
+            ]
+        )
+        print(rows[-1], flush=True)
+    header = ["weights", "accuracy", "against the default", "tokens written", "seconds"]
+    about = f"One greedy path for each of {_QUESTIONS} AddSub questions, {_JOBS} at once. "
+    publish("models.md", "models", table(header, rows), about + hardware("llama-cpp-python"))
+
+
+def _answers(
+    name: str, quantization: str | None, questions: list[Question]
+) -> tuple[list[Result], float]:
+    asked = [{"question": question.text, "answer_type": "number"} for question in questions]
+    with (
+        contextlib.closing(LocalModel(name, quantization=quantization)) as model,
+        Rose(model, method="zero-shot", temperature=0) as reasoner,
+    ):
+        start = time.perf_counter()
+        results = list(reasoner.stream(asked, jobs=_JOBS))
+        return results, time.perf_counter() - start
