@@ -19,6 +19,6 @@ def native_program() -> str:
 
 
 def native_server(gguf: Path, slots: int, cells: int) -> AbstractContextManager[str]:
-    # On a CPU, flash attention slows a step of many paths in the server as it does in rose.
-    flags = ["-np", slots, "-c", cells, "--kv-unified", "-fa", "off", "-t", _default_threads()]
+    tuned = ["-fa", "off", "-ctk", "q8_0"]  # as rose is on a CPU, where both are faster
+    flags = ["-np", slots, "-c", cells, "--kv-unified", *tuned, "-t", _default_threads()]
     return llama_server(gguf, *flags, program=native_program())

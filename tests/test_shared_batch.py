@@ -67,6 +67,15 @@ def test_votes_in_company_keep_their_prompts_between_waves(model, monkeypatch):
     assert together(vote, [10, 20, 30, 40]) == [0] * 4
 
 
+def test_a_steady_stream_that_outgrows_the_cache_makes_it_grow(widths):
+    with contextlib.closing(LocalModel(small_model())) as fresh:
+        fresh.sample(replace(counting(5, 2), paths=5))  # leaves room for two questions
+        requests = [counting(n, 12 + 5 * (n % 3)) for n in range(10, 18)]
+        widths.clear()
+        together(fresh.sample, requests)
+    assert max(widths) > 8
+
+
 def test_more_questions_than_the_cache_holds_wait_and_a_failure_stays_alone(model):
     (cancelled := threading.Event()).set()
     requests = [replace(counting(n, 3), paths=30) for n in range(10, 15)]

@@ -129,8 +129,15 @@ class Batch:
     def _fits(self, wave: Wave) -> bool:
         if not (self._context and self._running):
             return True
+        # Only an empty cache can grow, and a steady stream would never leave it empty.
+        if self._wants_sharing and self._context.sequences < _SHARED_SEQUENCES:
+            return False
         waves = self._running_with(wave)
         return not any(wave.request.alone for wave in waves) and _holds(self._context, waves)
+
+    @property
+    def _wants_sharing(self) -> bool:
+        return self._is_crowded and self._has_memory
 
     def _running_with(self, wave: Wave) -> list[Wave]:
         return [wave, *(running.wave for running in self._running)]
@@ -195,7 +202,7 @@ class Batch:
 
     def _room_for(self, wave: Wave) -> Context:
         cells, sequences = wave.cells(wave.widest), wave.widest + 1
-        if self._is_crowded and self._has_memory:
+        if self._wants_sharing:
             try:
                 return self._grown(max(cells, _SHARED_CELLS), max(sequences, _SHARED_SEQUENCES))
             except ModelError:

@@ -21,7 +21,7 @@ class Rendered(NamedTuple):
     text: str
     tokens: list[int]
     stable: int
-    """How many of the first tokens any prompt with these instructions has."""
+    """How many first tokens any prompt with these instructions, or the template's own, has."""
     lead: int
     """The same for any that also has this first example."""
 
@@ -52,7 +52,7 @@ class ChatFormat:
     def render(self, request: Request) -> Rendered:
         text = self._layout(request)
         tokens = self._prompt_tokens(text)
-        stable = self._shared(request, tokens, examples=0) if request.prompt.system else 0
+        stable = self._shared(request, tokens, examples=0)
         lead = self._shared(request, tokens, examples=1) if request.prompt.examples else stable
         return Rendered(text.replace(_SEAM, ""), tokens, stable, lead)
 
