@@ -25,7 +25,7 @@ _THRESHOLDS = (None, 0.5, 0.8)
 
 def run(data: Path) -> None:
     dates = public_votes(data / "outputs" / "date_sampled10.jsonl")
-    sets = {"Dates, GPT-3.5": dates, "AddSub, default model": own_votes()}
+    sets = {"Dates, GPT-3.5": dates, "AddSub, SmolLM2-1.7B": own_votes()}
     embed = functools.cache(embedder_from(DEFAULT_EMBEDDER).vector)
     rows = [
         [name, len(votes), least or "none", *_young_pool(votes, embed, least)]

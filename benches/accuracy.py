@@ -8,7 +8,7 @@ from pathlib import Path
 import rose
 from benches.comparison import PATHS, at_equal_tokens, table_of
 from benches.page import publish
-from benches.recorded import ADDSUB, own_votes
+from benches.recorded import ADDSUB, SMOLLM2, own_votes
 from rose._evaluation import wording
 from rose._evaluation.report import build_report
 
@@ -18,6 +18,7 @@ def run(data: Path) -> None:
     with contextlib.suppress(KeyboardInterrupt):
         rose.evaluate(
             "addsub",
+            model=SMOLLM2,
             methods=["zero-shot-sc", "auto"],
             paths=PATHS,
             data_dir=data,

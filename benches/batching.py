@@ -10,18 +10,17 @@ from typing import Any
 
 from benches.native import VARIABLE, native_server
 from benches.page import hardware, publish, table
-from benches.recorded import ADDSUB
+from benches.recorded import ADDSUB, SMOLLM2
 from rose import LocalModel, OpenAIModel, Rose
 from rose._models.base import Model, Usage
 from rose._models.local.files import find_gguf
-from rose._models.local.model import DEFAULT_MODEL
 
 _QUESTIONS, _JOBS, _PATHS = 12, 4, 10
 _SLOTS, _CELLS = 16, 10_240
 
 
 def run(_: Path) -> None:
-    gguf, rows = find_gguf(DEFAULT_MODEL, None), _recorded_answers()
+    gguf, rows = find_gguf(SMOLLM2, None), _recorded_answers()
     runs = {}
     for name, jobs in {"serial": 1, f"`jobs={_JOBS}`": _JOBS}.items():
         with contextlib.closing(LocalModel(gguf)) as local:

@@ -14,7 +14,7 @@ from unittest import mock
 import rose
 from benches.comparison import PATHS, Result, at_equal_tokens, table_of
 from benches.page import publish
-from benches.recorded import HELD_OUT, plain_votes
+from benches.recorded import HELD_OUT, SMOLLM2, plain_votes
 from rose._evaluation import wording
 from rose._evaluation.report import build_report
 from rose._files.atomic import replacing
@@ -29,7 +29,8 @@ _SECONDS = HELD_OUT.folder.with_suffix(".seconds.json")
 def run(data: Path) -> None:
     """The methods take short turns, so that a machine's slow spell costs each of them alike."""
     HELD_OUT.unpack()
-    with contextlib.closing(rose.LocalModel()) as model, contextlib.suppress(KeyboardInterrupt):
+    model = rose.LocalModel(SMOLLM2)
+    with contextlib.closing(model), contextlib.suppress(KeyboardInterrupt):
         evaluate = partial(
             rose.evaluate,
             model=model,

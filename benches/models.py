@@ -7,41 +7,41 @@ import time
 from pathlib import Path
 
 from benches.page import hardware, publish, table
+from benches.recorded import SMOLLM2
 from rose import LocalModel, Result, Rose
 from rose._evaluation import datasets, statistics
 from rose._evaluation.grading import is_right
 from rose._files.columns import Layout
-from rose._models.local.model import DEFAULT_MODEL
 from rose._question import Question
 
-_CANDIDATES = [(DEFAULT_MODEL, None), (DEFAULT_MODEL, "Q8_0"), ("HuggingFaceTB/SmolLM3-3B", None)]
+_CANDIDATES = [(SMOLLM2, None), (SMOLLM2, "Q8_0"), ("HuggingFaceTB/SmolLM3-3B", None)]
 _QUESTIONS, _JOBS = 60, 16
 
 
 def run(data: Path) -> None:
     addsub = datasets.load("addsub", data, Layout(), None).part(20, 0, _QUESTIONS)
-    rows, default = [], None
+    rows, first = [], None
     for name, quantization in _CANDIDATES:
         results, seconds = _answers(name, quantization, addsub.questions)
         right = [
             is_right(result.answer, "number", gold, question)
             for result, gold, question in zip(results, addsub.golds, addsub.questions, strict=True)
         ]
-        default = default or right
-        gain = statistics.paired([a - b for a, b in zip(right, default, strict=True)])
+        first = first or right
+        gain = statistics.paired([a - b for a, b in zip(right, first, strict=True)])
         low, high = statistics.wilson(sum(right), _QUESTIONS)
         points = [f"{100 * share:+.1f}" for share in (gain["difference"], *gain["interval"])]
         rows.append(
             [
                 f"{name.partition('/')[2]}, {quantization or 'Q4_0'}",
                 f"{sum(right) / _QUESTIONS:.1%} ({100 * low:.1f} to {100 * high:.1f})",
-                "" if right is default else "{} ({} to {})".format(*points),
+                "" if right is first else "{} ({} to {})".format(*points),
                 f"{sum(result.usage.completion_tokens for result in results) / _QUESTIONS:.0f}",
                 f"{seconds / _QUESTIONS:.1f}",
             ]
         )
         print(rows[-1], flush=True)
-    header = ["weights", "accuracy", "against the default", "tokens written", "seconds"]
+    header = ["weights", "accuracy", "against the first", "tokens written", "seconds"]
     about = f"One greedy path for each of {_QUESTIONS} AddSub questions, {_JOBS} at once. "
     publish("models.md", "models", table(header, rows), about + hardware("llama-cpp-python"))
 

@@ -1,4 +1,4 @@
-"""What each quantisation of the default model costs in fidelity, and gains in speed."""
+"""What each quantisation of a model costs in fidelity, and gains in speed."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from benches.page import ROOT, hardware, publish, table
 from benches.prompts import PATHS, request_of
+from benches.recorded import SMOLLM2
 from rose._models.local.chat import ChatFormat
 from rose._models.local.context import Context, Step
 from rose._models.local.files import find_gguf
-from rose._models.local.model import DEFAULT_MODEL, _default_threads
+from rose._models.local.model import _default_threads
 from rose._models.local.weights import Weights
 
 _TYPES = ("F16", "Q8_0", "Q4_K_M", "Q4_0")
@@ -24,7 +25,7 @@ _CHUNK, _PROMPT, _STEPS = 128, 800, 16
 def run(_: Path) -> None:
     rows, exact = [], None
     for name in _TYPES:
-        gguf = find_gguf(DEFAULT_MODEL, name)
+        gguf = find_gguf(SMOLLM2, name)
         with closing(Weights(gguf)) as weights:
             reading, writing = _speeds(weights)
             found = _log_probabilities(weights)

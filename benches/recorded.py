@@ -21,6 +21,8 @@ from rose._files.atomic import replacing
 from rose._pool.experience import count_steps
 from rose._runs.journal import Journal
 
+SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+"""What `auto` was developed on. Every recorded run and every timing uses it."""
 RECORDS = Path(__file__).parent / "records"
 # Without the embeddings, which are large and quick to make again.
 _PACKED = {

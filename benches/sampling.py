@@ -15,11 +15,12 @@ import openai
 from benches.native import native_program, native_server
 from benches.page import hardware, publish, table
 from benches.prompts import MAX_TOKENS, PATHS, request_of
+from benches.recorded import SMOLLM2
 from rose import LocalModel, Sampling
 from rose._models.base import Request
 from rose._models.local.chat import ChatFormat
 from rose._models.local.files import find_gguf
-from rose._models.local.model import DEFAULT_MODEL, _default_threads
+from rose._models.local.model import _default_threads
 from rose._models.local.weights import Weights
 
 _LENGTHS = (800, 1800)
@@ -40,7 +41,7 @@ class Tally:
 
 def run(_: Path) -> None:
     build = _version(native_program())
-    gguf = find_gguf(DEFAULT_MODEL, None)
+    gguf = find_gguf(SMOLLM2, None)
     chat = ChatFormat(Weights(gguf))
     rows = []
     for length in _LENGTHS:

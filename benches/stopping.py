@@ -25,7 +25,7 @@ def run(data: Path) -> None:
         "Dates, GPT-3.5, held-out half": dates[1::2],
         "Dates, GPT-3.5, the half tuned on": dates[::2],
         "AddSub's split votes, GPT-3.5": public_votes(data / "outputs" / "addsub_sampled10.jsonl"),
-        "AddSub, default model, `zero-shot-sc`": own_votes(),
+        "AddSub, SmolLM2-1.7B, `zero-shot-sc`": own_votes(),
     }
     header = ["votes", "questions", "full vote's accuracy"]
     header += ["plain rule: paths", "points", "rose: paths", "points (95% interval)"]

@@ -61,7 +61,7 @@ def build_app(
     @app.get("/metrics")
     async def metrics(request: Request) -> Response:
         authorise(request, api_key)
-        if "pool" not in await readiness.failing():
+        if not await readiness.failing("pool"):
             for name, offer in offers.items():
                 monitor.pool_size.labels(name).set(
                     await run_in_threadpool(len, offer.reasoner.pool)

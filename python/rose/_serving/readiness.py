@@ -26,14 +26,15 @@ class Readiness:
                 self._checks[name] = partial(part.client.require_up, _PATIENCE)
         self._latest: dict[str, tuple[float, asyncio.Future[bool]]] = {}
 
-    async def failing(self) -> list[str]:
+    async def failing(self, *only: str) -> list[str]:
         """A check that hangs is waited for again, and not started again."""
-        for name, check in self._checks.items():
+        names = only or self._checks
+        for name in names:
             started, work = self._latest.get(name, (0, None))
             if not work or (work.done() and time.monotonic() > started + _SECONDS_A_RESULT_HOLDS):
-                work = asyncio.wrap_future(in_background(partial(_passes, check)))
+                work = asyncio.wrap_future(in_background(partial(_passes, self._checks[name])))
                 self._latest[name] = time.monotonic(), work
-        works = {name: work for name, (_, work) in self._latest.items()}
+        works = {name: self._latest[name][1] for name in names}
         await asyncio.wait(works.values(), timeout=_PATIENCE)
         return [name for name, work in works.items() if not (work.done() and work.result())]
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rose._models.local.chat import Rendered
     from rose._models.local.choosing import Fork
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 _HONOURED = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "thinking")
 # With no example, a small model begins a sentence, and its odds on a bare label are mostly noise.
 _LEAD_IN, _LEAD_OUT = 'The label that fits this message best is "', '".'
