@@ -9,7 +9,7 @@ from pathlib import Path
 from benches.page import hardware, publish, table
 from benches.recorded import SMOLLM2
 from rose import LocalModel, Result, Rose
-from rose._evaluation import datasets, statistics
+from rose._evaluation import datasets, statistics, wording
 from rose._evaluation.grading import is_right
 from rose._files.columns import Layout
 from rose._question import Question
@@ -29,13 +29,12 @@ def run(data: Path) -> None:
         ]
         first = first or right
         gain = statistics.paired([a - b for a, b in zip(right, first, strict=True)])
-        low, high = statistics.wilson(sum(right), _QUESTIONS)
-        points = [f"{100 * share:+.1f}" for share in (gain["difference"], *gain["interval"])]
+        interval = statistics.wilson(sum(right), _QUESTIONS)
         rows.append(
             [
                 f"{name.partition('/')[2]}, {quantization or 'Q4_0'}",
-                f"{sum(right) / _QUESTIONS:.1%} ({100 * low:.1f} to {100 * high:.1f})",
-                "" if right is first else "{} ({} to {})".format(*points),
+                wording.with_interval(sum(right) / _QUESTIONS, interval),
+                "" if right is first else wording.difference(gain),
                 f"{sum(result.usage.completion_tokens for result in results) / _QUESTIONS:.0f}",
                 f"{seconds / _QUESTIONS:.1f}",
             ]

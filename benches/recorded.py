@@ -22,7 +22,7 @@ from rose._pool.experience import count_steps
 from rose._runs.journal import Journal
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-"""What `auto` was developed on. Every recorded run and every timing uses it."""
+"""What `auto` was developed on. The archived runs and the speed tables use it."""
 RECORDS = Path(__file__).parent / "records"
 # Without the embeddings, which are large and quick to make again.
 _PACKED = {

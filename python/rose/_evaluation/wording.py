@@ -15,16 +15,22 @@ def percent(share: float | None) -> str:
     return "" if share is None else f"{100 * share:.1f}%"
 
 
+def with_interval(share: float, interval: Sequence[float]) -> str:
+    return f"{percent(share)} {_span(interval)}"
+
+
+def difference(versus: dict[str, Any]) -> str:
+    return f"{100 * versus['difference']:+.1f} {_span(versus['interval'], '+')}"
+
+
 def summary_row(result: dict[str, Any]) -> Row:
     versus, about = result["against_baseline"], "~" * result["tokens_estimated"]
     return {
         "set": result["dataset"],
         "method": result["label"],
         "questions": f"{result['questions']:,}" + ("" if result["finished"] else " so far"),
-        "accuracy": f"{percent(result['accuracy'])} {_span(result['interval'])}",
-        "difference": (
-            f"{100 * versus['difference']:+.1f} {_span(versus['interval'], '+')}" if versus else ""
-        ),
+        "accuracy": with_interval(result["accuracy"], result["interval"]),
+        "difference": difference(versus) if versus else "",
         "verdict": versus["verdict"] if versus else "",
         "prompt tokens": f"{about}{result['prompt_tokens']:,.0f}",
         "completion tokens": f"{about}{result['completion_tokens']:,.0f}",
@@ -47,8 +53,8 @@ def detail_row(result: dict[str, Any]) -> Row:
         "wrong demonstrations": percent(result["wrong_demonstrations"]),
         "abstained": percent(result["abstained"] or None),
         "feedback": percent(result["feedback"] or None),
-        "from memory": f"{percent(skipped['share'])}, {percent(skipped['accuracy'])} "
-        f"{_span(skipped['interval'])} right"
+        "from memory": f"{percent(skipped['share'])}, "
+        f"{with_interval(skipped['accuracy'], skipped['interval'])} right"
         if (skipped := result["from_memory"]) and result["model"] != NO_MODEL
         else "",
         "over orders": "" if deviation is None else spread,
@@ -91,7 +97,7 @@ def advice(result: dict[str, Any], target: float) -> str | None:
         return f"{chosen} No held-out answer is that confident."
     return (
         f"{chosen} It keeps {percent(check['coverage'])} of the held-out answers, and "
-        f"{percent(check['accuracy'])} {_span(check['interval'])} of those {check['answers']:,} "
+        f"{with_interval(check['accuracy'], check['interval'])} of those {check['answers']:,} "
         "are right."
     )
 

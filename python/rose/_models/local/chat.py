@@ -29,6 +29,7 @@ class Rendered(NamedTuple):
 class ChatFormat:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
+        self._last_bare: dict[int, tuple[str, list[int]]] = {}  # by its number of examples
         vocab = weights.vocab
         bos = llama_cpp.llama_vocab_bos(vocab)
         self._start = [bos] if bos >= 0 and llama_cpp.llama_vocab_get_add_bos(vocab) else []
@@ -62,8 +63,10 @@ class ChatFormat:
     def _shared(self, request: Request, tokens: list[int], examples: int) -> int:
         bare = replace(request.prompt, examples=request.prompt.examples[:examples])
         bare = replace(bare, history=(), question="")
-        other = self._prompt_tokens(self._layout(replace(request, prompt=bare, follow_up=None)))
-        pairs = enumerate(zip(tokens, other, strict=False))
+        text = self._layout(replace(request, prompt=bare, follow_up=None))
+        if examples not in self._last_bare or self._last_bare[examples][0] != text:
+            self._last_bare[examples] = text, self._prompt_tokens(text)
+        pairs = enumerate(zip(tokens, self._last_bare[examples][1], strict=False))
         # Less the last few, which depend on how the next question begins.
         return max(next((n for n, (a, b) in pairs if a != b), 0) - 2, 0)
 

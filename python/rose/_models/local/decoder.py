@@ -64,8 +64,8 @@ class Decoder:
 
         width = min(request.paths, _MOST_PATHS_AT_ONCE)
         widest = min(max(request.paths, request.reserve), _MOST_PATHS_AT_ONCE)
-        chunks = cut(prompt, self._batch.chunk)
-        self._batch.run(wave := Wave(chunks, request, width, widest, request.max_tokens, work))
+        pieces = cut(prompt, self._batch.chunk)
+        self._batch.run(wave := Wave(pieces, request, width, widest, request.max_tokens, work))
         return paths, wave.read
 
     def choose(
@@ -93,8 +93,8 @@ class Decoder:
             yield from ()
 
         width = min(request.paths + request.reserve, _MOST_PATHS_AT_ONCE)
-        chunks = cut(prompt, self._batch.chunk)
-        self._batch.run(wave := Wave(chunks, request, width, width, longest, work))
+        pieces = cut(prompt, self._batch.chunk)
+        self._batch.run(wave := Wave(pieces, request, width, width, longest, work))
         return chosen, wave.read
 
     def close(self) -> None:
