@@ -7,6 +7,7 @@ import itertools
 import json
 import time
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -46,6 +47,7 @@ def run(data: Path) -> None:
                 with _timing(model, f"{name} {method} {limit}"):
                     evaluate(name, methods=[method], baseline=method, limit=limit)
             evaluate(list(_SETS), methods=_METHODS, baseline=_METHODS[0], limit=limit)
+            HELD_OUT.pack()
             _publish()
     HELD_OUT.pack()
 
@@ -70,7 +72,10 @@ def _seconds() -> Counter[str]:
 
 def _publish() -> None:
     with HELD_OUT.opened() as (plan, journal):
-        results = build_report(plan, journal, target_accuracy=0.9)[0]["results"]
+        against_rose = replace(plan, variants=[replace(v, baseline="rose") for v in plan.variants])
+        results, versus = (
+            build_report(p, journal, 0.9)[0]["results"] for p in (plan, against_rose)
+        )
         votes = {dataset.name: plain_votes(plan, dataset, journal) for dataset in plan.datasets}
     of = {(result["dataset"], result["method"]): result for result in results}
     publish(
@@ -78,6 +83,9 @@ def _publish() -> None:
         "held_out",
         table_of(results, wording.summary_row),
         table_of(results, _with_seconds),
+        " ".join(
+            _beside_rose(r, of[r["dataset"], "rose"]) for r in versus if r["method"] == "auto"
+        ),
         " ".join(at_equal_tokens(of[s, _METHODS[0]], of[s, "auto"], votes[s]) for s in _SETS),
     )
 
@@ -86,3 +94,11 @@ def _with_seconds(result: Result) -> wording.Row:
     seconds, count = _seconds(), result["questions"]
     total = sum(seconds[f"{result['dataset']} {result['method']} {n + 1}"] for n in range(count))
     return wording.detail_row(result) | {"seconds": f"{total / count:.0f}"}
+
+
+def _beside_rose(auto: Result, papers: Result) -> str:
+    ours, theirs = (r["prompt_tokens"] + r["completion_tokens"] for r in (auto, papers))
+    return (
+        f"On {auto['dataset']}, `auto` uses {ours / theirs:.0%} of `rose`'s tokens, and differs "
+        f"from it by {wording.difference(auto['against_baseline'])} points."
+    )
