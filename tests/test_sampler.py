@@ -44,10 +44,22 @@ def test_filters_keep_what_those_of_transformers_keep(filters):
     np.testing.assert_allclose(counts, 2000 * scores.softmax(1)[0], atol=1.01)
 
 
-def test_an_impossible_token_is_never_drawn():
+@pytest.mark.parametrize("top_k", [1, 5, 40, 41])
+def test_top_k_keeps_each_rows_own_likeliest_of_a_large_vocabulary(top_k):
+    rng = np.random.default_rng(2)
+    logits = rng.normal(scale=2, size=(200, 10_000)).astype(np.float32)
+    logits[::2, 500:520] += 6  # the likeliest may all be in one block
+    chances, kept = rng.random(200), np.sort(np.argsort(logits)[:, -top_k:])
+    ends = np.exp(np.take_along_axis(logits, kept, axis=1).astype(float)).cumsum(axis=1)
+    places = (ends <= chances[:, None] * ends[:, -1:]).sum(axis=1)
+    assert draw(logits, Sampling(top_k=top_k), chances) == kept[range(200), places].tolist()
+
+
+@pytest.mark.parametrize("top_k", [None, 2])
+def test_an_impossible_token_is_never_drawn(top_k):
     logits = np.full((2, 600), -np.inf, np.float32)
     logits[:, 300] = 1
-    assert draw(logits, Sampling(), np.array([0, np.nextafter(1, 0)])) == [300, 300]
+    assert draw(logits, Sampling(top_k=top_k), np.array([0, np.nextafter(1, 0)])) == [300, 300]
 
 
 def test_temperature_zero_is_greedy_and_nan_is_an_error():

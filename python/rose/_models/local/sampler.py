@@ -17,14 +17,30 @@ def draw(
 ) -> list[int]:
     """The token at each row's `chances` (in [0, 1)) of cumulative probability.
 
-    Overwrites `logits`. A running sum over a whole vocabulary is slow, so this finds the block of
-    tokens first and the token within it second.
+    May overwrite `logits`. On a GPU, a few passes over the whole vocabulary would take longer than
+    the model's step, so this works by blocks of tokens.
     """
-    peaks = logits.max(axis=1, keepdims=True)
+    block_peaks = np.maximum.reduceat(logits, np.arange(0, logits.shape[1], _BLOCK), axis=1)
+    peaks = block_peaks.max(axis=1, keepdims=True)
     if not np.isfinite(peaks).all():
         raise ModelError("the model's output is not finite: its weights may be damaged")
     if sampling.temperature is not None and sampling.temperature < _COLDEST:
         return [int(token) for token in logits.argmax(axis=1)]
+    if not sampling.top_k or sampling.top_k > block_peaks.shape[1]:
+        return _draw_among(logits, peaks, sampling, chances)
+    # Each of `top_k` blocks has a token this high, so no lower one is kept.
+    floors = np.partition(block_peaks, -sampling.top_k)[:, [-sampling.top_k]]
+    contenders = np.flatnonzero((logits >= floors).any(axis=0))
+    drawn = _draw_among(logits.take(contenders, axis=1), peaks, sampling, chances)
+    return [int(contenders[place]) for place in drawn]
+
+
+def _draw_among(
+    logits: NDArray[np.float32],
+    peaks: NDArray[np.float32],
+    sampling: Sampling,
+    chances: NDArray[np.float64],
+) -> list[int]:
     logits -= peaks
     if sampling.temperature not in (None, 1):
         logits /= sampling.temperature
