@@ -54,22 +54,29 @@ def test_a_gated_repository_says_how_to_get_access(monkeypatch):
     def refuse(*_, **__):
         raise GatedRepoError("401 Client Error", response=Mock(headers={}))
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
     with pytest.raises(RoseError, match=r"accept its terms.*HF_TOKEN"):
         files._download("owner/m", ["config.json"])
+
+
+def test_a_model_s_files_all_come_from_one_commit(monkeypatch):
+    commits = ["a1", "a1", "a1", "b2"]
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, n: f"{commits.pop(0)}/{n}")
+    assert files._download("owner/m", ["config.json", "Q8_0/m.gguf"]) == Path("a1")
+    with pytest.raises(RoseError, match="changed while it was downloaded"):
+        files._download("owner/m", ["config.json", "model.safetensors"])
 
 
 @pytest.mark.real
 def test_a_repository_of_gguf_files_downloads_only_the_chosen_one(tmp_path, monkeypatch):
     source = files.find_gguf(small_model(), None)
 
-    def download(repository, allow_patterns):
-        for name in allow_patterns:
-            (tmp_path / name).symlink_to(source)
-        return tmp_path
+    def download(repository, name):
+        (tmp_path / name).symlink_to(source)
+        return tmp_path / name
 
     monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda repository: GGUFS)
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     LocalModel("owner/m-GGUF", quantization="q8_0").close()
     assert [file.name for file in tmp_path.iterdir()] == GGUFS[:1]
 
@@ -92,8 +99,8 @@ def test_another_architecture_is_refused(tmp_path, cache):
 
 @pytest.mark.real
 def test_a_conversion_leaves_a_whole_file_or_none_and_happens_once(tmp_path, cache, monkeypatch):
-    patterns = ["*.json", "model.safetensors"]
-    source = Path(huggingface_hub.snapshot_download(small_model(), allow_patterns=patterns))
+    names = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+    source = files._download(small_model(), names)
     folder = shutil.copytree(source, tmp_path / "model")
 
     def fill_the_disk(source, target, quantization):

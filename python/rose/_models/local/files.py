@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import hashlib
 import itertools
 import re
@@ -136,7 +137,8 @@ def _from_hub(repository: str, quantization: str | None) -> Path:
 
         # Refuse another architecture before its gigabytes are downloaded.
         read_config(_download(repository, ["config.json"]))
-        return _download(repository, _CHECKPOINT_FILES + tensors)
+        others = [name for pattern in _CHECKPOINT_FILES for name in fnmatch.filter(files, pattern)]
+        return _download(repository, others + tensors)
 
     _convert_once(converted, fetch, quantization)
     for outdated in earlier:
@@ -169,11 +171,17 @@ def _list_files(repository: str) -> list[str]:
         raise _unreachable(repository, error) from error
 
 
-def _download(repository: str, patterns: list[str]) -> Path:
+def _download(repository: str, names: list[str]) -> Path:
+    """File by file, since a mirror may serve `main` and not the commit that it reports for it."""
     try:
-        return Path(hub.snapshot_download(repository, allow_patterns=patterns))
+        folders = {
+            Path(hub.hf_hub_download(repository, name)).parents[name.count("/")] for name in names
+        }
     except Exception as error:
         raise _unreachable(repository, error) from error
+    if len(folders) > 1:
+        raise ModelError(f"{repository} changed while it was downloaded: try again")
+    return folders.pop()
 
 
 def _unreachable(repository: str, error: Exception) -> ModelError:
