@@ -12,7 +12,7 @@ from pathlib import Path
 import llama_cpp
 
 from rose._errors import ModelError
-from rose._models.local import log
+from rose._models.local import amx, log
 
 # Other control tokens add nothing to a path. Without these, its drafts would pass for its reply.
 _MARKS_THINKING = re.compile(r"<\|?(?:channel|message)\|?>|.{0,16}(?:think|thought).{0,8}", re.I)
@@ -24,6 +24,7 @@ class Weights:
         has_gpu = llama_cpp.llama_supports_gpu_offload()
         params = llama_cpp.llama_model_default_params()
         params.n_gpu_layers = (-1 if gpu_layers is None else gpu_layers) if has_gpu else 0
+        params.use_extra_bufts = not amx.is_miscompiled()
         handle = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
         if not handle:
             raise ModelError(f"cannot load {path}: {log.take_cause()}")
