@@ -17,8 +17,8 @@ def draw(
 ) -> list[int]:
     """The token at each row's `chances` (in [0, 1)) of cumulative probability.
 
-    May overwrite `logits`. On a GPU, a few passes over the whole vocabulary would take longer than
-    the model's step, so this works by blocks of tokens.
+    May overwrite `logits`. Each pass over a whole vocabulary is slow, so this works by blocks of
+    tokens.
     """
     block_peaks = np.maximum.reduceat(logits, np.arange(0, logits.shape[1], _BLOCK), axis=1)
     peaks = block_peaks.max(axis=1, keepdims=True)
