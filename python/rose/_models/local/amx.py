@@ -7,12 +7,14 @@ from pathlib import Path
 
 import llama_cpp
 
+from rose._models.local import log
+
 # An older GCC drops the stores that configure the tiles, taking them for dead.
 _FIRST_SOUND_GCC = (13, 3)
 
 
 def is_miscompiled() -> bool:
-    if b"AMX_INT8 = 1" not in llama_cpp.llama_print_system_info():
+    if "AMX_INT8 = 1" not in log.system_info():
         return False
     folder = Path(llama_cpp.llama_cpp._lib._name).parent
     return any(is_from_old_gcc(file.read_bytes()) for file in folder.glob("libggml-cpu*"))

@@ -1,14 +1,16 @@
-"""Keeps llama.cpp's log off the terminal, and its last errors for our own messages."""
+"""What llama.cpp says about itself: its build, and its log, which is kept off the terminal."""
 
 from __future__ import annotations
 
 import functools
+import threading
 from collections import deque
 
 import llama_cpp
 
 _ERROR_LEVEL = 4
 _errors: deque[bytes] = deque(maxlen=8)
+_info_lock = threading.Lock()
 
 
 @llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
@@ -21,6 +23,11 @@ def _record(level: int, text: bytes, _user_data: object) -> None:
 def start_quietly() -> None:
     llama_cpp.llama_log_set(_record, None)
     llama_cpp.llama_backend_init()
+
+
+def system_info() -> str:
+    with _info_lock:  # llama.cpp rewrites one static string for each call
+        return str(llama_cpp.llama_print_system_info().decode())
 
 
 def take_cause() -> str:

@@ -89,7 +89,7 @@ class Weights:
         return causal and has_tokenizer and not llama_cpp.llama_model_has_encoder(self.handle)
 
     def _describe_gpu(self, gpu_layers: int | None) -> str:
-        backends = re.findall(r"(\w+) :", llama_cpp.llama_print_system_info().decode())
+        backends = re.findall(r"(\w+) :", log.system_info())
         backend = next((name for name in backends if name not in ("CPU", "BLAS")), "GPU")
         layers = llama_cpp.llama_model_n_layer(self.handle) + 1  # the output layer counts too
         offloaded = min(gpu_layers or layers, layers)
