@@ -48,7 +48,8 @@ def run(_: Path) -> None:
 
 def _recorded_answers() -> list[dict[str, Any]]:
     with ADDSUB.opened() as (plan, journal):
-        records = list(plan.streams(plan.datasets[0])[-1].records(journal))
+        (auto,) = (s for s in plan.streams(plan.datasets[0]) if s.variant.label == "auto")
+        records = list(auto.records(journal))
     return [{key: row[key] for key in ("question", "rationale", "answer")} for row in records]
 
 

@@ -4,22 +4,43 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 from benches.page import table
 from benches.recorded import Vote, winner
 from rose._evaluation import wording
+from rose._evaluation.plan import Plan
+from rose._evaluation.report import build_report
+from rose._runs.journal import Journal
 
 PATHS = 10
 
 Result = dict[str, Any]
 
 
+def results_against(baseline: str, plan: Plan, journal: Journal) -> list[Result]:
+    variants = [
+        replace(v, baseline=None if v.label == baseline else baseline) for v in plan.variants
+    ]
+    report, _ = build_report(replace(plan, variants=variants), journal, target_accuracy=0.9)
+    return list(report["results"])
+
+
 def table_of(results: Sequence[Result], row: Callable[[Result], wording.Row]) -> str:
     rows = wording.filled([row(result) for result in results])
     shown = [name for name in rows[0] if not name.startswith("paper")]
     return table(shown, [[row[name] for name in shown] for row in rows])
+
+
+def beside(result: Result, baseline: Result) -> str:
+    ours, theirs = (r["prompt_tokens"] + r["completion_tokens"] for r in (result, baseline))
+    return (
+        f"On {result['dataset']}, `{result['method']}` uses {ours / theirs:.0%} of "
+        f"`{baseline['method']}`'s tokens, and differs from it by "
+        f"{wording.difference(result['against_baseline'])} points."
+    )
 
 
 def at_equal_tokens(plain: Result, auto: Result, votes: Sequence[Vote]) -> str:

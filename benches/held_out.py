@@ -7,17 +7,15 @@ import itertools
 import json
 import time
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import rose
-from benches.comparison import PATHS, Result, at_equal_tokens, table_of
+from benches.comparison import PATHS, Result, at_equal_tokens, beside, results_against, table_of
 from benches.page import publish
 from benches.recorded import HELD_OUT, SMOLLM2, plain_votes
 from rose._evaluation import wording
-from rose._evaluation.report import build_report
 from rose._files.atomic import replacing
 from rose._models.base import Request, Samples
 
@@ -72,10 +70,7 @@ def _seconds() -> Counter[str]:
 
 def _publish() -> None:
     with HELD_OUT.opened() as (plan, journal):
-        against_rose = replace(plan, variants=[replace(v, baseline="rose") for v in plan.variants])
-        results, versus = (
-            build_report(p, journal, 0.9)[0]["results"] for p in (plan, against_rose)
-        )
+        results, versus = (results_against(b, plan, journal) for b in _METHODS[:2])
         votes = {dataset.name: plain_votes(plan, dataset, journal) for dataset in plan.datasets}
     of = {(result["dataset"], result["method"]): result for result in results}
     publish(
@@ -83,9 +78,7 @@ def _publish() -> None:
         "held_out",
         table_of(results, wording.summary_row),
         table_of(results, _with_seconds),
-        " ".join(
-            _beside_rose(r, of[r["dataset"], "rose"]) for r in versus if r["method"] == "auto"
-        ),
+        " ".join(beside(r, of[r["dataset"], "rose"]) for r in versus if r["method"] == "auto"),
         " ".join(at_equal_tokens(of[s, _METHODS[0]], of[s, "auto"], votes[s]) for s in _SETS),
     )
 
@@ -94,11 +87,3 @@ def _with_seconds(result: Result) -> wording.Row:
     seconds, count = _seconds(), result["questions"]
     total = sum(seconds[f"{result['dataset']} {result['method']} {n + 1}"] for n in range(count))
     return wording.detail_row(result) | {"seconds": f"{total / count:.0f}"}
-
-
-def _beside_rose(auto: Result, papers: Result) -> str:
-    ours, theirs = (r["prompt_tokens"] + r["completion_tokens"] for r in (auto, papers))
-    return (
-        f"On {auto['dataset']}, `auto` uses {ours / theirs:.0%} of `rose`'s tokens, and differs "
-        f"from it by {wording.difference(auto['against_baseline'])} points."
-    )
