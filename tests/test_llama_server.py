@@ -13,7 +13,7 @@ from rose import OpenAIEmbedder, OpenAIModel, RoseError
 from rose._models.local.files import find_gguf
 from rose.integrations.dspy import RoseModule
 from support.client import ask, client_of, raw
-from support.command import records, rose, serving
+from support.command import launched, records, serving
 from support.real import EMBEDDER, LLAMA_SERVER, llama_server, small_model
 from support.scripted import embed, paper, saying
 
@@ -101,7 +101,7 @@ def test_a_whole_run_with_embeddings_from_a_server(url, tmp_path):
         flags += ["--method", "rose"]  # so small a model seldom gives `auto` a clear vote
         questions = "What is 2 + 3?\nWhat is 4 + 4?\nWhat is 1 + 6?\n"
         environment = {**os.environ, "OPENAI_API_KEY": KEY}
-        finished = rose("run", "-", *flags, input=questions, env=environment)
+        finished = launched("run", "-", *flags, input=questions, env=environment)
         assert finished.returncode == 0, finished.stderr
         with paper(str, embedder=OpenAIEmbedder("small", embeddings), pool=tmp_path / "p") as r:
             assert len(r.pool) >= 2

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from rose import OpenAIEmbedder, Rose
-from support.command import ROSE, error_of, records, rose, served_by
+from support.command import ROSE, error_of, launched, records, rose, served_by
 from support.mock_server import honest, refusal, reply
 from support.scripted import add_up
 
@@ -37,8 +37,8 @@ class Job:
         self.arguments = ["run", self.input, "--output", self.output, "--pool", self.pool]
         self.arguments += ["--seed", "1", *served_by(server)]
 
-    def run(self, *more, **options):
-        return rose(*self.arguments, *more, **options)
+    def run(self, *more):
+        return rose(*self.arguments, *more)
 
     def start(self, *more):
         return subprocess.Popen([*ROSE, *self.arguments, *more], stderr=subprocess.PIPE, text=True)
@@ -138,7 +138,7 @@ def test_a_full_disk(job, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    assert "cannot" in error_of(job.run(preexec_fn=limit))
+    assert "cannot" in error_of(launched(*job.arguments, preexec_fn=limit))
     job.finish()
     assert len(job.server.bodies) <= len(QUESTIONS) + 1
 

@@ -1,10 +1,16 @@
 """Runs the `rose` command as a user would."""
 
 import contextlib
+import io
 import json
+import os
 import subprocess
 import sys
 import time
+import warnings
+from unittest import mock
+
+from rose._cli.main import main
 
 ROSE = [sys.executable, "-m", "rose"]
 
@@ -14,7 +20,42 @@ def served_by(server, method="rose"):
     return [*flags, "--method", method] if method else flags
 
 
-def rose(*arguments, **options):
+def rose(*arguments, input="", cwd=None):
+    """Calls the command in this process, and gives what `launched` would."""
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
+    source = io.TextIOWrapper(io.BytesIO(input.encode()), "utf-8")
+    with (
+        _inside(cwd or os.getcwd()),
+        mock.patch.multiple(sys, stdin=source, stdout=out, stderr=err, path=list(sys.path)),
+        mock.patch("signal.signal"),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("default", UserWarning)
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            status = stop.code
+        out.flush()
+    printed = out.buffer.getvalue().decode()
+    return subprocess.CompletedProcess(arguments, status, printed, err.getvalue())
+
+
+@contextlib.contextmanager
+def _inside(folder):
+    """Works in `folder`, and afterwards forgets the user's modules that were imported from it."""
+    before, loaded = os.getcwd(), set(sys.modules)
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        for name in sys.modules.keys() - loaded:
+            if os.path.exists(f"{name}.py"):
+                del sys.modules[name]
+        os.chdir(before)
+
+
+def launched(*arguments, **options):
+    """Runs the command as a process, for a test of signals, limits or a closed pipe."""
     command = [*ROSE, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
 
