@@ -98,14 +98,18 @@ class Context:
         self._check(sequence)
         llama_cpp.llama_memory_seq_rm(self._memory, sequence, -1, -1)
 
-    def rewind(self, sequence: int, length: int) -> int:
-        """Forget all but a sequence's first `length` tokens. Returns how many are left."""
+    def rewind(self, sequence: int, length: int) -> bool:
+        """Forgets all but a sequence's first `length` tokens, or empties it if that fails."""
         self._check(sequence)
         # A recurrent model cannot go back, and says so.
-        if length and llama_cpp.llama_memory_seq_rm(self._memory, sequence, length, -1):
-            return length
+        if llama_cpp.llama_memory_seq_rm(self._memory, sequence, length, -1):
+            # Tokens that had left a sliding window may have lost their cells, without a word.
+            first_held = llama_cpp.llama_memory_seq_pos_min(self._memory, sequence)
+            window = llama_cpp.llama_model_n_swa(self._weights.handle) or length
+            if 0 <= first_held <= max(0, length - window):
+                return True
         self.drop(sequence)
-        return 0
+        return False
 
     def saved(self, sequence: int, most_bytes: int) -> State | None:
         """A copy of all that the cache holds for a sequence, unless that is too large."""
