@@ -11,8 +11,8 @@ from rose._models.local.choosing import Chooser, Logits
 from rose._models.local.context import Context
 from rose._models.local.shelf import Chunks, Shelf
 
-# A shorter example saves less than a chunk of its own and a copy cost.
-_SHORTEST_LEAD = 48
+# Fewer tokens save less than a chunk of their own and a copy cost.
+_FEWEST_SHELVED = 48
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class CutPrompt:
     """
 
     chunks: Chunks
-    lead: Chunks
-    """Those up to the end of the first example, if it is worth shelving."""
+    prefixes: tuple[Chunks, ...]
+    """The chunks up to each of those two ends that is worth shelving, the shorter first."""
 
 
 def cut(prompt: Rendered, size: int) -> CutPrompt:
@@ -32,10 +32,12 @@ def cut(prompt: Rendered, size: int) -> CutPrompt:
     def chunks(start: int, end: int) -> Chunks:
         return tuple(tokens[at : min(at + size, end)] for at in range(start, end, size))
 
-    if lead - stable < _SHORTEST_LEAD:
-        return CutPrompt(chunks(0, stable) + chunks(stable, len(tokens)), ())
-    first = chunks(0, stable) + chunks(stable, lead)
-    return CutPrompt(first + chunks(lead, len(tokens)), first)
+    instructions = chunks(0, stable)
+    prefixes = (instructions,) if stable >= _FEWEST_SHELVED else ()
+    if lead - stable < _FEWEST_SHELVED:
+        return CutPrompt(instructions + chunks(stable, len(tokens)), prefixes)
+    with_example = instructions + chunks(stable, lead)
+    return CutPrompt(with_example + chunks(lead, len(tokens)), (*prefixes, with_example))
 
 
 @dataclass(eq=False)
@@ -62,16 +64,17 @@ class CachedPrompt:
             return self.next_logits, 0
         self.chunks = chunks[: self.shared_with(chunks[:-1])]
         self.next_logits = self.chooser = None
-        if (state := shelf.find(prompt.lead)) and len(self.chunks) < len(prompt.lead):
-            self.chunks = prompt.lead if context.restore(self.sequence, state) else ()
-        elif not context.rewind(self.sequence, self.length):
+        if not context.rewind(self.sequence, self.length):
             self.chunks = ()
+        for prefix in reversed(prompt.prefixes):
+            if (state := shelf.find(prefix)) and len(self.chunks) < len(prefix):
+                self.chunks = prefix if context.restore(self.sequence, state) else ()
         kept = self.length
         for chunk in chunks[len(self.chunks) :]:
             request.raise_if_abandoned()
             logits = context.prefill(self.sequence, chunk, self.length)
             self.chunks += (chunk,)
-            if self.chunks == prompt.lead:
-                shelf.add(prompt.lead, context.saved(self.sequence, shelf.most_bytes))
+            if self.chunks in prompt.prefixes:
+                shelf.add(self.chunks, context.saved(self.sequence, shelf.most_bytes))
         self.next_logits = logits.copy()
         return self.next_logits, self.length - kept

@@ -22,15 +22,15 @@ class Tuning:
     chunk: int
     """How many tokens of a prompt are read at once."""
     flash_attention: int
+    shelf_bytes: int
     key_type: int = llama_cpp.GGML_TYPE_F16
     pads_to_four: bool = False
     """Whether four tokens take less time than three."""
-    shelf_bytes: int = 0
 
 
 def tuning_for(weights: Weights) -> Tuning:
     if weights.gpu:
-        return Tuning(512, llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO)
+        return Tuning(512, llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO, _shelf_bytes(weights))
     # llama.cpp multiplies these by four tokens at a time, and by the rest one by one.
     has_four_bits = weights.metadata("general.file_type") in map(str, _FOUR_BITS)
     # 8-bit keys reach a faster product, and their error is lost in that of such weights.
@@ -40,9 +40,16 @@ def tuning_for(weights: Weights) -> Tuning:
         flash_attention=llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED,  # slower for many paths
         key_type=llama_cpp.GGML_TYPE_Q8_0 if has_short_keys else llama_cpp.GGML_TYPE_F16,
         pads_to_four=has_four_bits,
-        # A saved state lacks what has left a sliding window, which a rewind would need.
-        shelf_bytes=0 if llama_cpp.llama_model_n_swa(weights.handle) else _SHELF_BYTES,
+        shelf_bytes=_shelf_bytes(weights),
     )
+
+
+def _shelf_bytes(weights: Weights) -> int:
+    model = weights.handle
+    if llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model):
+        return _SHELF_BYTES  # it cannot rewind, so nothing else spares it its instructions
+    # A sliding window comes back in other cells, which would change the rounding.
+    return 0 if weights.gpu or llama_cpp.llama_model_n_swa(model) else _SHELF_BYTES
 
 
 def _keys_fill_blocks(weights: Weights) -> bool:
