@@ -150,10 +150,10 @@ class LocalModel(Model):
         return list(map(Completion, chosen)), sum(lengths[text] for text in chosen), read
 
     def _require_room(self, prompt: Rendered, path: int) -> None:
-        if len(prompt.tokens) + path > self._context:
+        if len(prompt.tokens) + path > self._weights.context:
             raise PromptTooLongError(
                 f"a prompt of {len(prompt.tokens)} tokens and a path of up to {path} "
-                f"(max_tokens) do not fit the model's context of {self._context}"
+                f"(max_tokens) do not fit the model's context of {self._weights.context}"
             )
 
     def _load(self) -> None:
@@ -165,11 +165,9 @@ class LocalModel(Model):
         from rose._models.local import chat, decoder, files, weights
 
         file = files.find_gguf(self.name, self.settings["quantization"])
-        self._weights = weights.Weights(file, self._gpu_layers)
+        self._weights = weights.Weights(file, self._gpu_layers, self.settings["context"])
         self._chat = chat.ChatFormat(self._weights)
         self._decoder = decoder.Decoder(self._weights, self._threads)
-        trained = self._weights.trained_context
-        self._context: int = min(self.settings["context"] or trained, trained)
         self._is_loaded = True
 
 

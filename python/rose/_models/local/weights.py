@@ -16,28 +16,32 @@ from rose._models.local import amx, log
 
 # Other control tokens add nothing to a path. Without these, its drafts would pass for its reply.
 _MARKS_THINKING = re.compile(r"<\|?(?:channel|message)\|?>|.{0,16}(?:think|thought).{0,8}", re.I)
+_IMPLY_LONG_ROPE = ("phi3", "phimoe", "minicpm3")
 
 
 class Weights:
-    def __init__(self, path: Path, gpu_layers: int | None = None) -> None:
+    def __init__(
+        self, path: Path, gpu_layers: int | None = None, context: int | None = None
+    ) -> None:
         log.start_quietly()
         has_gpu = llama_cpp.llama_supports_gpu_offload()
         params = llama_cpp.llama_model_default_params()
         params.n_gpu_layers = (-1 if gpu_layers is None else gpu_layers) if has_gpu else 0
         params.use_extra_bufts = not amx.is_miscompiled()
-        handle = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
-        if not handle:
-            raise ModelError(f"cannot load {path}: {log.take_cause()}")
-        self.handle = handle
-        self.close = weakref.finalize(self, llama_cpp.llama_model_free, handle)
-        # At exit a daemon thread may still be decoding.
-        self.close.atexit = False
-        vocab = llama_cpp.llama_model_get_vocab(handle)
+        self._load(path, params)
+        trained: int = llama_cpp.llama_model_n_ctx_train(self.handle)
+        self.context = min(context or trained, trained)
+        """The most tokens in a prompt and one path."""
+        if overrides := self._long_rope_overrides():
+            self.close()
+            params.kv_overrides = overrides
+            self._load(path, params)
+        vocab = llama_cpp.llama_model_get_vocab(self.handle)
         if not vocab or not self._writes_text():
+            self.close()
             raise ModelError(f"{path} is not a model that writes text")
         self.vocab = vocab
         self.vocabulary_size: int = llama_cpp.llama_vocab_n_tokens(vocab)
-        self.trained_context: int = llama_cpp.llama_model_n_ctx_train(handle)
         self.gpu = self._describe_gpu(gpu_layers) if has_gpu and gpu_layers != 0 else None
         self._pieces: dict[int, bytes | None] = {}
 
@@ -82,6 +86,31 @@ class Weights:
         value = ctypes.create_string_buffer(128)
         llama_cpp.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))
         return value.value.decode(errors="replace")
+
+    def _load(self, path: Path, params: llama_cpp.llama_model_params) -> None:
+        handle = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
+        if not handle:
+            raise ModelError(f"cannot load {path}: {log.take_cause()}")
+        self.handle = handle
+        self.close = weakref.finalize(self, llama_cpp.llama_model_free, handle)
+        self.close.atexit = False  # a daemon thread may still be decoding
+
+    def _long_rope_overrides(self) -> ctypes.Array[llama_cpp.llama_model_kv_override] | None:
+        """Makes `context` choose between LongRoPE's short and long position factors.
+
+        llama.cpp takes the long ones once a cache exceeds the model's original context, and ours
+        grows with the paths. So that limit is moved below every cache, or above every cache.
+        """
+        architecture = self.metadata("general.architecture")
+        key = f"{architecture}.rope.scaling.original_context_length"
+        says_so = self.metadata(".rope.scaling.type") == "longrope"
+        original = self.metadata(key)
+        if not (original.isdigit() and (says_so or architecture in _IMPLY_LONG_ROPE)):
+            return None
+        overrides = (llama_cpp.llama_model_kv_override * 2)()  # an empty one ends the list
+        overrides[0].tag, overrides[0].key = llama_cpp.LLAMA_KV_OVERRIDE_TYPE_INT, key.encode()
+        overrides[0].value.val_i64 = 1 if self.context > int(original) else 2**30
+        return overrides
 
     def _writes_text(self) -> bool:
         causal = self.metadata(".attention.causal") != "false"
