@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import threading
 from collections import deque
 
@@ -19,10 +20,19 @@ def _record(level: int, text: bytes, _user_data: object) -> None:
         _errors.append(text)
 
 
+@llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
+def _record_and_show(level: int, text: bytes, _user_data: object) -> None:
+    if level == _ERROR_LEVEL:
+        _errors.append(text)
+        os.write(2, text)  # unbuffered
+
+
 @functools.cache
 def start_quietly() -> None:
     llama_cpp.llama_log_set(_record, None)
     llama_cpp.llama_backend_init()
+    if llama_cpp.llama_supports_gpu_offload():  # CUDA logs a cause, and then aborts the process
+        llama_cpp.llama_log_set(_record_and_show, None)
 
 
 def system_info() -> str:
