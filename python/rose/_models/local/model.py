@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import weakref
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -169,6 +170,13 @@ class LocalModel(Model):
         self._chat = chat.ChatFormat(self._weights)
         self._decoder = decoder.Decoder(self._weights, self._threads)
         self._is_loaded = True
+        weakref.finalize(self, _close_at_exit, weakref.ref(self), os.getpid())
+
+
+def _close_at_exit(reference: weakref.ref[LocalModel], process: int) -> None:
+    """Metal aborts a process that ends with a buffer left. A forked child owns none of them."""
+    if (model := reference()) and process == os.getpid():
+        model.close()
 
 
 def _require_extra() -> None:
