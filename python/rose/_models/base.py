@@ -26,6 +26,8 @@ class Usage:
     """True when a model gave no counts, and four characters were taken as one token."""
     cached_tokens: int = 0
     """How many of `prompt_tokens` the model had in its cache, and did not read again."""
+    cache_write_tokens: int = 0
+    """How many of the other `prompt_tokens` a provider wrote to its cache, at a higher price."""
 
     @property
     def total_tokens(self) -> int:
@@ -37,6 +39,7 @@ class Usage:
             self.completion_tokens + other.completion_tokens,
             self.estimated or other.estimated,
             self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
 
 

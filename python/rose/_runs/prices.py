@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from rose._checks import real_number
 from rose._models.base import Usage
 
+# Times the input price, at OpenAI and at Anthropic.
+_USUAL_CACHE_WRITE = 1.25
+
 
 @dataclass(frozen=True)
 class Prices:
@@ -16,20 +19,26 @@ class Prices:
     prompt: float
     completion: float
     cached: float
+    cache_write: float
 
     @classmethod
     def of(cls, given: Sequence[float] | None) -> Prices | None:
         if given is None:
             return None
-        if not (isinstance(given, (list, tuple)) and len(given) in (2, 3)):
-            raise ValueError("prices are two or three numbers: input, output and cached input")
-        checked = [real_number("a price", price, least=0) for price in given]
-        return cls(*[*checked, checked[0]][:3])
+        if not (isinstance(given, (list, tuple)) and 2 <= len(given) <= 4):
+            raise ValueError(
+                "prices are two to four numbers: input, output, cached input and a cache write"
+            )
+        prompt, completion, *of_cache = (real_number("a price", p, least=0) for p in given)
+        cached = of_cache[0] if of_cache else prompt
+        cache_write = of_cache[1] if len(of_cache) == 2 else _USUAL_CACHE_WRITE * prompt
+        return cls(prompt, completion, cached, cache_write)
 
     def cost(self, usage: Usage) -> float:
-        read = (usage.prompt_tokens - usage.cached_tokens) * self.prompt
-        written = usage.completion_tokens * self.completion
-        return (read + usage.cached_tokens * self.cached + written) / 1e6
+        plain_tokens = usage.prompt_tokens - usage.cached_tokens - usage.cache_write_tokens
+        of_cache = usage.cached_tokens * self.cached + usage.cache_write_tokens * self.cache_write
+        of_reply = usage.completion_tokens * self.completion
+        return (plain_tokens * self.prompt + of_cache + of_reply) / 1e6
 
 
 def money(amount: float) -> str:
