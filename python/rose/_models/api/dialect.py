@@ -17,6 +17,14 @@ from rose._models.base import Request, without_system
 # OpenAI refuses these fields.
 NOT_STANDARD = frozenset({"top_k", "min_p", "repeat_penalty", "repetition_penalty"})
 
+# What to add to `chat_template_kwargs`, which llama-server and vLLM read and others ignore.
+# Ollama reads the second of these, and DeepSeek the third.
+THINKING_OFF: tuple[Json, ...] = (
+    {},
+    {"reasoning_effort": "none"},
+    {"thinking": {"type": "disabled"}},
+)
+
 _PLAIN_SETTINGS = ("temperature", "top_p", "top_k", "min_p", "max_tokens")
 HONOURED = (*_PLAIN_SETTINGS, "thinking", "extra")
 _ESSENTIAL = {"model", "messages", "n", "max_tokens", "max_completion_tokens"}

@@ -13,13 +13,21 @@ from typing import Any
 
 from rose._background import at_once, in_background
 from rose._checks import whole_number
-from rose._errors import ModelError, QuestionError
+from rose._errors import ModelError, QuestionError, UnsupportedSettingError
+from rose._models.api.caching import cache_fields, with_mark_in_place
 from rose._models.api.client import Client, Json
-from rose._models.api.dialect import HONOURED, NOT_STANDARD, Dialect, fields_of
+from rose._models.api.dialect import HONOURED, NOT_STANDARD, THINKING_OFF, Dialect, fields_of
 from rose._models.api.failures import TIMED_OUT, Kind, ServerError
 from rose._models.api.loop import POLL_SECONDS
-from rose._models.api.replies import REFUSED, Reply, as_thinking, ends_unopened_thinking, transcript
-from rose._models.api.truncation import Messages, TruncationCheck, tokens_read
+from rose._models.api.replies import (
+    REFUSED,
+    Reply,
+    as_thinking,
+    ends_unopened_thinking,
+    reported_usage,
+    transcript,
+)
+from rose._models.api.truncation import TEST_REPLY_TOKENS, Messages, TruncationCheck
 from rose._models.base import TRIGGER, Completion, Model, Request, Samples, Usage
 from rose._models.copies import count_independent
 from rose._models.quoting import without_controls
@@ -78,7 +86,9 @@ class OpenAIModel(Model):
         self._chat_turns = chat_turns
         self._concurrency = whole_number("concurrency", concurrency, most=256)
         self.client = Client(base_url, api_key, timeout, max_retries)
-        self._thinks_apart = False
+        self._thinks_apart = self._charges_for_cache_writes = False
+        self._thinking_off: Json | None = None
+        """The fields that last stopped the model's thinking."""
         self._forget()
         self.origin, self._truncation = self.client.address, TruncationCheck()
         self._gave_copies = False
@@ -156,7 +166,7 @@ class OpenAIModel(Model):
             return error
         plain = [{"role": "user", "content": "Hello"}]
         try:
-            self._ask_for_one_token(request, plain, retries=False)
+            self._probe(request, plain, request.max_tokens, retries=False)
         except ModelError:
             return error
         blamed = QuestionError(str(error))
@@ -182,7 +192,7 @@ class OpenAIModel(Model):
                 haul.completions = haul.completions[:1] * request.paths
                 return
             self._top_up(haul, request, messages)
-            if not had:
+            if not (had or self.client.is_openai):  # which refuses a prompt that is too long
                 self._refuse_if_cut(haul, request, messages)
             if len(haul.completions) > 1:
                 self._gave_copies = _independent(haul, request) == 1
@@ -190,18 +200,24 @@ class OpenAIModel(Model):
 
     def _refuse_if_cut(self, haul: _Haul, request: Request, messages: Messages) -> None:
         def count(longer: Messages) -> int | None:
-            read = tokens_read(self._ask_for_one_token(request, longer))
-            haul.usage += Usage(read or 0, 1)
-            return read
+            usage = reported_usage(self._probe(request, longer, TEST_REPLY_TOKENS))
+            haul.usage += usage or Usage()
+            return usage.prompt_tokens if usage else None
 
         self._truncation.refuse_if_cut(messages, haul.prompt_tokens, count)
 
-    def _ask_for_one_token(
-        self, request: Request, messages: Messages, retries: bool = True
+    def _probe(
+        self, request: Request, messages: Messages, max_tokens: int, retries: bool = True
     ) -> Json:
+        """Asks for one reply, which is no path and teaches nothing about the server."""
+        wanted, needed = self._wanted(request, messages)
+        wanted |= {"n": 1, "max_tokens": max_tokens}
+        return self._negotiate(wanted, needed, request, retries=retries)[0]
+
+    def _wanted(self, request: Request, messages: Messages) -> tuple[Json, dict[str, str]]:
         fields, needed = fields_of(request)
-        body = {"model": self.name, "messages": messages, "n": 1, **fields, "max_tokens": 1}
-        return self._negotiate(body, needed, request, retries=retries)[0]
+        caching = cache_fields(self.name, self._charges_for_cache_writes)
+        return {"model": self.name, "messages": messages, **caching, **fields}, needed
 
     def _try_prompt(self, request: Request, messages: Messages) -> None:
         """llama-server aborts if a prompt overflows with `n` above 1, so ask for one token first.
@@ -213,14 +229,13 @@ class OpenAIModel(Model):
             and not request.drawn
             and self.client.is_llama_server(request.abandoned)
         ):
-            self._ask_for_one_token(request, messages)
+            self._probe(request, messages, max_tokens=1)
 
     def _top_up(self, haul: _Haul, request: Request, messages: Messages) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
         had, most = len(haul.completions), self._dialect.most_choices
         width = min(haul.width or most, most)
-        fields, needed = fields_of(request)
-        wanted: Json = {"model": self.name, "messages": messages, **fields}
+        wanted, needed = self._wanted(request, messages)
         sent: list[Future[Reply]] = []
         try:
             for first in range(had, request.paths, width):
@@ -249,6 +264,21 @@ class OpenAIModel(Model):
     def _complete(
         self, wanted: Json, needed: dict[str, str], request: Request, haul: _Haul
     ) -> Reply:
+        """A server ignores a switch for thinking that it does not know, so its reply must tell."""
+        if request.sampling.thinking is not False:
+            return self._send(wanted, needed, request, haul)
+        for switch in sorted(THINKING_OFF, key=lambda switch: switch != self._thinking_off):
+            reply = self._send(switch | wanted, needed, request, haul)
+            if not reply.all_think:
+                self._thinking_off = switch
+                return reply
+        if self._thinking_off is None:
+            raise UnsupportedSettingError(
+                f"the server cannot honour thinking=False: {self.name} thinks all the same"
+            )
+        return reply  # the switch works, and this question is an exception
+
+    def _send(self, wanted: Json, needed: dict[str, str], request: Request, haul: _Haul) -> Reply:
         reply = Reply(self.client)
         try:
             _, body, dialect = self._negotiate(wanted, needed, request, reply.take)
@@ -262,7 +292,9 @@ class OpenAIModel(Model):
                 haul.width = self._short_reply = reply.choices
             elif reply.choices > (self._short_reply or 0):
                 haul.width = self._short_reply = None
-            if reply.thinks_apart:  # a stop sequence would also end the thinking
+            self._charges_for_cache_writes |= reply.usage.cache_write_tokens > 0
+            # A stop sequence would also end the thinking.
+            if reply.thinks_apart and request.sampling.thinking is not False:
                 dialect, self._thinks_apart = dialect.without("stop"), True
             self._dialect = self._dialect.merged(dialect)
         return reply
@@ -281,7 +313,8 @@ class OpenAIModel(Model):
             body = dialect.body(wanted, needed)
             try:
                 checked = partial(lambda sent, reply: vet(reply, sent), body)
-                reply = self.client.post(_PATH, body, request.abandoned, checked, retries)
+                marked = with_mark_in_place(body, request.sampling.extra or ())
+                reply = self.client.post(_PATH, marked, request.abandoned, checked, retries)
                 return reply, body, dialect
             except ServerError as error:
                 is_setting = error.kind is Kind.SETTING_REFUSED

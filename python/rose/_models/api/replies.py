@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 from rose._models.api.client import Client, Json
 from rose._models.api.failures import Kind, kind_of_finish
-from rose._models.api.truncation import Messages, tokens_read
+from rose._models.api.truncation import Messages
 from rose._models.base import Completion, Usage, estimate_usage
 
 REFUSED = Completion("")
 """Stands for a path that a filter stopped. It is told from an empty one by identity."""
 _CLOSES_THINKING = re.compile(r"</think>", re.I)
+_OPENS_THINKING = re.compile(r"\s*<think>\s*[^<\s]", re.I)
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Reply:
     read: int | None = None
     thinks_apart: bool = False
     """Whether the thinking came in a field of its own."""
+    all_think: bool = False
+    """Whether every choice has thinking, in such a field or in its text."""
     refusal: str = ""
 
     def take(self, reply: Json, body: Json) -> None:
@@ -34,14 +37,15 @@ class Reply:
         try:
             choices = reply["choices"][: body.get("n", 1)]
             taken = [self._completion(choice, "stop" in body) for choice in choices]
-            texts = [completion.text for completion in taken if completion]
-            self.usage += _usage(reply, body["messages"], texts)
+            self.all_think = all(_thinks(choice.get("message") or {}) for choice in choices)
         except (AttributeError, KeyError, TypeError):
             raise self.client.nonsense(reply) from None
         if not choices:
             raise self.client.nonsense(reply)
         self.completions, self.choices = list(filter(None, taken)), len(choices)
-        self.read = tokens_read(reply)
+        reported, text = reported_usage(reply), "".join(path.text for path in self.completions)
+        self.usage += reported or estimate_usage(transcript(body["messages"]), text)
+        self.read = reported.prompt_tokens if reported else None
         if all(map(_is_broken, choices)):
             ending = {"message": f"its reply ended with {choices[0].get('finish_reason')}"}
             raise self.client.failure(200, choices[0].get("error") or ending)
@@ -58,7 +62,7 @@ class Reply:
             content = "".join(part["text"] for part in content if part.get("type") == "text")
         if not isinstance(content, str):
             raise TypeError
-        has_thought = bool(message.get("reasoning_content") or message.get("reasoning"))
+        has_thought = bool(_reasoning_of(message))
         self.thinks_apart |= has_thought
         if had_stop and has_thought and not (content or kind):  # the stop ended the thinking
             return None
@@ -82,22 +86,37 @@ def transcript(messages: Messages) -> str:
     return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
 
 
+def _reasoning_of(message: Json) -> str:
+    return str(message.get("reasoning_content") or message.get("reasoning") or "").strip()
+
+
+def _thinks(message: Json) -> bool:
+    return bool(_reasoning_of(message) or _OPENS_THINKING.match(str(message.get("content"))))
+
+
 def _is_broken(choice: Json) -> bool:
     return bool(choice.get("error")) or kind_of_finish(choice.get("finish_reason")) is Kind.RETRY
 
 
-def _usage(reply: Json, messages: Messages, texts: list[str]) -> Usage:
-    counts = reply.get("usage") or {}
-    details = counts.get("prompt_tokens_details") or {}
-    prompt, completion, total, cached = (
-        count if isinstance(count, int) and count > 0 else 0
-        for count in (
-            *map(counts.get, ("prompt_tokens", "completion_tokens", "total_tokens")),
-            details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens"),
-        )
-    )
-    if not prompt + completion or not isinstance(counts.get("prompt_tokens"), int):
-        return estimate_usage(transcript(messages), "".join(texts))
-    prompt += cached * (cached > prompt)  # some count it apart from the rest
+def reported_usage(reply: Json) -> Usage | None:
+    """The counts that a reply gives, in any of the shapes that servers use."""
+    usage = reply.get("usage")
+    if not (isinstance(usage, dict) and isinstance(usage.get("prompt_tokens"), int)):
+        return None
+    details = usage.get("prompt_tokens_details")
+    places = [usage, details] if isinstance(details, dict) else [usage]
+
+    def count(*names: str) -> int:
+        found = [place.get(name) for place in places for name in names]
+        return max([0, *(number for number in found if isinstance(number, int))])
+
+    prompt = count("prompt_tokens")
+    cached = count("cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+    written = count("cache_write_tokens", "cache_creation_input_tokens")
+    if max(cached, written) > prompt:  # some count them apart from the rest
+        prompt += cached + written
     # Gemini counts its thinking only in the total.
-    return Usage(prompt, max(completion, total - prompt), False, cached)
+    completion = max(count("completion_tokens"), count("total_tokens") - prompt)
+    if not prompt + completion:
+        return None
+    return Usage(prompt, completion, False, cached, min(written, prompt - cached))

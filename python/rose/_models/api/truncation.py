@@ -7,26 +7,16 @@ import re
 import uuid
 from collections.abc import Callable
 
-from rose._errors import PromptTooLongError
-from rose._models.api.client import Json
+from rose._errors import ModelError, PromptTooLongError
 
 Messages = list[dict[str, str]]
 Count = Callable[[Messages], int | None]
 
+TEST_REPLY_TOKENS = 16
+"""The limit for the reply to a test. OpenAI's reasoning models refuse one of a few tokens."""
 _SMALLEST_CONTEXT = 128
 _FILLER = " ".join(["one two three four"] * 12)
 _FEWEST_FILLER_TOKENS = 24
-
-
-def tokens_read(reply: Json) -> int | None:
-    """Some servers count what they had cached apart from the rest of the prompt."""
-    usage = reply.get("usage")
-    if not (isinstance(usage, dict) and isinstance(prompt := usage.get("prompt_tokens"), int)):
-        return None
-    counts = [usage.get(name) for name in ("cache_read_input_tokens", "prompt_cache_hit_tokens")]
-    if isinstance(details := usage.get("prompt_tokens_details"), dict):
-        counts.append(details.get("cached_tokens"))
-    return prompt + max((n for n in counts if isinstance(n, int) and n > prompt), default=0)
 
 
 class TruncationCheck:
@@ -39,15 +29,8 @@ class TruncationCheck:
         self._longest_whole = 0.0
 
     def refuse_if_cut(self, messages: Messages, read: int | None, count: Count) -> None:
-        """`read` is what the server counted, and `count` asks it for one token of a reply."""
-
-        def counted(longer: Messages) -> int | None:
-            try:
-                return count(longer)
-            except PromptTooLongError:  # so it does say when a prompt does not fit
-                return None
-
-        if read and self._was_cut(messages, read, counted):
+        """`read` is what the server counted, and `count` has it count another prompt."""
+        if read and self._was_cut(messages, read, count):
             raise PromptTooLongError(
                 f"the prompt is too long: the server read only {read:,} tokens of it, without "
                 "saying so. Give the model a larger context (in Ollama, num_ctx)"
@@ -63,8 +46,13 @@ class TruncationCheck:
         first_turn = next(message for message in longer if message["role"] != "system")
         first_turn["content"] = f"{_FILLER} {first_turn['content']}"
         longer[0]["content"] = f"{uuid.uuid4().hex[:8]} {longer[0]['content']}"
-        again = count(longer)
-        if again is not None and again < read + _FEWEST_FILLER_TOKENS:
+        try:
+            again = count(longer)
+        except ModelError:
+            again = None
+        if again is None:  # a test that fails shows nothing, and must not cost the answer
+            return False
+        if again < read + _FEWEST_FILLER_TOKENS:
             return True
         self._longest_whole = max(self._longest_whole, size)
         return False
