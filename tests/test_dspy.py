@@ -68,6 +68,51 @@ def test_it_can_be_awaited_and_given_an_lm_with_a_length_of_its_own(module, serv
     )
 
 
+def test_the_lms_own_arguments_are_sent_unless_rose_has_its_own(module, server):
+    own = {"reasoning_effort": "low", "top_p": 0.5, "presence_penalty": 1, "temperature": 0}
+    module.set_lm(dspy.LM("openai/other", "chat", api_base=server.url, api_key="none", n=3, **own))
+    assert module(question="2 + 3?").answer == "5"
+    sent = [{name: body[name] for name in own} for body in server.bodies]
+    assert sent == [own | {"temperature": 1}] * 5
+
+
+def with_usage(body, **usage):
+    return 200, honest(body)[1] | {"usage": {"completion_tokens": 10} | usage}
+
+
+def test_the_tokens_of_a_providers_cache_are_counted(module, server):
+    details = {"cached_tokens": 2900, "cache_write_tokens": 60}
+    server.chat = lambda body: with_usage(body, prompt_tokens=3000, prompt_tokens_details=details)
+    usage = module(question="2 + 3?").result.usage
+    assert (usage.cached_tokens, usage.cache_write_tokens) == (5 * 2900, 5 * 60)
+
+
+def test_a_seed_that_is_refused_is_left_out(module, server):
+    fault = 400, [refusal(400, 'Invalid JSON payload received. Unknown name "seed"')[1]]
+    server.chat = lambda body: fault if "seed" in body else honest(body)
+    assert module(question="2 + 3?").answer == "5"
+    server.bodies.clear()
+    assert module(question="2 + 4?").answer == "6"
+    assert len(server.bodies) == 5
+
+
+def test_a_refusal_of_something_else_leaves_the_seeds(module, server):
+    server.chat = lambda body: refusal(400, "No") if "Is it" in str(body) else honest(body)
+    with pytest.raises(dspy.LMInvalidRequestError):
+        module(question="Is it bad?")
+    assert len(set(module(question="2 + 3?").result.paths)) == 5
+
+
+def test_a_test_for_a_cut_prompt_that_fails_costs_no_answer(module, server):
+    def chat(body):
+        if body.get("max_tokens", body.get("max_completion_tokens")) < 100:
+            return refusal(400, "Could not finish the message because max_tokens was reached.")
+        return with_usage(body, prompt_tokens=1020)
+
+    server.chat = chat
+    assert module(question="2 + 3?").answer == "5"
+
+
 @pytest.mark.parametrize("in_a_file", [False, True])
 def test_a_saved_program_comes_back_with_its_pool(tmp_path, in_a_file):
     pool = tmp_path / "p" if in_a_file else None

@@ -14,7 +14,7 @@ from typing import Any
 from rose._answers.extract import AnswerType
 from rose._background import in_order
 from rose._errors import ModelError, PromptTooLongError, require_extra
-from rose._models.api.truncation import Messages, TruncationCheck
+from rose._models.api.truncation import TEST_REPLY_TOKENS, Messages, TruncationCheck
 from rose._models.base import (
     Completion,
     Model,
@@ -31,7 +31,7 @@ from rose._reasoning.rose import Rose
 require_extra("dspy", "The DSPy module", "dspy")
 
 import dspy  # noqa: E402
-from dspy import lm15  # noqa: E402
+from dspy.clients.requests import build_request  # noqa: E402
 
 __all__ = ["RoseModule"]
 
@@ -104,6 +104,7 @@ class _CurrentModel(Model):
 
     def __init__(self) -> None:
         self._checks: defaultdict[str, TruncationCheck] = defaultdict(TruncationCheck)
+        self._refusing_seeds: set[str] = set()
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -117,43 +118,50 @@ class _CurrentModel(Model):
         return True
 
     def sample(self, request: Request) -> Samples:
-        lm, prompt, first_seed = (
-            _current_lm(),
-            without_controls(request.text()),
-            request.first_seed(always=True),
-        )
+        lm, prompt = _current_lm(), without_controls(request.text())
+        options: dict[str, Any] = {"temperature": request.sampling.temperature}
+        if request.sampling.top_p is not None:
+            options["top_p"] = request.sampling.top_p
+        has_own_limit = lm.kwargs.get("max_tokens") or lm.kwargs.get("max_completion_tokens")
+        if "max_tokens" in request.required or not has_own_limit:
+            options["max_tokens"] = request.max_tokens
         # Always with seeds, or a server with a fixed one would answer every request alike.
+        first_seed = request.first_seed(always=True) or 0
         context = contextvars.copy_context()  # which holds DSPy's callbacks and usage tracker
-
-        def call(text: str, path: int, max_tokens: int) -> Any:
-            config = lm15.Config(
-                max_tokens=max_tokens,
-                temperature=request.sampling.temperature,
-                top_p=request.sampling.top_p,
-                seed=(first_seed or 0) + path,
-            )
-            sent = lm15.Request(lm.model, lm15.Message.user(text), config=config)
-            try:  # past DSPy's cache, which would give every path the same text
-                replies.append(reply := context.copy().run(lm, sent, cache=False))
-            except dspy.ContextWindowExceededError as error:
-                raise PromptTooLongError(f"the prompt is too long for {lm.model}") from error
-            return reply
 
         def draw(path: int, _: object) -> Any:
             request.raise_if_abandoned()
-            own = lm.kwargs.get("max_tokens") or lm.kwargs.get("max_completion_tokens")
-            is_ours = "max_tokens" in request.required or not own
-            return call(prompt, path, request.max_tokens if is_ours else own)
+            return context.copy().run(self._call, lm, prompt, options, first_seed + path)
 
         def count(longer: Messages) -> Any:
-            return call(longer[0]["content"], 0, 1).usage.input_tokens
+            short = options | {"max_tokens": TEST_REPLY_TOKENS}
+            try:
+                tests.append(reply := self._call(lm, longer[0]["content"], short, first_seed))
+            except dspy.LMError:
+                return None
+            return reply.usage.input_tokens
 
-        replies: list[Any] = []
+        tests: list[Any] = []
         paths = list(in_order(draw, range(request.paths), dspy.settings.num_threads))
         messages = [{"role": "user", "content": prompt}]
         self._checks[lm.model].refuse_if_cut(messages, paths[0].usage.input_tokens, count)
-        usage = sum((_usage(prompt, reply) for reply in replies), Usage())
+        usage = sum((_usage(prompt, reply) for reply in paths + tests), Usage())
         return Samples(tuple(_completion(reply, request) for reply in paths), prompt, usage)
+
+    def _call(self, lm: Any, text: str, options: dict[str, Any], seed: int | None) -> Any:
+        """The `lm`'s own arguments apply where `options` has none, as they do in `dspy.Predict`."""
+        seed = None if lm.model in self._refusing_seeds else seed
+        try:  # past DSPy's cache, which would give every path the same text
+            return lm(build_request(lm, text, options | {"seed": seed}), cache=False)
+        except dspy.ContextWindowExceededError as error:
+            raise PromptTooLongError(f"the prompt is too long for {lm.model}") from error
+        except dspy.LMInvalidRequestError:
+            if seed is None:
+                raise
+        # Gemini's OpenAI-style address refuses a seed, in an error whose text DSPy loses.
+        reply = self._call(lm, text, options, None)
+        self._refusing_seeds.add(lm.model)
+        return reply
 
 
 def _current_lm() -> Any:
@@ -169,5 +177,12 @@ def _completion(reply: Any, request: Request) -> Completion:
 
 
 def _usage(prompt: str, reply: Any) -> Usage:
-    counts = reply.usage.input_tokens, reply.usage.output_tokens
-    return estimate_usage(prompt, reply.text or "") if None in counts else Usage(*counts)
+    usage = reply.usage
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return estimate_usage(prompt, reply.text or "")
+    return Usage(
+        usage.input_tokens,
+        usage.output_tokens,
+        cached_tokens=usage.cache_read_tokens or 0,
+        cache_write_tokens=usage.cache_write_tokens or 0,
+    )
