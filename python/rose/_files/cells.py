@@ -1,14 +1,60 @@
-"""Keeps a text from becoming a formula in a spreadsheet program."""
+"""A table's cells: their values, and the guard that keeps a text from becoming a formula."""
 
 from __future__ import annotations
 
 import csv
 import io
+import json
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+Columns = dict[str, list[Any]]
+
 _FORMULA = re.compile(r"'*(?:\s*[=+@＝＋＠－-](?![\d.]+\Z)|[\t\r])")
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A workbook's cell. Its text is what rose reads, and the rest is what rose writes back."""
+
+    text: str
+    value: Any
+    number_format: str = "General"
+    is_error: bool = False
+    is_unsaved_formula: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def as_json(value: Any) -> Any:
+    """Returns the value as JSON can hold it. What JSON has no type for becomes its text."""
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        value = value.tolist()
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {str(key): as_json(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(as_json, value))
+    return None if type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
+def as_scalar(value: Any) -> Any:
+    """Returns what one cell of a spreadsheet can hold of the value, with no digit lost."""
+    if isinstance(value, float) and math.isinf(value):
+        return str(value)
+    value = as_json(value)
+    if isinstance(value, (list, dict)):
+        value = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int) and abs(value) >= 10**15:
+        return str(value)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 def csv_text(table: Iterable[Sequence[Any]], delimiter: str = ",") -> str:

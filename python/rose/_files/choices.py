@@ -32,6 +32,15 @@ def parse_choices(value: Any) -> Any:
     return texts
 
 
+def choices_from(cells: list[Any]) -> Any:
+    """Reads one cell with all the choices, or a cell for each."""
+    if len(cells) == 1:
+        return parse_choices(cells[0])
+    while cells and cells[-1] in (None, ""):
+        cells = cells[:-1]
+    return cells
+
+
 def labels_of(value: Any) -> tuple[str, ...]:
     """The labels that a row gives its own choices, as ARC's rows do."""
     if isinstance(value, dict):

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from rose._files import records
+from rose._files.cells import as_json
 from rose._files.chats import chat_in, question_of
-from rose._files.choices import labels_of, parse_choices
-from rose._question import Question, UnaskableError, checked_question
+from rose._files.choices import parse_choices
+from rose._files.tables import heading_of
 
 # Names are compared by their letters and digits alone. An earlier group outranks a later one.
 _QUESTION = (
@@ -31,8 +33,9 @@ LABEL_COLUMNS = ("category", "intent", "class", "tag", "topic")
 INSTRUCTION = ("instruction", "instructions")
 _CONTEXT = ("context", "contexts", "passage", "passages", "body")
 _REST = (*INSTRUCTION, *_CONTEXT, "input")
+_TICKET_BODY = ("body", "description", "message")
+_REST_OF_A_TICKET = (*INSTRUCTION, "subject", *_CONTEXT, "description")
 _ONE_CHOICE = re.compile(r"(?:choice|option)(?:[a-z]|\d\d?)|[a-h]")
-_SHOWN_OF_A_FAULT = 200
 _TYPE_SPELLINGS = {"date": "text", "multiplechoice": "choice", "boolean": "yesno"}
 LAYOUT_NAMES = (
     "format",
@@ -62,6 +65,8 @@ class Layout:
     """Whether columns called a, b and c are a sum's operands and no choices."""
     keeps_faulty_rows: bool = False
     """Whether a question that is empty or too long is a row, and not the whole file's error."""
+    cuts_long_text: bool = False
+    """Whether a question that is too long keeps its beginning, which is enough for a label."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Layout:
@@ -85,131 +90,113 @@ class Layout:
         ]
         return key(column) in map(key, names)
 
+    def is_header(self, columns: Sequence[str]) -> bool:
+        return any(map(self.names_question, columns)) or self.is_ticket(columns)
+
+    def is_ticket(self, columns: Iterable[str]) -> bool:
+        """Whether these are a help desk's columns. Beside a question, a subject is its field."""
+        names = set(map(key, columns))
+        if self.question_columns or not names.isdisjoint((*_QUESTION[0], *_QUESTION[1])):
+            return False
+        return "subject" in names and not names.isdisjoint(_TICKET_BODY)
+
     def is_record(self, fields: dict[str, Any]) -> bool:
         """An object around a list of questions may have instructions of its own."""
         has_lists = any(
             isinstance(v, list) and key(k) not in _CHOICES[0] for k, v in fields.items()
         )
-        return bool(chat_in(fields)) or any(
+        if chat_in(fields) or (self.is_ticket(fields) and not has_lists):
+            return True
+        return any(
             self.names_question(name) and not (has_lists and key(name) in INSTRUCTION)
             for name, value in fields.items()
             if not isinstance(value, list)
         )
 
 
-class Taken(NamedTuple):
-    question: Question
-    id: Any
-    seen: tuple[str, ...]
-    """The columns that reach the model."""
-    labels: tuple[str, ...]
-    fault: str | None
-
-
-def take_question(fields: dict[str, Any], layout: Layout) -> Taken:
-    """Removes the question and the row's id from `fields`."""
-    whole = dict(fields)
-    chat = chat_in(
-        {
-            c: v
-            for c, v in fields.items()
-            if layout.names_question(c) or not _has_text(fields, layout)
-        }
-    )
-    text, choices = (question_of(chat[1]), None) if chat else _take_text(fields, layout)
-    choices = _take_choices(fields, layout) or choices
-    rest = () if chat or layout.question_columns else _REST
-    seen = [c for c in whole if c not in fields or key(c) in rest or (chat and c == chat[0])]
-    nested = (
-        v.get("choices", v) if isinstance(v, dict) else v
-        for c, v in whole.items()
-        if c not in fields
-    )
-    labels = next(filter(None, map(labels_of, nested)), ())
-    kind = key(str(take(fields, _ANSWER_TYPE, "") or ""))
-    row_id = take(fields, [[key(layout.id_column)]] if layout.id_column else _ID, "id")
-    answer_type = _TYPE_SPELLINGS.get(kind, kind) or layout.answer_type
-    question, fault = question_or_fault(text, choices, answer_type)
-    return Taken(question, row_id, tuple(seen), labels, fault)
-
-
-def question_or_fault(text: Any, choices: Any, answer_type: Any) -> tuple[Question, str | None]:
-    try:
-        return checked_question(text, choices, answer_type), None
-    except UnaskableError as error:
-        return Question(text.strip()[:_SHOWN_OF_A_FAULT], None, None), str(error)
-
-
 def has_operands(records: Sequence[dict[str, Any]]) -> bool:
     """Columns a, b and c that hold only numbers, in a file whose answers name none of them."""
     columns = [
-        [v for c, v in fields.items() if re.fullmatch("[a-h]", key(c))] for fields in records
+        [as_json(v) for c, v in fields.items() if re.fullmatch("[a-h]", key(c))]
+        for fields in records
     ]
     cells = [str(cell).strip() for own in columns for cell in own if cell not in (None, "")]
     if not cells or not all(re.fullmatch(r"[-+]?[\d.,]+", cell) for cell in cells):
         return False
     names = set(map(key, ANSWER_COLUMNS))
-    golds = [[str(v).strip() for c, v in fields.items() if key(c) in names] for fields in records]
+    golds = [
+        [str(as_json(v)).strip() for c, v in fields.items() if key(c) in names]
+        for fields in records
+    ]
     if all(golds):
         pairs = zip(golds, columns, strict=True)
         return not all(re.fullmatch("[A-Ha-h]", g[0]) or g[0] in map(str, own) for g, own in pairs)
     return any(column.strip() == "a" for column in records[0])
 
 
-def _has_text(fields: dict[str, Any], layout: Layout) -> bool:
-    return any(layout.names_question(c) and isinstance(v, str) for c, v in fields.items())
+def take_text(fields: dict[str, Any], layout: Layout) -> tuple[Any, Any, list[str]]:
+    """Removes the question from `fields`.
 
-
-def _take_text(fields: dict[str, Any], layout: Layout) -> tuple[Any, Any]:
-    """The question, and the choices if they are nested in it."""
-    if not any(map(layout.names_question, fields)):
+    Returns its text, any choices that are nested in it, and the columns that are part of the text
+    but stay in `fields`, to be carried to the output.
+    """
+    has_text = any(layout.names_question(c) and isinstance(v, str) for c, v in fields.items())
+    if chat := chat_in(
+        {c: v for c, v in fields.items() if layout.names_question(c) or not has_text}
+    ):
+        return question_of(chat[1]), None, [chat[0]]
+    if not layout.is_header(list(fields)):
         raise ValueError(f"none of {list(fields)} is the question: use --question-column")
-    named, choices = layout.question_columns, None
+    named, is_ticket, choices = layout.question_columns, layout.is_ticket(fields), None
     parts = _take_named(fields, named) if named else [take(fields, _QUESTION, "question")]
     if len(parts) == 1 and isinstance(parts[0], dict) and "stem" in parts[0]:
         parts, choices = [parts[0]["stem"]], parse_choices(parts[0].get("choices"))
     if odd := [part for part in parts if not isinstance(part, (str, type(None)))]:
-        return odd[0], None
+        return odd[0], None, []
     text = " ".join(part.strip() for part in parts if part)
-    return text if named else _with_the_rest(text, fields), choices
+    if named:
+        return text, choices, []
+    names = _REST_OF_A_TICKET if is_ticket else _REST
+    rest = [column for name in names for column in fields if key(column) == name]
+    # A passage alone asks nothing.
+    if text or is_ticket or texts_in([fields[c] for c in rest if key(c) in INSTRUCTION]):
+        text = "\n\n".join([*texts_in([fields[column] for column in rest]), text])
+    return text, choices, rest
 
 
-def _with_the_rest(question: str, fields: dict[str, Any]) -> str:
-    """Those columns stay among the others too, which are carried to the output."""
-    instruction, context = (
-        _texts([value for name in names for column, value in fields.items() if key(column) == name])
-        for names in (INSTRUCTION, (*_CONTEXT, "input"))
-    )
-    return "\n\n".join([*instruction, *context, question]) if question or instruction else ""
-
-
-def _texts(value: Any) -> list[str]:
+def texts_in(value: Any) -> list[str]:
     """A context may be a list of passages, each with a title."""
     if isinstance(value, (dict, list)):
         return [
             text
             for item in (value.values() if isinstance(value, dict) else value)
-            for text in _texts(item)
+            for text in texts_in(item)
         ]
     return [] if value is None or not str(value).strip() else [str(value).strip()]
 
 
-def _take_choices(fields: dict[str, Any], layout: Layout) -> Any:
+def take_choice_cells(fields: dict[str, Any], layout: Layout) -> list[Any]:
+    """Removes and returns one cell with all the choices, or a cell for each."""
     if layout.choices_columns:
-        cells = _take_named(fields, layout.choices_columns)
-    elif (together := take(fields, _CHOICES, "choices")) is not None:
-        cells = [together]
-    else:
-        apart = sorted((c for c in fields if _ONE_CHOICE.fullmatch(key(c))), key=_natural_order)
-        apart = [c for c in apart if len(key(c)) > 1 or not layout.has_operands]
-        # Columns a and b alone are as likely to be the operands of a sum.
-        enough = len(apart) >= 3 or (len(apart) == 2 and len(apart[0].strip()) > 1)
-        cells = [fields.pop(column) for column in apart] if enough else [None]
-    if len(cells) == 1:
-        return parse_choices(cells[0])
-    while cells and cells[-1] in (None, ""):
-        cells.pop()
-    return cells
+        return _take_named(fields, layout.choices_columns)
+    if (together := take(fields, _CHOICES, "choices")) is not None:
+        return [together]
+    apart = sorted((c for c in fields if _ONE_CHOICE.fullmatch(key(c))), key=_natural_order)
+    apart = [c for c in apart if len(key(c)) > 1 or not layout.has_operands]
+    # Columns a and b alone are as likely to be the operands of a sum.
+    enough = len(apart) >= 3 or (len(apart) == 2 and len(apart[0].strip()) > 1)
+    return [fields.pop(column) for column in apart] if enough else [None]
+
+
+def take_id(fields: dict[str, Any], layout: Layout) -> Any:
+    if layout.id_column:
+        return _take_named(fields, [layout.id_column])[0]
+    return take(fields, _ID, "id")
+
+
+def take_answer_type(fields: dict[str, Any], layout: Layout) -> str | None:
+    kind = key(str(take(fields, _ANSWER_TYPE, "") or ""))
+    return _TYPE_SPELLINGS.get(kind, kind) or layout.answer_type
 
 
 def _take_named(fields: dict[str, Any], names: Sequence[str]) -> list[Any]:
@@ -230,8 +217,9 @@ def take(fields: dict[str, Any], groups: Sequence[Sequence[str]], flag: str) -> 
     return None
 
 
+@functools.lru_cache(4096)
 def key(column: str) -> str:
-    return re.sub(r"[\W_]", "", column.casefold()) or column
+    return re.sub(r"[\W_]", "", heading_of(column).casefold()) or column
 
 
 def _natural_order(column: str) -> tuple[int, str]:

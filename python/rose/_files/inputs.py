@@ -9,25 +9,22 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
+from rose._answers.extract import checked_choices
 from rose._errors import InputError
-from rose._files import binary, records, tables
-from rose._files.columns import (
-    ANSWER_COLUMNS,
-    INSTRUCTION,
-    LABEL_COLUMNS,
-    RATIONALE,
-    Layout,
-    has_operands,
-    key,
-    question_or_fault,
-    take,
-    take_question,
-)
+from rose._files import columns, parquet, records, tables, workbooks
+from rose._files.cells import Cell, as_json
+from rose._files.choices import choices_from, labels_of
+from rose._files.columns import ANSWER_COLUMNS, LABEL_COLUMNS, RATIONALE, Layout, key
 from rose._files.memory import memory_records
-from rose._question import Question
+from rose._question import MAX_CHARACTERS, Question, UnaskableError, checked_question
+
+_SHOWN_OF_A_FAULT = 200
+_ERROR_TEXT = re.compile(r"#(?:N/A|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|ERROR)!|NAME\?)")
+# Five words, or a stretch of a script that is written without spaces, such as Thai or Chinese.
+_RUNNING_TEXT = re.compile(r"(?<!\S)(?:\S+\s+){4}\S|[\u0e00-\u0eff\u3040-\u9fff]{10}")
+_ABOUT_THE_CALLER = ("user", "history")
 
 Source: TypeAlias = "str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]"
 """A file, rows or a DataFrame."""
@@ -44,12 +41,18 @@ class Row:
     labels: tuple[str, ...] = ()
     """Those that the file gave its choices."""
     cells: Mapping[str, Any] = field(default_factory=dict)
-    """Every column, as the file has it."""
+    """Every column, as the file has it. A value may be of any type, such as a workbook's `Cell`."""
     fault: str | None = None
     """Why it cannot be asked."""
+    is_cut: bool = False
+    """Whether the question is only the beginning of a text that was too long."""
+    arrow_table: Any = field(default=None, compare=False, repr=False)
+    """The whole Parquet file that it is a row of."""
 
     def fingerprint(self) -> str:
-        content = json.dumps([astuple(self.question), self.id, self.others], sort_keys=True)
+        # Progress files know a text that is too long by its stub, whether it was cut or refused.
+        question = _stub(self.question.text) if self.is_cut else self.question
+        content = json.dumps([astuple(question), self.id, self.others], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
@@ -62,10 +65,7 @@ def rows_from(source: Source, layout: Layout) -> list[Row]:
 def read_file(file: str, layout: Layout) -> list[Row]:
     if file == "-":
         return read_rows(sys.stdin.buffer.read(), "standard input", layout)
-    try:
-        return read_rows(Path(file).read_bytes(), file, layout)
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    return read_rows(records.read_bytes(file), file, layout)
 
 
 def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
@@ -85,13 +85,33 @@ def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
 
 
 def read_rows(data: bytes, name: str, layout: Layout) -> list[Row]:
+    if parquet.is_parquet(data, name):
+        table, found = parquet.read_parquet(data, name)
+        rows = _checked_rows(lambda: memory_records(found), name, layout)
+        return [replace(row, arrow_table=table) for row in rows]
     return _checked_rows(lambda: _records(data, name, layout), name, layout)
 
 
 def describe_rows(rows: Sequence[Row]) -> str:
-    seen = ", ".join(dict.fromkeys(column for row in rows for column in row.seen))
-    columns = f"the column{'s' * (',' in seen)} {seen}" if seen else "each whole"
-    return f"Read {len(rows):,} from {rows[0].place} on. The model sees {columns}."
+    """Says what was read, what the model sees, and which running text it does not see."""
+    seen = dict.fromkeys(column for row in rows for column in row.seen)
+    unseen = dict.fromkeys(
+        column
+        for row in rows
+        for column, value in row.others.items()
+        if column not in seen
+        and key(column) not in _ABOUT_THE_CALLER
+        and _RUNNING_TEXT.search(" ".join(columns.texts_in(value)))
+    )
+    what_is_seen = _listed(list(seen)) if seen else "each whole"
+    said = f"Read {len(rows):,} from {rows[0].place} on. The model sees {what_is_seen}."
+    if unseen:
+        said += f" It does not see the text in {_listed(list(unseen))} (see --question-column)."
+    return said
+
+
+def _listed(names: list[str]) -> str:
+    return f"the {'column' if len(names) == 1 else 'columns'} {', '.join(names)}"
 
 
 def _checked_rows(
@@ -99,12 +119,12 @@ def _checked_rows(
 ) -> list[Row]:
     try:
         found = list(read())
-        columns = {c for _, fields in found if isinstance(fields, dict) for c in fields}
+        objects = [record.fields for record in found if isinstance(record.fields, dict)]
+        names = {name for fields in objects for name in fields}
         for wanted in (*layout.question_columns, *layout.choices_columns, layout.id_column):
-            if found and wanted and key(wanted) not in map(key, columns):
-                raise InputError(f"it has no column {wanted!r}, only {sorted(columns)}")
-        objects = [fields for _, fields in found if isinstance(fields, dict)]
-        layout = replace(layout, has_operands=has_operands(objects))
+            if found and wanted and key(wanted) not in map(key, names):
+                raise InputError(f"it has no column {wanted!r}, only {sorted(names)}")
+        layout = replace(layout, has_operands=columns.has_operands(objects))
         rows = [_row(record, layout) for record in found]
         faulty = [row for row in rows if row.fault]
         if faulty and (len(faulty) == len(rows) or not layout.keeps_faulty_rows):
@@ -121,44 +141,94 @@ def other_column(row: Row, names: Sequence[str], flag: str = "") -> Any:
     others = dict(row.others)
     if len(names) == 1 and names[0] in others:
         return others[names[0]]
-    return take(others, [[key(name)] for name in names], flag)
+    return columns.take(others, [[key(name)] for name in names], flag)
 
 
 def _records(data: bytes, name: str, layout: Layout) -> Iterable[records.Record]:
-    def opens_with_header(text: str) -> bool:
-        header = tables.find_header(text, layout.names_question)
-        if header and len(header.names) == 1 and not layout.question_columns:
-            # One word on a line of its own is as likely a line of a text, unless it is the first.
-            return not header.rows_above and key(header.names[0]) not in INSTRUCTION
-        # A question may hold such a word between two commas too, but a header holds only names.
-        return header is not None and not any(re.search(r"\?|(\S+ ){4}", n) for n in header.names)
-
-    if (
-        data.startswith(binary.PARQUET_MARK) and data.endswith(binary.PARQUET_MARK)
-    ) or name.lower().endswith(".parquet"):
-        return binary.parquet_records(data)
-    if data.startswith(binary.WORKBOOK_MARK) or name.lower().endswith(".xlsx"):
-        text, kind = binary.sheet_as_csv(data, layout.sheet, opens_with_header), "csv"
+    is_header: tables.IsHeader = (lambda _: False) if layout.no_header else layout.is_header
+    if workbooks.is_workbook(data, name):
+        lines, unit = workbooks.sheet_lines(data, layout.sheet, is_header), "row"
     else:
         text = records.decode(data, name, layout.encoding)
-        kind = layout.format or records.guess_format(text, name, opens_with_header)
+        kind = layout.format or records.guess_format(text, name, lambda t: _is_table(t, layout))
+        if kind in ("csv", "tsv") or layout.no_header:
+            lines, unit = tables.split(text, is_header), "line"
+        elif kind == "text":
+            return records.lines(text)
+        else:
+            return records.json_records(text, layout.is_record)
     if layout.no_header:
-        return tables.headerless_records(text, named=not layout.question_columns)
-    if kind == "text":
-        return records.lines(text)
-    if kind in ("csv", "tsv"):
-        return tables.table_records(text, layout.names_question)
-    return records.json_records(text, layout.is_record)
+        return tables.headerless_records(lines, unit, named=not layout.question_columns)
+    return tables.table_records(lines, is_header, unit)
+
+
+def _is_table(text: str, layout: Layout) -> bool:
+    found = tables.header_in_text(text, layout.is_header)
+    if found is None:
+        return False
+    names = found[0].texts
+    if len(names) == 1 and not layout.question_columns:
+        # One word on a line of its own is as likely a line of a text, unless it is the first.
+        is_first = text.lstrip('" \t\r\n').startswith(names[0])
+        return is_first and key(names[0]) not in columns.INSTRUCTION
+    # A question may hold such a word between two commas too, but a header holds only names.
+    return not any(re.search(r"\?|(\S+ ){4}", name) for name in names)
 
 
 def _row(record: records.Record, layout: Layout) -> Row:
     try:
         if isinstance(record.fields, str):
-            question, fault = question_or_fault(record.fields, None, layout.answer_type)
-            cells = {"question": record.fields}
-            return Row(record.place, question, None, {}, cells=cells, fault=fault)
-        fields = dict(record.fields)
-        question, row_id, seen, labels, fault = take_question(fields, layout)
-        return Row(record.place, question, row_id, fields, seen, labels, record.fields, fault)
+            row = Row(
+                record.place, _stub(record.fields), None, {}, cells={"question": record.fields}
+            )
+            return _asking(row, record.fields, None, layout.answer_type, layout)
+        return _row_of_columns(record.place, record.fields, layout)
     except ValueError as error:
         raise InputError(f"{record.place}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{record.place}: it is nested too deeply") from None
+
+
+def _row_of_columns(place: str, cells: dict[str, Any], layout: Layout) -> Row:
+    whole = as_json(cells)
+    others = dict(whole)
+    text, nested_choices, carried = columns.take_text(others, layout)
+    text_columns = [name for name in whole if name not in others or name in carried]
+    choice_cells = columns.take_choice_cells(others, layout)
+    taken = [value for name, value in whole.items() if name not in others]
+    seen = tuple(name for name in whole if name not in others or name in carried)
+    nested = (value.get("choices", value) if isinstance(value, dict) else value for value in taken)
+    labels = next(filter(None, map(labels_of, nested)), ())
+    answer_type = columns.take_answer_type(others, layout)
+    row_id = columns.take_id(others, layout)
+    row = Row(place, _stub(text), row_id, others, seen, labels, cells)
+    for name in seen:
+        if fault := _fault_of(cells[name], is_text=name in text_columns):
+            return replace(row, fault=f"its {name} is {fault}")
+    return _asking(row, text, choices_from(choice_cells) or nested_choices, answer_type, layout)
+
+
+def _fault_of(cell: Any, is_text: bool) -> str | None:
+    if isinstance(cell, Cell):
+        if cell.is_unsaved_formula:
+            return "a formula with no saved value: open the workbook and save it again"
+        is_error = cell.is_error
+    else:  # CSV keeps only an error's spelling, which a quiz may well offer as a choice
+        is_error = is_text and isinstance(cell, str) and bool(_ERROR_TEXT.fullmatch(cell.strip()))
+    return f"the spreadsheet error {cell}" if is_error else None
+
+
+def _asking(row: Row, text: Any, choices: Any, answer_type: str | None, layout: Layout) -> Row:
+    """Gives the row its checked question, or else its fault."""
+    try:
+        room = MAX_CHARACTERS - sum(map(len, checked_choices(choices) or ()))
+        if layout.cuts_long_text and isinstance(text, str) and len(text) > room > 0:
+            row, text = replace(row, is_cut=True), text.strip()[:room]
+        return replace(row, question=checked_question(text, choices, answer_type))
+    except UnaskableError as error:
+        return replace(row, fault=str(error))
+
+
+def _stub(text: Any) -> Question:
+    """Stands for a question that cannot be asked."""
+    return Question(str(text).strip()[:_SHOWN_OF_A_FAULT], None, None)

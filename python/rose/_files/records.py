@@ -29,6 +29,13 @@ class Record(NamedTuple):
     fields: dict[str, Any] | str
 
 
+def read_bytes(file: str) -> bytes:
+    try:
+        return Path(file).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+
+
 def decode(data: bytes, name: str, encoding: str | None) -> str:
     if PurePath(name).suffix.lower() in _WORKBOOKS:
         raise InputError("rose reads no workbook but XLSX: save the sheet as CSV or XLSX")
@@ -91,10 +98,9 @@ def streamed_json_lines(file: Path) -> Iterator[Record]:
 
 
 def read_json(file: str) -> Any:
+    data = read_bytes(file)
     try:
-        return json.loads(Path(file).read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
+        return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not valid JSON: {error}") from None
 

@@ -11,13 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from rose._files.atomic import replacing
+from rose._files.cells import Columns
 from rose._files.inputs import Row
-from rose._files.sheets import WRITERS, Columns
+from rose._files.sheets import WRITERS
+from rose._files.tables import heading_of
 from rose._runs.destination import Destination
 from rose._runs.output import newer_field
 
 _SECONDS_BETWEEN_SAVES = 5
 _ANSWERED = ("answer", "confidence")
+_ONLY_IF_ANY = ("abstained", "rejected", "cut", "error")
 
 
 class Sheet(Destination):
@@ -26,8 +29,7 @@ class Sheet(Destination):
     @contextlib.contextmanager
     def writing(self, keys: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
         self._rows, self._next_save = rows, 0.0
-        self._encode = WRITERS[self.path.suffix.lower()]
-        self._encode(_columns(rows, [{}] * len(rows)))  # what it cannot hold is refused now
+        self._encode([{}] * len(rows))  # what it cannot hold is refused now
         count = self._saved_rows()
         self._records = [_kept(self.journal.line(key) or "") for key in keys[:count]]
         self._save()
@@ -45,6 +47,10 @@ class Sheet(Destination):
         del self._records[len(keys) :]
         self._save()
 
+    def _encode(self, records: Sequence[dict[str, Any]]) -> bytes:
+        writer = WRITERS[self.path.suffix.lower()]
+        return writer(_columns(self._rows, records), self._rows[0].arrow_table)
+
     def _saved_rows(self) -> int:
         if not (self.path.exists() and (data := self.path.read_bytes())):
             return 0
@@ -55,7 +61,7 @@ class Sheet(Destination):
 
     def _save(self) -> None:
         started, count = time.monotonic(), self._saved_rows()
-        data = self._encode(_columns(self._rows, self._records))
+        data = self._encode(self._records)
         # Both are noted, since the run may stop before or after the file is replaced.
         old = {_digest(self.path.read_bytes()): count} if self.path.exists() else {}
         self.journal.put("notes", "sheet", old | {_digest(data): len(self._records)})
@@ -68,18 +74,18 @@ class Sheet(Destination):
 def _kept(line: str) -> dict[str, Any]:
     record = json.loads(line)
     older = {name: record.get(name) for name in (*_ANSWERED, "abstained", "rejected")}
-    newer = {name: newer_field(record, name) for name in ("source", "error")}
+    newer = {name: newer_field(record, name) for name in ("source", "cut", "error")}
     return older | newer | {"experience_id": record.get("experience_id")}
 
 
 def _columns(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
     """Where the input has one of our names, the same one gives way as in JSON Lines."""
     theirs = dict.fromkeys(name for row in rows for name in row.cells)
-    only_if_any = [n for n in ("abstained", "rejected", "error") if any(r.get(n) for r in records)]
+    only_if_any = [n for n in _ONLY_IF_ANY if any(r.get(n) for r in records)]
     columns: Columns = {}
     for name in theirs:
         shown = name
-        while shown.lower() in (*_ANSWERED, "experience_id") or (shown != name and shown in theirs):
+        while _is_ours(shown) or (shown != name and shown in theirs):
             shown = f"input_{shown}"
         columns[shown] = [row.cells.get(name) for row in rows[: len(records)]]
     for name in (*_ANSWERED, "source", *only_if_any, "experience_id"):
@@ -88,6 +94,10 @@ def _columns(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
             shown = f"rose_{shown}"
         columns[shown] = [record.get(name) for record in records]
     return columns
+
+
+def _is_ours(name: str) -> bool:
+    return heading_of(name).lower() in (*_ANSWERED, "experience_id")
 
 
 def _digest(data: bytes) -> str:
