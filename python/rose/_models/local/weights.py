@@ -107,10 +107,10 @@ class Weights:
         original = self.metadata(key)
         if not (original.isdigit() and (says_so or architecture in _IMPLY_LONG_ROPE)):
             return None
-        overrides = (llama_cpp.llama_model_kv_override * 2)()  # an empty one ends the list
-        overrides[0].tag, overrides[0].key = llama_cpp.LLAMA_KV_OVERRIDE_TYPE_INT, key.encode()
-        overrides[0].value.val_i64 = 1 if self.context > int(original) else 2**30
-        return overrides
+        limit = 1 if self.context > int(original) else 2**30
+        value = llama_cpp.llama_model_kv_override_value(val_i64=limit)
+        override = (llama_cpp.LLAMA_KV_OVERRIDE_TYPE_INT, key.encode(), value)
+        return (llama_cpp.llama_model_kv_override * 2)(override)  # an empty one ends the list
 
     def _writes_text(self) -> bool:
         causal = self.metadata(".attention.causal") != "false"
