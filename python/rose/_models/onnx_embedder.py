@@ -5,23 +5,44 @@ from __future__ import annotations
 import json
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rose._errors import ModelError, require_extra
 from rose._models.embedders import ONNX, CheckedEmbedder, may_be_cut
 
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
-_POOLING, _LENGTH = "1_Pooling/config.json", "sentence_bert_config.json"
+_SETTINGS = ("*config.json", "modules.json", "tokenizer.json")
+_INPUTS = {"input_ids", "attention_mask", "token_type_ids", "position_ids"}
+_POOLED_OUTPUT = "sentence_embedding"
 # What sentence-transformers reads with the small models. Their tokenizers claim more or less.
 _USUAL_LENGTH = 256
+_NO_LIMIT = 10**9
+
+_POOLINGS: dict[str, Callable[[NDArray[Any]], Any]] = {
+    "cls": lambda tokens: tokens[0],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda tokens: tokens.sum(axis=0) / len(tokens) ** 0.5,
+    "weightedmean": lambda tokens: np.average(tokens, 0, np.arange(1, len(tokens) + 1)),
+    "lasttoken": lambda tokens: tokens[-1],
+}
+_OLDER_SWITCHES = {
+    "cls": "pooling_mode_cls_token",
+    "max": "pooling_mode_max_tokens",
+    "mean": "pooling_mode_mean_tokens",
+    "mean_sqrt_len_tokens": "pooling_mode_mean_sqrt_len_tokens",
+    "weightedmean": "pooling_mode_weightedmean_tokens",
+    "lasttoken": "pooling_mode_lasttoken",
+}
 
 
 class OnnxEmbedder(CheckedEmbedder):
-    """The mean of the tokens' vectors, unless the model's own files say that it takes the first."""
+    """Follows the files that sentence-transformers saves with a model, if there are any."""
 
     def __init__(self, source: str) -> None:
         self._source = os.path.realpath(source) if os.path.isdir(source) else source
@@ -55,21 +76,18 @@ class OnnxEmbedder(CheckedEmbedder):
     def embed(self, texts: list[str]) -> ArrayLike:
         self.load()
         session, encoded = self._session, self._tokenizer.encode_batch(texts)
-        fields = {
-            "input_ids": "ids",
-            "attention_mask": "attention_mask",
-            "token_type_ids": "type_ids",
-        }
+        mask = np.array([text.attention_mask for text in encoded], np.int64)
         given = {
-            name: np.array([getattr(text, field) for text in encoded], np.int64)
-            for name, field in fields.items()
+            "input_ids": np.array([text.ids for text in encoded], np.int64),
+            "attention_mask": mask,
+            "token_type_ids": np.array([text.type_ids for text in encoded], np.int64),
+            "position_ids": np.maximum(mask.cumsum(axis=1) - 1, 0),
         }
-        outputs = [output.name for output in session.get_outputs()]
-        wanted = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        (vectors,) = session.run([wanted], {i.name: given[i.name] for i in session.get_inputs()})
+        inputs = {wanted.name: given[wanted.name] for wanted in session.get_inputs()}
+        (vectors,) = session.run([self._output], inputs)
         if vectors.ndim == 3:
-            counted = given["attention_mask"][:, :, None]
-            vectors = vectors[:, 0] if self._takes_first else (vectors * counted).sum(axis=1)
+            unpadded = (tokens[own == 1] for tokens, own in zip(vectors, mask, strict=True))
+            vectors = [np.concatenate([pool(t) for pool in self._poolings]) for t in unpadded]
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
     def _folder(self) -> Path:
@@ -77,24 +95,56 @@ class OnnxEmbedder(CheckedEmbedder):
             return Path(self._source)
         import huggingface_hub
 
-        files = [*_GRAPHS, *(f"{g}_data" for g in _GRAPHS), "tokenizer.json", _POOLING, _LENGTH]
+        files = [*_GRAPHS, *(f"{g}_data" for g in _GRAPHS), *_SETTINGS]
         return Path(huggingface_hub.snapshot_download(self._source, allow_patterns=files))
 
     def _open(self, folder: Path) -> None:
         import onnxruntime
         import tokenizers
 
-        def settings(name: str) -> Any:
-            return json.loads((folder / name).read_bytes()) if (folder / name).exists() else {}
-
         if not (graphs := [folder / name for name in _GRAPHS if (folder / name).exists()]):
             raise FileNotFoundError(f"it has no {' or '.join(_GRAPHS)}")
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.enable_truncation(settings(_LENGTH).get("max_seq_length", _USUAL_LENGTH))
+        self._tokenizer.enable_truncation(_length_limit(folder))
         self._tokenizer.enable_padding(**(self._tokenizer.padding or {}) | {"length": None})
-        self._takes_first = settings(_POOLING).get("pooling_mode_cls_token", False)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # Threads that spin after a text would take the cores from the language model.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(graphs[0], options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(graphs[0], options, ["CPUExecutionProvider"])
+        if unknown := {wanted.name for wanted in session.get_inputs()} - _INPUTS:
+            raise ValueError(f"its graph needs the input {min(unknown)}, which rose does not have")
+        outputs = [output.name for output in session.get_outputs()]
+        self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
+        self._poolings = [] if _POOLED_OUTPUT in outputs else _poolings_of(folder)
+        self._session = session
+
+
+def _settings(file: Path) -> Any:
+    return json.loads(file.read_bytes()) if file.exists() else {}
+
+
+def _length_limit(folder: Path) -> int:
+    if not (own := _settings(folder / "sentence_bert_config.json")):
+        return _USUAL_LENGTH
+    limits = [
+        _settings(folder / "tokenizer_config.json").get("model_max_length"),
+        _settings(folder / "config.json").get("max_position_embeddings"),
+    ]
+    lowest = min((n for n in limits if n and 0 < n < _NO_LIMIT), default=_USUAL_LENGTH)
+    return int(own.get("max_seq_length") or lowest)
+
+
+def _poolings_of(folder: Path) -> list[Callable[[NDArray[Any]], Any]]:
+    """The ways in which the tokens' vectors become one. Their results stand side by side."""
+    for module in _settings(folder / "modules.json"):
+        kind = module["type"].rpartition(".")[2]
+        if kind not in ("Transformer", "Pooling", "Normalize"):
+            raise ValueError(f"its graph leaves out its {kind} layer")
+    settings = _settings(folder / "1_Pooling/config.json")
+    switched_on = [mode for mode, switch in _OLDER_SWITCHES.items() if settings.get(switch)]
+    modes = settings.get("pooling_mode") or switched_on or "mean"
+    modes = [modes] if isinstance(modes, str) else modes
+    if not _POOLINGS.keys() >= set(modes):
+        raise ValueError(f"rose does not know its pooling, {' and '.join(modes)}")
+    return [_POOLINGS[mode] for mode in modes]
