@@ -127,7 +127,7 @@ def test_one_short_reply_does_not_lower_n(server):
 
 def test_what_a_server_refused_is_tried_again_later(server, monkeypatch):
     server.chat = at_first(refusal(400, "Unsupported", param="stop"))
-    monkeypatch.setattr("rose._models.api.model._SECONDS_A_LESSON_HOLDS", -1)
+    monkeypatch.setattr("rose._models.api.model._SECONDS_A_DIALECT_HOLDS", -1)
     list(served(server).stream(["1?", "2?"]))
     assert ["stop" in body for body in server.bodies] == [True, False, True]
 

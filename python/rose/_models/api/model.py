@@ -34,14 +34,14 @@ from rose._models.quoting import without_controls
 from rose._models.sampling import Sampling
 
 # A server can be swapped or mended at any time.
-_SECONDS_A_LESSON_HOLDS = 300
+_SECONDS_A_DIALECT_HOLDS = 300
 _NAMED_FOR_THINKING = re.compile(r"(?<![a-z])(?:r1|qwq|thinking)(?![a-z\d])", re.I)
 _MOST_UNFINISHED = 256
 _PATH = "/chat/completions"
 
 
 @dataclass
-class _Haul:
+class _Progress:
     """The paths that one request has been paid for so far."""
 
     next_seed: int | None
@@ -96,7 +96,7 @@ class OpenAIModel(Model):
         self._short_reply: int | None = None
         self._needs_seeds = False
         """A seed of our own overrides a server's fixed one, and passes a cache."""
-        self._unfinished: dict[Request, _Haul] = {}
+        self._unfinished: dict[Request, _Progress] = {}
         self._lock = threading.Lock()
 
     def check(self, sampling: Sampling) -> None:
@@ -110,32 +110,31 @@ class OpenAIModel(Model):
         with self._lock:
             if time.monotonic() > self._forgets_at:
                 self._forget()
-            haul = self._unfinished.pop(request, None) or _Haul(
-                request.first_seed(self._needs_seeds)
-            )
+            progress = self._unfinished.pop(request, None)
+        progress = progress or _Progress(request.first_seed(self._needs_seeds))
         try:
             self._try_prompt(request, messages)
             if self._gave_copies and request.paths > 2:  # two show whether it still does
-                self._fill(haul, replace(request, paths=2), messages)
-            self._fill(haul, request, messages)
-            if not request.drawn and all(path is REFUSED for path in haul.completions):
-                raise QuestionError(f"the question was refused by {self.name}: {haul.refusal}")
+                self._fill(progress, replace(request, paths=2), messages)
+            self._fill(progress, request, messages)
+            if not request.drawn and all(path is REFUSED for path in progress.completions):
+                raise QuestionError(f"the question was refused by {self.name}: {progress.refusal}")
         except QuestionError as error:
-            error.paid = haul.usage.prompt_tokens, haul.usage.completion_tokens
+            error.paid = progress.usage.prompt_tokens, progress.usage.completion_tokens
             raise
         except ServerError as error:
-            self._keep(request, haul)
+            self._keep(request, progress)
             raise self._blamed(error, request) from None
         except BaseException:
-            self._keep(request, haul)
+            self._keep(request, progress)
             raise
         self._dialect.warn_of_losses(request.sampling.temperature)
-        paths = haul.completions[: request.paths]
+        paths = progress.completions[: request.paths]
         self._opens_with_thinking |= any(map(ends_unopened_thinking, paths))
         may_be_thinking = self._opens_with_thinking or request.sampling.thinking
         if may_be_thinking and not self._thinks_apart and request.sampling.thinking is not False:
             paths = list(map(as_thinking, paths))
-        return Samples(tuple(paths), transcript(messages), haul.usage)
+        return Samples(tuple(paths), transcript(messages), progress.usage)
 
     def pass_on(self, body: Json, max_tokens: int, abandoned: threading.Event) -> Json:
         """One chat request as it is, but for its model and its length."""
@@ -157,8 +156,9 @@ class OpenAIModel(Model):
 
     def _forget(self) -> None:
         self._dialect = Dialect().without(*NOT_STANDARD if self.client.is_openai else ())
-        self._dialect = self._dialect.without(*["stop"] * self._thinks_apart)
-        self._forgets_at = time.monotonic() + _SECONDS_A_LESSON_HOLDS
+        if self._thinks_apart:
+            self._dialect = self._dialect.without("stop")
+        self._forgets_at = time.monotonic() + _SECONDS_A_DIALECT_HOLDS
 
     def _blamed(self, error: ServerError, request: Request) -> ModelError:
         """If the server answers a plain prompt, it is this question that it cannot answer."""
@@ -185,26 +185,26 @@ class OpenAIModel(Model):
             messages.append({"role": "user", "content": request.follow_up.cue})
         return [m | {"content": without_controls(m["content"])} for m in messages]
 
-    def _fill(self, haul: _Haul, request: Request, messages: Messages) -> None:
+    def _fill(self, progress: _Progress, request: Request, messages: Messages) -> None:
         """Once the server only repeats itself, its further copies are not paid for."""
-        while (had := len(haul.completions)) < request.paths:
-            if had > 1 and _independent(haul, request) == 1:
-                haul.completions = haul.completions[:1] * request.paths
+        while (had := len(progress.completions)) < request.paths:
+            if had > 1 and _independent(progress, request) == 1:
+                progress.completions = progress.completions[:1] * request.paths
                 return
-            self._top_up(haul, request, messages)
-            if not (had or self.client.is_openai):  # which refuses a prompt that is too long
-                self._refuse_if_cut(haul, request, messages)
-            if len(haul.completions) > 1:
-                self._gave_copies = _independent(haul, request) == 1
-                self._needs_seeds |= _independent(haul, request) < len(haul.completions)
+            self._top_up(progress, request, messages)
+            if not had and not self.client.is_openai:  # OpenAI says when a prompt is too long
+                self._refuse_if_cut(progress, request, messages)
+            if len(progress.completions) > 1:
+                self._gave_copies = _independent(progress, request) == 1
+                self._needs_seeds |= _independent(progress, request) < len(progress.completions)
 
-    def _refuse_if_cut(self, haul: _Haul, request: Request, messages: Messages) -> None:
+    def _refuse_if_cut(self, progress: _Progress, request: Request, messages: Messages) -> None:
         def count(longer: Messages) -> int | None:
             usage = reported_usage(self._probe(request, longer, TEST_REPLY_TOKENS))
-            haul.usage += usage or Usage()
+            progress.usage += usage or Usage()
             return usage.prompt_tokens if usage else None
 
-        self._truncation.refuse_if_cut(messages, haul.prompt_tokens, count)
+        self._truncation.refuse_if_cut(messages, progress.prompt_tokens, count)
 
     def _probe(
         self, request: Request, messages: Messages, max_tokens: int, retries: bool = True
@@ -231,10 +231,10 @@ class OpenAIModel(Model):
         ):
             self._probe(request, messages, max_tokens=1)
 
-    def _top_up(self, haul: _Haul, request: Request, messages: Messages) -> None:
+    def _top_up(self, progress: _Progress, request: Request, messages: Messages) -> None:
         """Ask once for every missing path. A failure raises only if no path at all arrived."""
-        had, most = len(haul.completions), self._dialect.most_choices
-        width = min(haul.width or most, most)
+        had, most = len(progress.completions), self._dialect.most_choices
+        width = min(progress.width or most, most)
         wanted, needed = self._wanted(request, messages)
         sent: list[Future[Reply]] = []
         try:
@@ -245,30 +245,33 @@ class OpenAIModel(Model):
                 count = min(width, request.paths - first)
                 # One short reply may be chance, so the next request tries for one more.
                 count += first == had and count == width < min(most, request.paths - had)
-                body = {**wanted, "n": count, "seed": haul.next_seed}
+                body = {**wanted, "n": count, "seed": progress.next_seed}
                 start = in_background if request.paths - had > width else at_once
-                sent.append(start(partial(self._complete, body, needed, request, haul)))
-                if haul.next_seed is not None:  # servers give choice i the seed + i
-                    haul.next_seed += count
+                sent.append(start(partial(self._complete, body, needed, request, progress)))
+                if progress.next_seed is not None:  # servers give choice i the seed + i
+                    progress.next_seed += count
             _wait_until(sent, 0, request)
         finally:
             for future in sent:
                 if future.done() and not future.exception():
                     reply = future.result()
-                    haul.completions += reply.completions
-                    haul.prompt_tokens, haul.refusal = reply.read, reply.refusal or haul.refusal
+                    progress.completions += reply.completions
+                    progress.prompt_tokens, progress.refusal = (
+                        reply.read,
+                        reply.refusal or progress.refusal,
+                    )
         errors = [error for future in sent if (error := future.exception())]
-        if errors and len(haul.completions) == had:
+        if errors and len(progress.completions) == had:
             raise errors[0]
 
     def _complete(
-        self, wanted: Json, needed: dict[str, str], request: Request, haul: _Haul
+        self, wanted: Json, needed: dict[str, str], request: Request, progress: _Progress
     ) -> Reply:
         """A server ignores a switch for thinking that it does not know, so its reply must tell."""
         if request.sampling.thinking is not False:
-            return self._send(wanted, needed, request, haul)
+            return self._send(wanted, needed, request, progress)
         for switch in sorted(THINKING_OFF, key=lambda switch: switch != self._thinking_off):
-            reply = self._send(switch | wanted, needed, request, haul)
+            reply = self._send(switch | wanted, needed, request, progress)
             if not reply.all_think:
                 self._thinking_off = switch
                 return reply
@@ -278,20 +281,22 @@ class OpenAIModel(Model):
             )
         return reply  # the switch works, and this question is an exception
 
-    def _send(self, wanted: Json, needed: dict[str, str], request: Request, haul: _Haul) -> Reply:
+    def _send(
+        self, wanted: Json, needed: dict[str, str], request: Request, progress: _Progress
+    ) -> Reply:
         reply = Reply(self.client)
         try:
             _, body, dialect = self._negotiate(wanted, needed, request, reply.take)
         finally:
             with self._lock:
-                haul.usage += reply.usage
+                progress.usage += reply.usage
         with self._lock:
             if reply.choices < body.get("n", 1):
                 is_again = reply.choices == self._short_reply
                 dialect = dialect.at_most(reply.choices) if is_again else dialect
-                haul.width = self._short_reply = reply.choices
+                progress.width = self._short_reply = reply.choices
             elif reply.choices > (self._short_reply or 0):
-                haul.width = self._short_reply = None
+                progress.width = self._short_reply = None
             self._charges_for_cache_writes |= reply.usage.cache_write_tokens > 0
             # A stop sequence would also end the thinking.
             if reply.thinks_apart and request.sampling.thinking is not False:
@@ -322,11 +327,11 @@ class OpenAIModel(Model):
                     raise error.for_the_caller() from None
                 dialect = plainer
 
-    def _keep(self, request: Request, haul: _Haul) -> None:
+    def _keep(self, request: Request, progress: _Progress) -> None:
         """So that asking again pays only for the paths that are missing."""
         with self._lock:
-            if haul.completions:
-                self._unfinished[request] = haul
+            if progress.completions:
+                self._unfinished[request] = progress
             if len(self._unfinished) > _MOST_UNFINISHED:
                 del self._unfinished[next(iter(self._unfinished))]
 
@@ -338,7 +343,7 @@ def _wait_until(futures: list[Future[Any]], most_running: int, request: Request)
         request.raise_if_abandoned()
 
 
-def _independent(haul: _Haul, request: Request) -> int:
+def _independent(progress: _Progress, request: Request) -> int:
     """Equal labels or objects are agreement, however long they are."""
-    texts = [path.text for path in haul.completions]
+    texts = [path.text for path in progress.completions]
     return len(texts) if request.is_constrained else count_independent(texts)

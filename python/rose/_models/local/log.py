@@ -1,4 +1,4 @@
-"""What llama.cpp says about itself: its build, and its log, which is kept off the terminal."""
+"""What llama.cpp says about itself: its build, and the errors in its log."""
 
 from __future__ import annotations
 
@@ -12,27 +12,23 @@ import llama_cpp
 _ERROR_LEVEL = 4
 _errors: deque[bytes] = deque(maxlen=8)
 _info_lock = threading.Lock()
+_has_gpu = threading.Event()
 
 
 @llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
 def _record(level: int, text: bytes, _user_data: object) -> None:
     if level == _ERROR_LEVEL:
         _errors.append(text)
-
-
-@llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
-def _record_and_show(level: int, text: bytes, _user_data: object) -> None:
-    if level == _ERROR_LEVEL:
-        _errors.append(text)
-        os.write(2, text)  # unbuffered
+        if _has_gpu.is_set():  # CUDA logs a cause, and then aborts the process
+            os.write(2, text)
 
 
 @functools.cache
 def start_quietly() -> None:
     llama_cpp.llama_log_set(_record, None)
     llama_cpp.llama_backend_init()
-    if llama_cpp.llama_supports_gpu_offload():  # CUDA logs a cause, and then aborts the process
-        llama_cpp.llama_log_set(_record_and_show, None)
+    if llama_cpp.llama_supports_gpu_offload():
+        _has_gpu.set()
 
 
 def system_info() -> str:

@@ -17,6 +17,7 @@ from rose._models.local import amx, log
 # Other control tokens add nothing to a path. Without these, its drafts would pass for its reply.
 _MARKS_THINKING = re.compile(r"<\|?(?:channel|message)\|?>|.{0,16}(?:think|thought).{0,8}", re.I)
 _IMPLY_LONG_ROPE = ("phi3", "phimoe", "minicpm3")
+_Override = llama_cpp.llama_model_kv_override
 
 
 class Weights:
@@ -95,7 +96,7 @@ class Weights:
         self.close = weakref.finalize(self, llama_cpp.llama_model_free, handle)
         self.close.atexit = False  # a daemon thread may still be decoding
 
-    def _long_rope_overrides(self) -> ctypes.Array[llama_cpp.llama_model_kv_override] | None:
+    def _long_rope_overrides(self) -> ctypes.Array[_Override] | None:
         """Makes `context` choose between LongRoPE's short and long position factors.
 
         llama.cpp takes the long ones once a cache exceeds the model's original context, and ours
@@ -109,8 +110,8 @@ class Weights:
             return None
         limit = 1 if self.context > int(original) else 2**30
         value = llama_cpp.llama_model_kv_override_value(val_i64=limit)
-        override = (llama_cpp.LLAMA_KV_OVERRIDE_TYPE_INT, key.encode(), value)
-        return (llama_cpp.llama_model_kv_override * 2)(override)  # an empty one ends the list
+        override = _Override(llama_cpp.LLAMA_KV_OVERRIDE_TYPE_INT, key.encode(), value)
+        return (_Override * 2)(override)  # an empty one ends the list
 
     def _writes_text(self) -> bool:
         causal = self.metadata(".attention.causal") != "false"
