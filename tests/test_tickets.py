@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import openpyxl
 import pandas
@@ -12,6 +13,7 @@ from rose import Rose, RoseError
 from rose._files.columns import Layout
 from rose._files.inputs import describe_rows, read_rows, rows_from
 from rose._files.labels import read_labels
+from rose._runs.sheet import _columns, _kept
 from support.scripted import embed
 
 
@@ -76,7 +78,7 @@ def test_a_title_above_one_column_stands_apart():
 def test_running_text_that_the_model_does_not_see_is_named():
     text = "The gate was painted green in spring."
     row = {"question": "Which colour?", "passage": text, "city": "New York", "user": text}
-    row["history"] = [{"role": "user", "content": text}]
+    row["vector"], row["history"] = [0.5] * 8, [{"role": "user", "content": text}]
     (plain,) = rows_from([row], Layout())
     assert describe_rows([plain]).endswith("The model sees the columns question, passage.")
     assert {"user", "history"} <= plain.others.keys()
@@ -134,6 +136,13 @@ def test_a_long_text_keeps_its_beginning_only_where_that_is_asked_for():
     assert [row.fingerprint() for row in cut] == [row.fingerprint() for row in refused]
     with pytest.raises(ValueError, match="no option 'cuts_long_text'"):
         label(source, cuts_long_text=True)
+
+
+def test_a_sheet_has_the_column_cut_only_if_a_row_was_cut():
+    rows = read("text\nOne\nTwo\n")
+    whole, cut = (_kept(json.dumps({"source": "model"} | more)) for more in ({}, {"cut": True}))
+    assert "cut" not in _columns(rows, [whole, whole])
+    assert _columns(rows, [whole, cut])["cut"] == [None, True]
 
 
 DESCRIBED = {"refund": "money back, in full", "login": ""}

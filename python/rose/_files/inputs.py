@@ -101,7 +101,7 @@ def describe_rows(rows: Sequence[Row]) -> str:
         for column, value in row.others.items()
         if column not in seen
         and key(column) not in _ABOUT_THE_CALLER
-        and _RUNNING_TEXT.search(" ".join(columns.texts_in(value)))
+        and any(map(_RUNNING_TEXT.search, columns.texts_in(value)))
     )
     what_is_seen = _listed(list(seen)) if seen else "each whole"
     said = f"Read {len(rows):,} from {rows[0].place} on. The model sees {what_is_seen}."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import io
+import json
 import re
 import warnings
 from typing import Any
@@ -172,7 +173,7 @@ def _numbers_restored(values: list[Any]) -> list[Any]:
     filled = [value for value in values if as_scalar(value) not in (None, "")]
     if not all(isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value) for value in filled):
         return values
-    return [float(value) if as_scalar(value) else None for value in values]
+    return [json.loads(value) if as_scalar(value) else None for value in values]
 
 
 def _as_cell(value: Any) -> Cell:
