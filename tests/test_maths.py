@@ -3,8 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from math_verify import parse, verify
 
 from rose import Rose, extract_answer
 from rose._answers.comparing import are_same
@@ -24,7 +25,7 @@ GROUPS = [
     ["1.570796"],
     [r"\frac{1}{3}", "1/3", r"0.\overline{3}", r"\tfrac{2}{6}"],
     ["0.333333"],
-    [r"2\frac{1}{2}", "2.5", r"\frac52"],
+    [r"2\frac{1}{2}", "2.5", r"\frac52", r"2\frac12", "2 1/2"],
     ["0", r"\sin\pi", r"\ln 1"],
     ["(1, 2)", r"\left( 1,2 \right)", r"(\frac{2}{2}, 2)"],
     ["(2, 1)"],
@@ -41,6 +42,27 @@ GROUPS = [
     ["(y+1)^2"],
     ["|x| + 1", r"\sqrt{x^2} + 1"],
     ["x + 1"],
+    ["|x - 3|", "|3 - x|", r"\sqrt{(x-3)^2}"],
+    ["3 - x"],
+    ["|x - 4|"],
+    ["|xy|", "|x||y|"],
+    ["xy", r"y \cdot x"],
+    ["|x - y|", "|y - x|"],
+    ["||x| - |y||"],
+    ["|x - 10^{30}|"],
+    ["10^{30} - x"],
+    ["|(x-300)(x-301)|"],
+    ["(x-300)(x-301)"],
+    ["|x| + |x - 1000|"],
+    ["|x| + 1000 - x"],
+    [r"\arcsin(\sin x)"],
+    ["x"],
+    [r"\frac{1}{2\sqrt{x}}", r"\frac{\sqrt{x}}{2x}", r"\frac12 x^{-1/2}"],
+    [r"\sqrt{2} x", r"\frac{2x}{\sqrt2}"],
+    ["2^{n+1}", r"2 \cdot 2^n"],
+    ["(n+1)!", "(n+1) n!"],
+    ["10^{-400}"],
+    ["10^{-401}"],
     ["4 - i", "-i + 4"],
     ["4 + i"],
     [r"x \le 5", r"5 \geq x"],
@@ -66,6 +88,34 @@ def test_a_row_is_one_answer_and_no_other(group):
     first = read(group[0])
     same = [s for row in GROUPS for s in row if are_same(first, read(s), "math")]
     assert same == group
+
+
+def has_one_value_in_math_verify(one, other):
+    # Its timeouts use a signal, which only the main thread may do.
+    parsed = [parse(f"$\\boxed{{{text}}}$", parsing_timeout=None) for text in (one, other)]
+    return verify(*parsed, timeout_seconds=None)
+
+
+TERMS = st.sampled_from(["x", "y", "x - 3", "3 - x", "xy", "x + y", "x^3", "100 - x"])
+# Some keep the value of the formula that they are applied to, and some only seem to.
+REWRITINGS = st.sampled_from(
+    [
+        *("{0} + {1}", "{1} + {0}", "({0})({1})", "({1})({0})", "|{0}| + {1}", "|-({0})| + {1}"),
+        *(
+            "|({0})({1})|",
+            "\\frac{{2({0}) + 2({1})}}{{2}}",
+            "{0} - ({1})",
+            "\\sqrt{{({0})^2}} + {1}",
+        ),
+    ]
+)
+
+
+@settings(max_examples=60)
+@given(TERMS, TERMS, REWRITINGS, REWRITINGS)
+def test_formulas_are_equal_where_math_verify_says_so(left, right, one_way, other_way):
+    one, other = one_way.format(left, right), other_way.format(left, right)
+    assert are_same(read(one), read(other), "math") == has_one_value_in_math_verify(one, other)
 
 
 @pytest.mark.parametrize(

@@ -1,37 +1,25 @@
-"""Evaluates one formula in LaTeX or plain notation with mpmath, at a fixed value of each variable.
+"""Whether two formulas in LaTeX or plain notation are equal, by their values in mpmath.
 
-Two formulas that agree to 330 digits at two such points are taken as equal. Nothing is passed to
-`eval`, and every step refuses an operand that would make it slow, so no timer is needed.
+Nothing is passed to `eval`, and every step refuses an operand that would make it slow, so no timer
+is needed.
 """
 
 from __future__ import annotations
 
+import functools
+import random
 import re
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 _DIGITS, _AGREED_DIGITS, _LARGEST_POWER_OF_TEN = 400, 330, 300
 _MOST_TOKENS = 120
-POINTS = (1, -1)
-_TRIGONOMETRIC = (
-    "arcsin",
-    "arccos",
-    "arctan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "sin",
-    "cos",
-    "tan",
-    "cot",
-    "sec",
-    "csc",
-)
-_FUNCTIONS = (*_TRIGONOMETRIC, "exp", "ln", "log")
+_POINTS = range(1, 33)
+_FUNCTIONS = "arcsin|arccos|arctan|sinh|cosh|tanh|sin|cos|tan|cot|sec|csc|exp|ln|log"
 _GREEK = "alpha|beta|gamma|delta|theta|lambda|mu|sigma|omega|phi|rho|tau"
 _TOKEN = re.compile(
     rf"""\s* (?: (?P<repeating> \d*\.\d*\\overline\{{\d{{1,30}}\}} ) | (?P<number> \d*\.\d+ | \d+ )
-    | \\? (?P<name> {"|".join(_FUNCTIONS)} | sqrt | frac | binom | pi | infty | {_GREEK} )
+    | \\? (?P<name> {_FUNCTIONS} | sqrt | frac | binom | pi | infty | {_GREEK} )
     | (?P<sign> [-+*/^!(){{}}\[\]|_] | [A-Za-z] ) )""",
     re.X | re.A,
 )
@@ -39,26 +27,55 @@ _CLOSING = {"(": ")", "{": "}", "[": "]"}
 _own = threading.local()
 
 
-class NoFormulaError(ValueError):
-    """It is not understood, or too large to evaluate."""
+class Evaluation(NamedTuple):
+    value: Any
+    has_variables: bool
+    under_roots: list[Any]
+    """The values between bars or under a root. The formula has a corner where one is zero."""
 
 
-def value_of(formula: str, point: int = POINTS[0]) -> Any:
-    """An mpmath number."""
-    tokens, position, formula = list[str](), 0, formula.strip()
+@functools.lru_cache(4096)
+def evaluated(formula: str, point: int = _POINTS[0]) -> Evaluation | None:
+    """Returns `None` if the formula is not understood, or has no value of a usable size there."""
+    tokens, position = list[str](), 0
     while position < len(formula):
         if len(tokens) > _MOST_TOKENS or not (found := _TOKEN.match(formula, position)):
-            raise NoFormulaError(formula)
+            return None
         tokens.append(found[found.lastgroup or 0])
         position = found.end()
     parser = _Parser(tokens, point)
     try:
         value = parser.sum()
-    except (ArithmeticError, IndexError, RecursionError, TypeError, ValueError) as error:
-        raise NoFormulaError(formula) from error
+    except (ArithmeticError, IndexError, RecursionError, TypeError, ValueError):
+        return None
     if parser.tokens or parser.maths.isnan(value):
-        raise NoFormulaError(formula)
-    return value
+        return None
+    return Evaluation(value, parser.has_variables, parser.under_roots)
+
+
+def are_equal(one: str, other: str) -> bool:
+    """Compares two formulas that `evaluated` understands.
+
+    Smooth formulas that agree at a random point agree everywhere, but `|x - 3|` is `3 - x` on half
+    the line. So both must have a corner or neither, and they must agree at points of many sizes.
+    """
+    if _has_corner(one) != _has_corner(other):
+        return False
+    for point in _POINTS:
+        ours, theirs = evaluated(one, point), evaluated(other, point)
+        if ours is None or theirs is None:
+            continue
+        if not are_close(ours.value, theirs.value):
+            return False
+        if not (ours.has_variables or theirs.has_variables):
+            break
+    return True
+
+
+def _has_corner(formula: str) -> bool:
+    """Whether a variable stands between bars or under a root."""
+    here, there = evaluated(formula, _POINTS[0]), evaluated(formula, _POINTS[1])
+    return bool(here and there and here.under_roots != there.under_roots)
 
 
 def are_close(one: Any, other: Any) -> bool:
@@ -82,6 +99,8 @@ def _context() -> Any:
 class _Parser:
     def __init__(self, tokens: list[str], point: int) -> None:
         self.tokens, self.maths, self._point, self._in_bars = tokens[::-1], _context(), point, False
+        self.has_variables = False
+        self.under_roots: list[Any] = []
 
     def sum(self) -> Any:
         total = self._product()
@@ -99,7 +118,8 @@ class _Parser:
             elif self._starts_a_factor():
                 value *= self._power()
             else:
-                return self._bounded(value)
+                # What rounding leaves of a zero, as in sin π, is zero.
+                return self._bounded(self.maths.chop(value, self.maths.eps * 10**10))
 
     def _signed(self) -> Any:
         if self._takes("-"):
@@ -119,6 +139,7 @@ class _Parser:
         if token == "|":
             self._in_bars = True
             value, self._in_bars = self._closed_by("|"), False
+            self.under_roots.append(value)
             return abs(value)
         if token[0] in "0123456789.":
             return self._number(token)
@@ -131,7 +152,7 @@ class _Parser:
             is_odd_of_negative = maths.im(value) == 0 and maths.re(value) < 0 and degree % 2 == 1
             root = self._raised(-value if is_odd_of_negative else value, 1 / maths.mpf(degree))
             return -root if is_odd_of_negative else root
-        if token in _FUNCTIONS:
+        if re.fullmatch(_FUNCTIONS, token):
             return self._function(token)
         constants = {"pi": maths.pi, "e": maths.e, "i": maths.j, "infty": maths.inf}
         return +constants[token] if token in constants else self._variable(token)
@@ -147,16 +168,16 @@ class _Parser:
             len(parts) == 7 and parts[0] == "frac" and (token + parts[2] + parts[5]).isdigit()
         )
         if self._next()[:1].isdigit() or self._next() == "_":  # two numbers, or another base
-            raise NoFormulaError(token)
+            raise ValueError(token)
         return value + self._atom() if is_mixed else value
 
     def _function(self, name: str) -> Any:
         base = self._argument() if name == "log" and self._takes("_") else None
         power = self._argument() if self._takes("^") else 1
         if power != abs(power):  # which stands for the inverse function
-            raise NoFormulaError(name)
+            raise ValueError(name)
         value = self._atom() if self._next() in _CLOSING else self._power()
-        while self._next().isalpha() and self._next() not in _FUNCTIONS and value is not None:
+        while self._next().isalpha() and not re.fullmatch(_FUNCTIONS, self._next()):
             value *= self._power()
         if name == "log":  # its base is 10 for some and e for others, so it equals neither
             value = self.maths.log(value, base or self._variable("log") ** 2 + 2)
@@ -164,15 +185,19 @@ class _Parser:
             value = getattr(self.maths, name.replace("arc", "a"))(
                 value if name == "ln" else self._small(value)
             )
-        return self._raised(value, power)
+        return value if power == 1 else self._raised(value, power)
 
     def _variable(self, name: str) -> Any:
         if not name.isalpha():
-            raise NoFormulaError(name)
+            raise ValueError(name)
         if self._takes("_"):
             name += str(self._argument())
-        seed = int.from_bytes(f"{name}{self._point}".encode(), "big") % 1_000_003
-        return self._point * (1 + self.maths.frac(self.maths.log(seed + 2) * 1000))
+        if self._next().isdigit():  # "2 ft 3 in" is no product
+            raise ValueError(name)
+        self.has_variables = True
+        # Each variable has a sign and a size of its own, and later points reach further from 1.
+        draw, reach = random.Random(f"{name} {self._point}"), self._point / 3
+        return draw.choice([1, -1]) * self.maths.mpf(10 ** draw.uniform(-reach, reach))
 
     def _argument(self) -> Any:
         """In `\\frac12` each digit is one."""
@@ -185,27 +210,24 @@ class _Parser:
     def _closed_by(self, closing: str) -> Any:
         value = self.sum()
         if not self._takes(closing):
-            raise NoFormulaError(closing)
+            raise ValueError(closing)
         return value
 
     def _raised(self, base: Any, exponent: Any) -> Any:
+        if not self.maths.isint(exponent):
+            self.under_roots.append(base)
         return self._bounded(self.maths.power(base, self._small(exponent)))
 
     def _small(self, value: Any) -> Any:
         if not abs(value) <= 1000:
-            raise NoFormulaError("too large")
+            raise ValueError("too large")
         return value
 
     def _bounded(self, value: Any) -> Any:
         """Beyond this, a difference of 1 would be lost in rounding."""
-        size = abs(value)
-        is_dust = size < self.maths.mpf(10) ** -_AGREED_DIGITS and self.maths.mag(size) > -1400
-        if size and not (
-            is_dust
-            or self.maths.isinf(size)
-            or abs(self.maths.log10(size)) <= _LARGEST_POWER_OF_TEN
-        ):
-            raise NoFormulaError("too large")
+        size, largest = abs(value), self.maths.mpf(10) ** _LARGEST_POWER_OF_TEN
+        if size and not self.maths.isinf(size) and not 1 / largest <= size <= largest:
+            raise ValueError("out of range")
         return value
 
     def _starts_a_factor(self) -> bool:

@@ -9,9 +9,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from rose._answers import formula
-from rose._answers.formula import NoFormulaError
 
-_LONGEST = 300
+_LONGEST = 1200
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _CLEANING = [
     (re.compile(pattern), replacement)
@@ -21,6 +20,7 @@ _CLEANING = [
         (r"(?<=\d)\{,\}(?=\d)", "."),
         (r"\\(?:left|right|[bB]igg?[lr]?|displaystyle|q?quad)(?![a-z])|\*\*|__", " "),
         (r"(?<!\\)\\[()\[\],;:! ]|\\?\$|~", " "),
+        (r"^ *([-−]?\d+)(?:[ -]| and | & )(\d+)/(\d+)[ .]*$", r"\1\\frac{\2}{\3}"),  # mixed
         (r"\\(?:text|mathrm|mbox)\w{0,2} ?\{\s*(?:and|or)\s*\}|,? (?:and|or) ", ","),
         (r"\\(?:text|mathrm|operatorname) ?\{([ie]|sin|cos|tan|cot|sec|csc|ln|log)\}", r" \1 "),
         (
@@ -31,6 +31,7 @@ _CLEANING = [
         (r"\\(?:text\w{0,2}|mathrm|mbox) ?\{([^{}]*)\}", r"\1"),
         (r"\^ ?\{? ?\\circ ?\}?|°|\\degree|\\?%", ""),
         (r"\\[dtc](frac|binom)", r"\\\1"),
+        (r"\\frac ?(\d) ?(\d)", r"\\frac{\1}{\2}"),
         (r"\\(?:cdot|times)(?![a-z])|[×·⋅]", "*"),
         (r"\\div|÷", "/"),
         ("[−–]", "-"),
@@ -53,7 +54,7 @@ _WORD = re.compile(
 )
 _WITH_A_UNIT = re.compile(
     r"-?[\d.,/]+(?: +[A-Za-z][A-Za-z]?|[mgshlkA-Z]|[ckm]m|[km]g|ml|ft|in|lb|oz|hr|st|nd|rd|th|bn)"
-    r"(?:/[a-z]{1,2})?(?:\^?\{?\d\}?)?"
+    r"(?: [a-z]{2})?(?:/[a-z]{1,2})?(?:\^?\{?\d\}?)?"
 )
 _ARITHMETIC = re.compile(
     r"(?:[-+*/\d.\s]|(?<=\d)[eE](?=[-+]?\d)|(?<=10)\^\{?-?\d+\}?|\\frac(?:\{-?[\d.]+\}|\d){2})*"
@@ -75,8 +76,7 @@ def spelling(raw: str) -> str | None:
     text = _cleaned(raw)
     if not text or _WORD.search(text) or _WITH_A_UNIT.fullmatch(text):
         return None
-    text = re.sub(r"(?<![a-zA-Z\d]) | (?![a-zA-Z\d])|(?<=\d) (?!\d)|(?<=[a-zA-Z]) (?=\d)", "", text)
-    return text
+    return re.sub(r"(?<![a-zA-Z\d]) | (?![a-zA-Z\d])|(?<=\d) (?!\d)|(?<=[a-zA-Z]) (?=\d)", "", text)
 
 
 def is_symbolic(raw: str) -> bool:
@@ -98,10 +98,10 @@ def is_symbolic(raw: str) -> bool:
 
 def real_value(raw: str) -> Fraction | None:
     """To 25 digits, if it is one real number."""
-    shape = _shape(spelling(raw) or "")
-    if shape.kind != "value" or not formula.are_close(*shape.parts):
+    found = formula.evaluated(spelling(raw) or "")
+    if found is None or found.has_variables:
         return None
-    value = shape.parts[0]
+    value = found.value
     is_real = formula.are_close(value, value.real) and value.context.isfinite(value)
     return Fraction(value.context.nstr(value.real, 25)) if is_real else None
 
@@ -150,10 +150,9 @@ def _shape(text: str) -> _Shape:
             return _Shape(kind, list(map(_shape, parts)), is_ordered=sign not in ("\\cup", "="))
     if text[:1] in ("(", "[") and text[-1] in ")]" and len(parts := _split(text[1:-1], ",")) > 1:
         return _Shape(text[0] + text[-1], list(map(_shape, parts)))
-    try:
-        return _Shape("value", [formula.value_of(text, point) for point in formula.POINTS])
-    except NoFormulaError:
-        return _Shape(f"spelt {re.sub('[ .]', '', text.lower()) if ':' in text else text}", ())
+    if formula.evaluated(text):
+        return _Shape("value", [text])
+    return _Shape(f"spelt {re.sub('[ .]', '', text.lower()) if ':' in text else text}", ())
 
 
 def _members(text: str) -> list[str]:
@@ -189,7 +188,7 @@ def _match(one: _Shape, other: _Shape) -> bool:
     if (one.kind, len(one.parts)) != (other.kind, len(other.parts)):
         return False
     if one.is_ordered:
-        same = formula.are_close if one.kind == "value" else _match
+        same = formula.are_equal if one.kind == "value" else _match
         return all(map(same, one.parts, other.parts))
     unmatched = list(other.parts)
     for part in one.parts:
