@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 from rose._answers import maths
 
-_ARTICLE = re.compile(r"^(?:the|an?) (?=\w\w)")
+# A leading article, and the link in "2 hours and 30 minutes".
+_FILLER = re.compile(r"^(?:the|an?) (?=\w\w)|(?<=[a-z])(?:,? and|,)(?= \d)")
 
 
 def are_same(one: str, other: str, answer_type: str) -> bool:
     if answer_type == "math":
         return maths.are_equal(one, other)
     if answer_type == "text":
-        return _ARTICLE.sub("", one) == _ARTICLE.sub("", other)
+        return _FILLER.sub("", one) == _FILLER.sub("", other)
     return one == other
 
 
@@ -26,5 +27,6 @@ def merged(answers: Sequence[str | None], answer_type: str) -> list[str | None]:
     spelling: dict[str | None, str] = {}
     for answer in dict.fromkeys(filter(None, answers)):
         spelling[answer] = next((f for f in firsts if are_same(f, answer, answer_type)), answer)
-        firsts += [answer] * (spelling[answer] == answer)
+        if spelling[answer] == answer:
+            firsts.append(answer)
     return [spelling.get(answer) for answer in answers]

@@ -44,10 +44,6 @@ _NO_ANSWER = re.compile(
     r"|enough)|cannot be|can't be|impossible to|no way)\b",
     re.I,
 )
-_TITLE = re.compile(
-    r" (?!(?:Dollar|Euro|Rupee|Yen|Newton|Joule|Watt|Volt|Ohm|Amp|Pascal|Hertz|Kelvin|Celsius"
-    r"|Fahrenheit|Degree|Calorie|Million|Billion))[A-Z][a-z]{2,}(?:$| .*\b[A-Z][a-z]+$)"
-)
 _SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|oops|correction|mistake|forgot)\b", re.I)
 _CORRECTED = re.compile(
     r"\W*(?:so|thus|therefore|hence|actually|wait|no|correction)\b(?!.*\b(?:check|confirm|right))",
@@ -170,7 +166,9 @@ def _last_stated(
         if reader in (number, choice) and reader.hedges(clause) and not is_one_option:
             return None, position
         answer = reader.stated(statement, choices)
-        if answer is not None or (reader is number and statement.formula()):
+        # A number from elsewhere in the path must not stand in for one that could not be read.
+        is_unreadable = reader is number and (statement.formula() or re.match(r"\W*\d", clause))
+        if answer is not None or is_unreadable:
             return answer, position
     return None, 0
 
@@ -183,7 +181,11 @@ def _takes_it_back(rest: str) -> bool:
 
 def _stated_type(path: str) -> AnswerType | None:
     statement = next(statements(path), None)
-    if statement is None or _NO_ANSWER.match(clause := spaced(statement.clause)):
+    return _type_of(statement) if statement else None
+
+
+def _type_of(statement: Statement) -> AnswerType | None:
+    if _NO_ANSWER.match(clause := spaced(statement.clause)):
         return None
     if re.match(r"\([A-Ha-h]\)", clause):
         return "choice"
@@ -193,12 +195,7 @@ def _stated_type(path: str) -> AnswerType | None:
         return "text"
     if statement.formula():
         return "math"
-    found = numerals.in_digits(clause) or [n for n in numerals.in_words(clause) if n.start == 0]
-    if not found:
-        return "text"
-    # "Apollo 11" and "12 Angry Men" are names, but "about 11" and "12 Newtons" are numbers.
-    before, after = clause[: found[0].start], clause[found[0].end :]
-    return "text" if re.fullmatch(r"(?:[A-Z]\w+ )+", before) or _TITLE.match(after) else "number"
+    return "number" if number.is_plain_number(clause) or number.hedges(clause) else "text"
 
 
 def _concluded_type(path: str) -> AnswerType | None:
@@ -206,7 +203,10 @@ def _concluded_type(path: str) -> AnswerType | None:
         return None
     if yesno.concluded(path, None):
         return "yesno"
+    words = text.closing_words(sentences).rpartition("=")[2].strip()
     last = plain(sentences[-1])
-    if numerals.in_digits(last) and not text.DATE.search(last):
+    if re.search(r"\d", words):
+        return _type_of(Statement(words, 0, words))
+    if numerals.in_digits(last) and not text.DATE.search(last) and number.concluded(path, None):
         return "number"
     return "text" if text.concluded(path, None) else None

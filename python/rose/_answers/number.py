@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
 
 from rose._answers import maths, numerals
 from rose._answers.numerals import Numeral
-from rose._answers.statements import Statement, ending
+from rose._answers.statements import Statement, closing_formula, ending
 from rose._answers.stripping import plain, spaced
 
 _NEGATED = re.compile(r"(?:\bnot|n't|instead of|rather than)(?: be| \w{1,12}ly)? $", re.I)
 _ASIDE = re.compile(
-    r"[;≈]|,\s|\s[—–]\s|\s\((?![^()]*\)\s?[-+*/×÷=])|\b(?:because|since|which|as|or|if|when)\b",
+    r"[;≈]|,\s(?!\d+ [a-z]+$)|\s[—–]\s|\s\((?![^()]*\)\s?[-+*/×÷=])"
+    r"|\b(?:because|since|which|as|or|if|when)\b",
     re.I,
 )
-_OPERATOR_BEFORE = re.compile(r"(?:[+×÷]|[\d)%] ?[-*/]|\w [*x] )[ (]{0,2}$")
-_OPERATOR_AFTER = re.compile(r"\s?(?:[-+*/×÷^]|x\s)\s?[($]{0,2}\d")
+_OPERATOR_BEFORE = re.compile(r"(?:[+×÷]|[\d)}%] ?[-*/]|\w [*x] |\b[a-z] - )[ (]{0,2}$")
+_OPERATOR_AFTER = re.compile(r"\s?(?:[-+*/×÷^]|x\s)\s?[($]{0,2}(?:\d|\\\w?frac)")
 _LABEL = re.compile(r"\(by [#\d ]{1,60}\)|#\d{1,3}|\bstep \d{1,3}|^\W{0,4}\d{1,2}(?:\)|$)", re.I)
 _CHECK = re.compile(r"\W*(?:(?:as a|to|let's|let me|we can) )?(?:double.)?(?:check|verif)", re.I)
 # In "84 jars in 7 crates" or "the 3 boys", the marked number is one that the question gave.
@@ -33,36 +35,66 @@ _HEDGE = re.compile(
     re.I,
 )
 _RESULT = re.compile(r"(?:[=≈]|\bequals?(?: to)?)[ *]{0,3}$")
+_MEASURE = (
+    r"(?:(?:year|month|week|day|hour|hr|minute|min|second|sec|mile|yard|yd|lb|pound|ounce|stone"
+    r"|(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|gallon|quart|pint|dollar|euro|cent"
+    r"|degree)s?|feet|foot|ft|inch(?:es)?|oz|pence|[kcm]?m|[km]?g|m?l|h|s)\b"
+)
+# What makes two numbers one answer, such as a range, a time or a length in two units.
+# A # stands for the second number.
+_JOINT = re.compile(
+    rf"""%? (?: [-–:] | ['′°]\ ? | \ (?:to|by|and|of|out\ of)\ ) \#
+    | (?: \ in | [,;] ) \ \# (?:\ chance|\W*$)
+    | \ ?{_MEASURE} \.?,?\ (?:and\ )? \# (?:\ ?{_MEASURE}|\ in\b|\W*$)""",
+    re.I | re.X,
+)
+_RUNS_ON = re.compile(r"[a-z]{1,3}\d[\da-z]|[.x]\d")  # as in 2h30, 1.2.3 and 3x4
+_NAME_BEFORE = re.compile(
+    r"\b(?!(?:About|Approx\w*|Around|Roughly|Exactly|Only|Just|So|Thus|Hence|Therefore|Total"
+    r"|Rs|USD|EUR|GBP|INR)\b)[a-z]?[A-Z]\w*[ -]$"
+)
+_UNIT_AFTER = re.compile(
+    rf"""[ -]? (?: {_MEASURE} | [kmMGT]?(?:[VANJWKCFLBx]|Hz|Pa)\b | [mk]ph | in\b
+    | (?:st|nd|rd|th)(?!\ [A-Z]) | Dollar | Euro | Rupee | Yen | Newton | Joule | Watt | Volt | Ohm
+    | Amp | Pascal | Hertz | Kelvin | Celsius | Fahrenheit | Degree | Calorie )""",
+    re.X,
+)
+_NAME_AFTER = re.compile(
+    r"-?[A-Za-z]| [A-Z][a-z]{2,}(?:$| .*\b[A-Z][a-z]+$)| (?i:[ap]\.?m|bce?|ad|ce)\b"
+)
 
 
 def hedges(clause: str) -> bool:
     """As "12 or 13" does. But "0.5 or 50%" and "2 hours or 120 minutes" say one thing twice."""
-    found = _HEDGE.match(clause)
-    return bool(found and (found[1] or (found[2] != found[3] and not re.search("[.%/]", found[0]))))
+    if not (found := _HEDGE.match(clause)):
+        return False
+    is_restated = found[2] == found[3] or re.search("[%/]", found[0])
+    return bool(found[1] or not is_restated)
+
+
+def is_plain_number(clause: str) -> bool:
+    """Whether a number is all that it says: "12 Newtons" does, but not "Apollo 11" or "7-Zip"."""
+    if (found := _stated_numeral(clause)) is None:
+        return False
+    if found.start and not numerals.in_digits(clause):  # as in "the second one"
+        return False
+    if _NAME_BEFORE.search(clause[: found.start]):
+        return False
+    return bool(_UNIT_AFTER.match(clause, found.end) or not _NAME_AFTER.match(clause, found.end))
 
 
 def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
-    if symbolic := statement.formula():  # whose first number would be another answer
-        value = maths.real_value(symbolic)
-        return None if value is None else numerals.canonical(value, endless=True)
-    clause = re.sub(r"^[$ ]*- (?=\$?\d)", "-", spaced(statement.clause))
-    found = numerals.in_digits(clause)
-    words = numerals.in_words(clause)
-    if not found or (words and words[0].start == 0):
-        found = sorted(words + found, key=lambda numeral: numeral.start)
-    found = [n for n in found if not _NEGATED.search(clause[: n.start])]
-    if not found:
-        return None
-    aside = _ASIDE.search(clause, found[0].end)
-    found = [n for n in found if not aside or n.start < aside.start()]
-    alone = [n for n in found if not _is_operand(clause, n)]
-    results = [n for n in alone if _RESULT.search(clause[: n.start])]
-    answers = results[-1:] or [n for n in alone if not _GIVEN.search(clause[: n.start])] or alone
-    return answers[0].value if answers else None
+    if formula := statement.formula():  # whose first number would be another answer
+        return _value_of(formula)
+    found = _stated_numeral(re.sub(r"^[$ ]*[-–] +(?=[$\d\\])", "-", spaced(statement.clause)))
+    return found.value if found else None
 
 
 def concluded(text: str, choices: Sequence[str] | None) -> str | None:
     """The number that the last sentence with one is about, which is often not its last."""
+    formula = (closing_formula(text) or "").rpartition("=")[2]
+    if maths.is_symbolic(formula):
+        return _value_of(formula)
     whole = list(map(spaced, ending(text)))
     sentences = [_LABEL.sub(" ", s) if len(whole) > 1 else s for s in whole]
     while len(sentences) > 1 and _CHECK.match(sentences[-1]):
@@ -75,11 +107,46 @@ def concluded(text: str, choices: Sequence[str] | None) -> str | None:
         if found:
             turns = [turn.end() for turn in _INFERENCE.finditer(sentence, 0, found[-1].start)]
             found = [numeral for numeral in found if numeral.start >= max(turns, default=0)]
-            return _likeliest(sentence, found, "\n".join(sentences[:number]))
+            answer = _likeliest(sentence, found, "\n".join(sentences[:number]))
+            is_hedged = any(hedges(sentence[numeral.start :]) for numeral in found)
+            is_whole = not (_is_operand(sentence, answer) or _is_only_a_part(sentence, answer))
+            return answer.value if is_whole and not is_hedged else None
     return None
 
 
-def _likeliest(sentence: str, found: list[Numeral], before: str) -> str:
+def _value_of(formula: str) -> str | None:
+    value = maths.real_value(formula)
+    return None if value is None else numerals.canonical(value, endless=True)
+
+
+def _stated_numeral(clause: str) -> Numeral | None:
+    found = numerals.in_digits_or_words(clause)
+    if found and found[0].start:  # further on, "one" or "two" is seldom the answer
+        found = numerals.in_digits(clause) or found
+    found = [n for n in found if not _NEGATED.search(clause[: n.start])]
+    if not found:
+        return None
+    aside = _ASIDE.search(clause, found[0].end)
+    found = [n for n in found if not aside or n.start < aside.start()]
+    alone = [n for n in found if not _is_operand(clause, n)]
+    results = [n for n in alone if _RESULT.search(clause[: n.start])]
+    answers = results[-1:] or [n for n in alone if not _GIVEN.search(clause[: n.start])] or alone
+    # In "3 100-dollar bills", the second number only describes the bills.
+    rivals = [n for n in answers[1:] if not re.match("-[a-z]", clause[n.end :])]
+    if not answers or any(rival.value != answers[0].value for rival in rivals):
+        return None
+    return None if _is_only_a_part(clause, answers[0]) else answers[0]
+
+
+def _is_only_a_part(text: str, numeral: Numeral) -> bool:
+    for left, right in itertools.pairwise(numerals.in_digits_or_words(text)):
+        link = f"{text[left.end : right.start]}#{text[right.end :]}"
+        if numeral in (left, right) and _JOINT.match(link):
+            return True
+    return bool(_RUNS_ON.match(text, numeral.end))
+
+
+def _likeliest(sentence: str, found: list[Numeral], before: str) -> Numeral:
     earlier = numerals.in_digits(before)
     first_seen = {n.value: n.start for n in reversed(earlier)}
     results = [n.value for n in earlier if _RESULT.search(before[max(0, n.start - 12) : n.start])]
@@ -97,7 +164,7 @@ def _likeliest(sentence: str, found: list[Numeral], before: str) -> str:
             first_seen.get(numeral.value, len(before) + numeral.start),
         )
 
-    return max(found, key=evidence).value
+    return max(found, key=evidence)
 
 
 def _spelled(sentence: str) -> list[Numeral]:

@@ -20,9 +20,10 @@ _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9
 _SCALES["trillion"] = 10**12
 _SUFFIXES = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9, "万": 10**4, "萬": 10**4, "亿": 10**8}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
-_UNIT, _SCALE = "|".join(_UNITS), "|".join(_SCALES)
+_UNIT, _SCALE, _PART = "|".join(_UNITS), "|".join(_SCALES), "|".join(_PARTS)
 
-_SIGN = r"(?P<minus> (?<![\w)%]) (?<![\d)%]\ ) - | \b(?:minus|negative)\ )? (?P<money>[$€£¥₹]\ ?)?"
+_SIGN = r"""(?P<minus> (?<![\w)%]) (?<![\d)%]\ ) - (?:\ ?\(\ ?)? | \b(?:minus|negative)\ )?
+    (?P<money>[$€£¥₹]\ ?)?"""
 # A comma before three digits groups thousands. Elsewhere it is a decimal mark, unless in a list.
 _WITH_A_COMMA = r"""(?<!\d,) (?:
       [1-9]\d{0,2} (?:\.\d{3}){1,20} ,\d{1,100} | [1-9]\d{0,2} (?:\.\d{3}){2,20} (?!\.\d)
@@ -36,30 +37,32 @@ _WITH_A_POINT = r"""
 _DECIMAL = f"{_WITH_A_COMMA} | {_WITH_A_POINT}"
 _IS_WITH_A_COMMA = re.compile(f"-?{_WITH_A_COMMA}", re.X)
 _VULGAR = "[¼-¾⅐-⅞]"
+# As in "2 and a half million".
+_TAIL = rf"""(?: \ and\ (?P<count>an?|{_UNIT}) [ -] (?P<part>{_PART}) s?\b )?
+    (?P<scales> (?:\ (?:{_SCALE})\b){{0,3}} )"""
 _NUMERAL = re.compile(
-    rf"""{_SIGN} (?:
-        (?: (?P<whole>\d{{1,30}}) \ ? )?
-        (?: \\[dtc]?frac \ ? (?: \{{ (?P<top> -?(?:{_DECIMAL}) ) \}} | (?P<top1>\d) )
-                         \ ? (?: \{{ (?P<bottom> -?(?:{_DECIMAL}) ) \}} | (?P<bottom1>\d) )
-          | (?P<vulgar>{_VULGAR}) )
-      | (?<![\w^.]) (?<!\^\{{) (?: (?P<mixed>\d{{1,30}}) \ (?:and\ )? (?=\d{{1,3}}/\d) )?
-        (?P<decimal>{_DECIMAL}) (?!\d)
+    rf"""{_SIGN}
+    (?: (?<![\w^.]) (?P<whole>\d{{1,30}}) (?: \ {{0,3}} | -(?!\\) | \ (?:and|&)\ )
+        (?= \\[dtc]?frac | {_VULGAR} | (?<!\d)\d{{1,3}}[/⁄]\d ) )?
+    (?: \\[dtc]?frac \ ? (?: \{{ (?P<top> -?(?:{_DECIMAL}) ) \}} | (?P<top1>\d) )
+                     \ ? (?: \{{ (?P<bottom> -?(?:{_DECIMAL}) ) \}} | (?P<bottom1>\d) )
+      | (?P<vulgar>{_VULGAR})
+      | (?<![\w^.]) (?<!\^\{{) (?P<decimal>{_DECIMAL}) (?!\d)
         (?: \ ?[/⁄]\ ? (?P<divisor>{_DECIMAL}) (?!\d)
           | (?: e | \ ?[×x*]\ ?10\^[{{(]? ) (?P<power>[-+]?\d{{1,2}}) (?!\d) [}})]?
-          | \ (?P<scale>{_SCALE})\b
           | (?P<suffix> (?(money) (?:k|m|bn?) | (?-i:k) ) \b | \ ?[万萬亿] )
           | (?P<endless>\.\.\.|…) )?
-    )""",
+    ) {_TAIL}""",
     re.X | re.I,
 )
 _WORDS = re.compile(
-    rf"""(?P<minus>\b(?:minus|negative)\ )? \b
+    rf"""(?P<minus>\b(?:minus|negative)\ )? \b (?P<half>half\ (?=a\ (?:{_SCALE})))?
     (?P<words> (?: {_UNIT} | a(?=\ (?:{_SCALE}|half)) ) \b
         (?: [ -] (?:{_UNIT}|{_SCALE}) \b
           | (?: (?<=hundred) | (?<=thousand) | (?<=illion) ) (?:,|\ and) \ (?:{_UNIT}) \b
         ){{0,15}} )
-    (?: [ -] (?P<part>{"|".join(_PARTS)}) s? \b | (?P<half> \ and\ a\ half \b )
-      | \ point (?P<digits> (?:\ (?:{"|".join(_DIGITS)})\b){{1,9}} ) )?""",
+    (?: [ -] (?P<divisor>{_PART}) s? \b
+      | \ point (?P<digits> (?:\ (?:{"|".join(_DIGITS)})\b){{1,9}} ) )? {_TAIL}""",
     re.X | re.I,
 )
 
@@ -93,6 +96,12 @@ def in_words(text: str) -> list[Numeral]:
     ]
 
 
+def in_digits_or_words(text: str) -> list[Numeral]:
+    digits = in_digits(text)
+    words = [w for w in in_words(text) if not any(d.start < w.start < d.end for d in digits)]
+    return sorted(digits + words, key=lambda numeral: numeral.start)
+
+
 def _with_a_point(number: str) -> str:
     if _IS_WITH_A_COMMA.fullmatch(number):
         return re.sub("[.' ]", "", number).replace(",", ".")
@@ -109,7 +118,7 @@ def _value(found: re.Match[str]) -> Fraction:
     value = part("decimal", "top", "top1") / part("divisor", "bottom", "bottom1", default=1)
     value *= Fraction(10) ** int(found["power"] or 0)
     value *= _SUFFIXES.get((found["suffix"] or "").strip().lower(), 1)
-    return part("whole", "mixed") + value * _SCALES.get((found["scale"] or "").lower(), 1)
+    return part("whole") + value
 
 
 def _spelled_value(found: re.Match[str]) -> Fraction:
@@ -122,11 +131,18 @@ def _spelled_value(found: re.Match[str]) -> Fraction:
         else:
             group += 1 if word == "a" else _UNITS.get(word, 0)
     digits = "".join(str(_UNITS.get(word, 0)) for word in (found["digits"] or "").lower().split())
-    value = Fraction(total + group, _PARTS.get((found["part"] or "").lower(), 1))
-    return value + Fraction(f"0.{5 if found['half'] else digits or 0}")
+    divisor = 2 if found["half"] else _PARTS.get((found["divisor"] or "").lower(), 1)
+    return Fraction(total + group, divisor) + Fraction(f"0.{digits or 0}")
 
 
 def _canonical(value: Fraction, found: re.Match[str], endless: bool = False) -> str:
+    """Applies the sign before a number and the words after it."""
+    if found["part"]:
+        value += Fraction(
+            _UNITS.get(found["count"].lower(), 1), _PARTS.get(found["part"].lower(), 1)
+        )
+    for scale in found["scales"].lower().split():
+        value *= _SCALES.get(scale, 1)
     return canonical(-value if found["minus"] else value, endless)
 
 

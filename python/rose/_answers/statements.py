@@ -52,10 +52,22 @@ _NEXT_BOX = re.compile(
     r"[\s$]*(?:\\\()?(?:\w ?= ?)?\\boxed\{"
 )
 _CONFIDENCE = re.compile(
-    r"[(\[]?\**\bconfidence(?: level| score)?\**(?::| is| =)[^\n)\]]{0,40}[)\]]?"
-    r"|\bI(?:'m| am) (?:about )?\d{1,3}% (?:sure|confident|certain)[^.\n]{0,30}\.?",
-    re.I,
+    r"""
+      [(\[]? \** \b (?:my\ )?
+      (?: (?:confidence|certainty) (?:\ (?:level|score|rating))?
+          (?:\ (?:in|of|about)\ [\w ]{1,30}?)?
+        | how\ (?:sure|confident|certain)\ [\w ]{1,30}?
+        | (?:confidence|probability|likelihood|chance)\ [\w ]{0,20}answer\ is\ (?:correct|right) )
+      (?: \ \([^()\n]{1,20}\) )? \** (?: [:?] | \ (?:is|at)\b | \ [-–—=\d] )
+      (?: (?!answer|\.\ )[^\n)\]] ){0,60} [)\].]?
+    | (?<!answer\ is\ ) (?<!answer:\ ) \(? \b (?: I(?:'m|\ am)\ (?:about\ )? | with\ )? [\d.]{1,5}%
+      \ (?: sure | confident | certain(?:ty)? | confidence(?!\ (?:interval|level|limit|bound)) ) \b
+      (?: \ (?:of|in|about)\ \w+ (?:\ answer)? )? \)?
+    """,
+    re.I | re.X,
 )
+# "Source for this answer: page 3" says something about the answer.
+ABOUT_THE_ANSWER = re.compile(r"\b(?:this|(?:of|in|for|about|on|behind) (?:the|my|our)) $", re.I)
 # "This answer is correct because 14 * 6 = 84" states nothing new.
 _REMARK = re.compile(
     r"(?:(?:indeed|also|clearly|not) )?(?:(?:in)?correct|right|wrong|valid|reasonable|consistent"
@@ -63,7 +75,7 @@ _REMARK = re.compile(
     re.I,
 )
 _LEAD_IN = re.compile(
-    r"(?:\s*\n\s*[->] |[\s:：,\"'“‘]|- (?!\$?\d)|\.\.\.|(?:therefore|thus|simply)\b"
+    r"(?:\s*\n\s*[->] |[\s:：,\"'“‘]|- (?! ?[$\d\\])|\.\.\.|(?:therefore|thus|simply)\b"
     r"|[a-z ]{1,30}:(?= ?\n)|as follows){0,60}",
     re.I,
 )
@@ -83,10 +95,8 @@ _INITIAL = re.compile(
     rf"(?:(?<=^[A-Z])|(?<=[^\d\s] [A-Z]))\.(?= (?:[A-Z]\.|[a-z]{{2}}|{_SURNAME}))", re.M
 )
 _HELD_STOP = "\ufdd1"
-_IN_LATEX = re.compile(
-    r"[\s:*]*(?:\$\$?([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]])(?![\d$]|\s*(?:[=,]|and\b|or\b))",
-    re.S,
-)
+_LATEX = r"\$\$?([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]]"
+_IN_LATEX = re.compile(rf"[\s:*]*(?:{_LATEX})(?![\d$]|\s*(?:[=,]|and\b|or\b))", re.S)
 _REFUSAL = re.compile(
     r"""
       \b (?: (?: I | we | one | you ) (?: 'm | 're | \ am | \ are | \ still )?
@@ -150,6 +160,21 @@ def ending(text: str) -> list[str]:
     return [sentence for part in parts if (sentence := part.strip()) and re.search(r"\w", sentence)]
 
 
+def closing_formula(text: str) -> str | None:
+    """The formula or fraction that the path ends with, in LaTeX or after a verb such as "is"."""
+    tail, last = text[-600:], "".join(ending(text)[-1:])
+    candidates = [
+        re.split(r"\b(?:is|are|get|equals|be|[Ss]o|Thus|Hence|Therefore),? ", plain(last))[-1]
+    ]
+    for latex in deque(re.finditer(_LATEX, tail, re.S), 1):
+        if re.fullmatch(r"\D{0,40}", tail[latex.end() :]):
+            candidates.insert(0, latex[1] or latex[2])
+    for candidate in candidates:
+        if maths.is_symbolic(candidate) or ("frac" in candidate and maths.spelling(candidate)):
+            return candidate
+    return None
+
+
 def opening(text: str) -> str:
     return plain(text[:_CLAUSE_LENGTH]).strip()
 
@@ -167,7 +192,8 @@ def refuses(text: str) -> bool:
 def _is_aside(text: str, cue: re.Match[str]) -> bool:
     """Such as "Category: sums", or "Without the tax, the answer would be 90"."""
     before = text[max(0, cue.start() - 120) : cue.start()]
-    return bool(cue["label"] or ("would" in cue[0] and _OTHER_CASE.search(before)))
+    is_another_case = "would" in cue[0] and _OTHER_CASE.search(before)
+    return bool(cue["label"] or is_another_case or ABOUT_THE_ANSWER.search(before))
 
 
 def _clause(text: str, cue: re.Match[str]) -> Statement:
@@ -175,6 +201,7 @@ def _clause(text: str, cue: re.Match[str]) -> Statement:
     clause = _first_sentence(plain(following))
     latex = _IN_LATEX.match(following)
     raw = f"${latex[1] or latex[2]}$" if latex else _first_sentence(following.lstrip("*"))
+    raw = raw.rstrip('"”')
     return Statement(f"not {clause}" if cue[0].endswith("n't") else clause, cue.end(), raw)
 
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 _THINKING = re.compile(
     r"""
       (?P<closes> </(?:seed:)?(?:think|thinking|thought)> | \[/THINK\] | ◁/think▷
-        | <\|(?:end_of_thought|END_THINKING)\|> | <\|channel\|>final(?:<\|message\|>)?
-        | <channel\|> )
+        | <\|(?:end_of_thought|END_THINKING)\|> | <channel\|> | assistantfinal
+        | <\|channel\|>final (?:\ ?<\|constrain\|>\w+)? )
+    | (?P<ends_message> <\|end\|> (?:<\|start\|>assistant)? (?:final(?=<\|))? )
+    | \A (?-i: analysis(?=[A-Z]) )  # gpt-oss, from a server that drops its special tokens
     | <(?:seed:)?(?:think|thinking|thought)> | \[THINK\] | ◁think▷
     | <\|(?:begin_of_thought|START_THINKING)\|> | <\|channel\|>(?:analysis|commentary)
     | <\|channel>thought
@@ -23,18 +26,22 @@ _OTHER_TOKEN = re.compile(r"<[|｜][^\s<>]{1,40}[|｜]>")
 _NEXT_QUESTION = re.compile(r"\n[ \t*]{0,6}Q\d{0,2}\*{0,2}:")
 _NEXT_HEADING = re.compile(r"\n[ \t*#]{0,6}(?:Question|Problem|User|Human) ?\d{0,2}\*{0,2}:", re.I)
 _AN_ANSWER = re.compile(r"\banswer\W{0,3}(?:is\b|:)|\\boxed|^ {0,4}#### ?[-$\d]", re.I | re.M)
+_BEFORE_A_VALUE = r"(?:[=({]|(?<!\S)\$|\b(?:is|equals|therefore|thus))"
 _MARKUP = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"<<[^<>\n]{0,80}>>", ""),  # GSM8K's calculator notes
+        (r"(\\[(\[]|\\boxed\{) {0,3}[-−] ", r"\1-"),
         (r"\\(?:text\w{0,2}|math\w{2}|mbox|boxed) ?\{([^{}]{0,200})\}", r"\1"),
         (r"(?<=\d)(?:\{,\}|,\\!|\\[,;! ]|[\u2009\u202f\u00a0])(?=\d{3})", ","),
         (r"(?<=\d)\{,\}(?=\d)", ","),
-        (r"\\[()\[\],;! ]|\\left|\\right|\$\$|[\u00a0\u2009\u202f]", " "),
+        (r"\\[()\[\],;! ]|\\left|\\right|\\displaystyle|\$\$|[\u00a0\u2009\u202f]", " "),
         (r"\\(?=[$%_&#])|`", ""),
         (r"\\(?:times|cdot)", "×"),
         (r"\\approx", "≈"),
-        (r"[−﹣－]|(?<![\d])–(?=[$\d])", "-"),
+        (r"[−﹣－‐‑]|(?<!\d)–(?=[$\d¼-¾\\])", "-"),
+        # A minus may stand apart from its number only where nothing is there to subtract from.
+        (rf"({_BEFORE_A_VALUE} {{0,3}})[-–] {{1,3}}(?=[$\d¼-¾\\])", r"\1-"),
         ("’", "'"),
     ]
 ]
@@ -42,6 +49,7 @@ _FORMULA_OR_PAIR = re.compile(
     r"\$[^\s$][^$\n]{0,80}(?<!\s)\$|\\[(\[].{0,80}?\\[)\]]|\\boxed ?\{[^{}]{0,80}\}"
     r"|[(\[{]-?\d{1,30},-?\d{1,30}[)\]}]"
 )
+_SMALL_FRACTION = re.compile("[⁰¹²³⁴-⁹]{1,3}⁄[₀-₉]{1,3}")
 _EMPHASIS = re.compile(r"\*\*+|__+|(?<![\w)])[*_](?=[\w(])|(?<=[\w).])[*_](?![\w(])")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _BETWEEN_SCRIPTS = re.compile(rf"(?<=[{_UNSPACED}])(?=[\dA-Za-z])|(?<=[\dA-Za-z])(?=[{_UNSPACED}])")
@@ -52,7 +60,9 @@ def visible(path: str) -> str:
     kept: list[str] = []
     position, thinking = 0, False
     for mark in _THINKING.finditer(path):
-        closes = bool(mark["closes"])
+        if mark["ends_message"] and not thinking:
+            continue
+        closes = bool(mark["closes"] or mark["ends_message"])
         if closes and not thinking:  # the chat template opened the block
             kept.clear()
         elif not thinking:
@@ -74,6 +84,7 @@ def plain(text: str) -> str:
 
 def without_markup(text: str) -> str:
     text = _FORMULA_OR_PAIR.sub(lambda found: as_a_list(found[0]), text)
+    text = _SMALL_FRACTION.sub(lambda found: " " + unicodedata.normalize("NFKC", found[0]), text)
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
     return text

@@ -6,9 +6,8 @@ import re
 from collections.abc import Sequence
 
 from rose._answers import maths, number, numerals, text
-from rose._answers.statements import Statement, ending
+from rose._answers.statements import Statement, closing_formula, ending
 
-_FORMULA = re.compile(r"\$\$?([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]]", re.S)
 _SYMBOLS = re.compile(r"[\\^√π]")
 _TIME = re.compile(r"\b(\d{1,2}:\d\d) ?([ap])\.?m\b", re.I)
 
@@ -23,17 +22,15 @@ def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
         return spelt
     count = len(numerals.in_digits(statement.clause))
     spelt = maths.spelling(statement.raw) if count != 1 else None
-    if not spelt and count and not _SYMBOLS.search(statement.clause):
-        return number.stated(statement, choices)
+    has_number = count or number.is_plain_number(statement.clause)
+    if not spelt and has_number and not _SYMBOLS.search(statement.clause):
+        return number.stated(statement, choices) or text.stated(statement, choices)
     return spelt or maths.spelling(statement.raw) or text.stated(statement, choices)
 
 
 def concluded(path: str, choices: Sequence[str] | None) -> str | None:
     """A formula that ends the path, or else a number in a sentence that holds no formula."""
+    if formula := closing_formula(path):
+        return maths.spelling(formula)
     last = "".join(ending(path)[-1:])
-    in_latex = [one or other for one, other in _FORMULA.findall(path[-600:])][-1:]
-    in_latex = [found for found in in_latex if len(path.rpartition(found)[2]) < 40]
-    for candidate in (*in_latex, re.split(r"\b(?:is|are|get|equals|be) ", last)[-1]):
-        if maths.is_symbolic(candidate) or ("frac" in candidate and maths.spelling(candidate)):
-            return maths.spelling(candidate)
     return None if _SYMBOLS.search(last) else number.concluded(path, choices)

@@ -38,16 +38,20 @@ def concluded(text: str, choices: Sequence[str] | None) -> str | None:
     for sentence in sorted(sentences[::-1][:2], key=lambda s: bool(_CAVEAT.match(s))):
         if date := _date(plain(sentence)):
             return date
+    return canonical(closing_words(sentences))
+
+
+def closing_words(sentences: Sequence[str]) -> str:
+    """The few words that the last sentence sets in bold, or ends with after a verb such as "is"."""
     if not sentences:
-        return None
-    last = _REASON.split(plain(sentences[-1]))[0]
+        return ""
     if bold := _BOLD.findall(sentences[-1]):
-        answer = bold[-1]
+        answer: str = bold[-1]
     else:
-        *subject, answer = _COPULA.split(last)
+        *subject, answer = _COPULA.split(_REASON.split(plain(sentences[-1]))[0])
         if not subject and len(sentences) > 1:
-            return None
-    return canonical(answer) if len(answer.split()) <= _MOST_WORDS else None
+            return ""
+    return answer if len(answer.split()) <= _MOST_WORDS else ""
 
 
 def canonical(answer: str) -> str | None:
