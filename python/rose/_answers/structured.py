@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import json
 import re
 import warnings
@@ -30,7 +31,8 @@ def stated_in_object(text: str) -> str | None:
 
 
 def _parsed(source: str) -> Any:
-    for parse in (json.loads, ast.literal_eval):
+    # A number keeps its spelling, since 4.10 and 4.1 may be two labels.
+    for parse in (functools.partial(json.loads, parse_float=str), ast.literal_eval):
         try:
             with warnings.catch_warnings():  # about LaTeX's backslashes
                 warnings.simplefilter("ignore")
