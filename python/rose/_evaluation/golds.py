@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+from rose._answers import number
 from rose._answers.choice import LETTERS, named
 from rose._answers.extract import read_given
+from rose._answers.numerals import in_digits
 from rose._answers.objects import canonical_object
 from rose._answers.statements import statements
 from rose._answers.wording import Wording
@@ -124,17 +126,25 @@ def _final_answer(gold: str, said: dict[str, None]) -> str:
         raise ValueError(f"its gold answer is {gold}, which is a spreadsheet's error or gap")
     if "####" in gold:
         said["a worked solution's gold follows its ####"] = None
-        return gold.rpartition("####")[2].strip()
-    if _WORKED.search(gold) and (statement := next(statements(gold), None)):
+        if not (after := gold.rpartition("####")[2].strip()):
+            raise ValueError("nothing follows the #### of its gold answer")
+        return _stated(f"Answer: {after}") or after
+    if _WORKED.search(gold) and (stated := _stated(gold)):
         said["a worked solution's gold is what it boxes or states"] = None
-        return (
-            statement.raw.strip("$ ")
-            if statement.formula() or "frac" in statement.raw
-            else statement.clause
-        )
+        return stated
     if len(gold.split()) > _MOST_WORDS:
         raise ValueError("its gold is a long text that states no answer: see --gold-column")
     return gold
+
+
+def _stated(solution: str) -> str | None:
+    if (statement := next(statements(solution), None)) is None:
+        return None
+    if statement.formula() or "frac" in statement.raw:
+        return statement.raw.strip("$ ")
+    if len(in_digits(statement.clause)) > 1 and number.is_plain_number(statement.clause):
+        return number.stated(statement, None)  # as in "7 eggs after 2 days"
+    return statement.clause
 
 
 def _convention(numbered: Sequence[tuple[Row, str]]) -> str:
