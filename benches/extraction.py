@@ -14,6 +14,7 @@ from rose._evaluation.statistics import wilson
 
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 _MEGABYTE = 2**20
+_HEADER = ["outputs", "paths", "rose, % (95% interval)", "unread, %", "source, %", "last number, %"]
 
 
 def run(data: Path) -> None:
@@ -26,7 +27,7 @@ def run(data: Path) -> None:
     publish(
         "answers.md",
         "extraction",
-        table(["outputs", "paths", "rose, % (95% interval)", "source, %", "last number, %"], rows),
+        table(_HEADER, rows),
         f"The slowest of 35 texts of 1 MB (digits, braces, spaces, repeated cues) took "
         f"{slowest:.2f} s. {hardware()}",
     )
@@ -34,12 +35,14 @@ def run(data: Path) -> None:
 
 def _row(file: Path) -> list[str]:
     records = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
-    total = ours = theirs = last = 0
+    total = ours = unread = theirs = last = 0
     for record in records:
         kind = record["answer_type"].replace("date", "text")
         for path, source in zip(record["paths"], record["source_answers"], strict=True):
             total += 1
-            ours += _is_right(extract_answer(path, kind, _choices(record)), record)
+            answer = extract_answer(path, kind, _choices(record))
+            ours += _is_right(answer, record)
+            unread += answer is None
             theirs += _is_right(source, record)
             last += _is_right((_NUMBER.findall(path) or [None])[-1], record)
     low, high = wilson(ours, total)
@@ -48,6 +51,7 @@ def _row(file: Path) -> list[str]:
         file.stem,
         f"{total:,}",
         f"{100 * ours / total:.1f} ({100 * low:.1f} to {100 * high:.1f})",
+        f"{100 * unread / total:.1f}",
         f"{100 * theirs / total:.1f}" if has_source else "",
         f"{100 * last / total:.1f}" if records[0]["answer_type"] == "number" else "",
     ]
