@@ -19,6 +19,7 @@ import rose
 from benches.page import hardware, publish, table
 from benches.pools import DIM, build_case
 from rose._pool.experience import Entry, Experience
+from rose._pool.pool import memory_of
 
 STORED = 100_000
 
@@ -77,7 +78,7 @@ def store(path: str, callers: int = 0) -> None:
         return Entry(experience, rank, embed([experience.question])[0])
 
     with rose.Pool(path, embedder=embed) as pool:
-        pool.add(list(map(entry, range(STORED))))
+        memory_of(pool).add(list(map(entry, range(STORED))))
 
 
 def _open(path: str) -> float:

@@ -10,9 +10,9 @@ from benches.page import hardware, publish, table
 from benches.recorded import SMOLLM2
 from rose import LocalModel, Result, Rose
 from rose._evaluation import datasets, statistics, wording
-from rose._evaluation.grading import is_right
 from rose._files.columns import Layout
 from rose._question import Question
+from rose._tasks.grading import is_right
 
 _CANDIDATES = [(SMOLLM2, None), (SMOLLM2, "Q8_0"), ("HuggingFaceTB/SmolLM3-3B", None)]
 _QUESTIONS, _JOBS = 60, 16

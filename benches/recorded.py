@@ -14,12 +14,11 @@ from statistics import fmean
 
 from rose import extract_answer
 from rose._evaluation.datasets import Dataset
-from rose._evaluation.grading import is_right
 from rose._evaluation.plan import JOURNAL_NAME, Plan
-from rose._evaluation.released import EVALUATION_1
 from rose._files.atomic import replacing
 from rose._pool.experience import count_steps
 from rose._runs.journal import Journal
+from rose._tasks.grading import is_right
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 """What `auto` was developed on. The archived runs and the speed tables use it."""
@@ -59,6 +58,8 @@ class Archive:
         if self._file.exists():
             with self._connected() as connection:
                 connection.executescript(lzma.decompress(self._file.read_bytes()).decode())
+                if not connection.execute("SELECT 1 FROM notes WHERE key = 'setup'").fetchall():
+                    connection.execute("PRAGMA user_version = 2")  # the archive is of that format
 
     def pack(self) -> None:
         with self._connected() as connection:
@@ -87,7 +88,7 @@ class Archive:
         return self.folder.with_suffix(".sql.xz")
 
     def _journal(self) -> Journal:
-        return Journal(self.folder / JOURNAL_NAME, EVALUATION_1)
+        return Journal(self.folder / JOURNAL_NAME)
 
     def _connected(self) -> contextlib.closing[sqlite3.Connection]:
         return contextlib.closing(sqlite3.connect(self.folder / JOURNAL_NAME, timeout=60))

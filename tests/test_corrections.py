@@ -148,7 +148,11 @@ def test_a_merge_keeps_the_more_certain_and_embeds_a_strangers_rows_again(reason
         list(other.stream(["What is 1 + 1?", "New?"]))
         other.pool.seed([{**EXAMPLE, "question": "What is 3 + 3?"}])
     assert reasoner.pool.merge(tmp_path / "other") == 2
-    assert [experience.answer for experience in reasoner.pool] == ["2", "4", "8", "10"]
+    assert sorted(int(experience.answer) for experience in reasoner.pool) == [2, 4, 8, 10]
+    assert [said.votes for said in reasoner.pool.get("What is 1 + 1?").evidence] == [
+        {"2": 5},
+        {"8": 2, "9": 1},
+    ]
     assert reasoner.pool.search("New?", 1)[0][1] == pytest.approx(1)
 
 

@@ -12,9 +12,9 @@ import pytest
 
 from rose import RoseError
 from rose._evaluation import datasets, downloads
-from rose._evaluation.grading import is_right
 from rose._evaluation.paper import SETS
 from rose._files.columns import Layout
+from rose._tasks.grading import is_right
 
 SUM = "Ann has 2 figs. She buys 3. How many has she?"
 MAWPS = [{"iIndex": 1, "lEquations": ["X=2+3"], "lSolutions": [5.0], "sQuestion": f" {SUM} "}]

@@ -8,6 +8,7 @@ import pytest
 
 import rose
 from rose import OpenAIEmbedder, OpenAIModel, Pool, Rose, RoseError
+from rose._pool.pool import memory_of
 from support import command
 from support.mock_server import MockServer
 from support.real import EMBEDDER
@@ -118,9 +119,11 @@ def test_an_embedder_on_the_models_server_shares_its_key(server, monkeypatch):
 def test_the_onnx_embedder_gives_the_vectors_of_sentence_transformers(tmp_path):
     texts = ["My card is gone", "Zoë's 3 crates cost $12.", "A long question. " * 200]
     with Pool(tmp_path / "p", embedder="onnx:Xenova/all-MiniLM-L6-v2") as light:
-        ours = light.embed_many(texts)
+        ours = memory_of(light).embedding.vectors(texts)
         light.seed([{"question": texts[0], "answer": "lost card"}])
     with Pool(None, embedder=EMBEDDER) as usual:
-        np.testing.assert_allclose(ours, list(map(usual.embed, texts)), atol=1e-5)
+        np.testing.assert_allclose(
+            ours, list(map(memory_of(usual).embedding.vector, texts)), atol=1e-5
+        )
     with Rose(str, pool=tmp_path / "p") as reopened:
         assert reopened.embedder.name == "onnx:Xenova/all-MiniLM-L6-v2"

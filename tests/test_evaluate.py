@@ -129,9 +129,9 @@ def test_another_reader_grades_the_saved_samples_again(evaluate, monkeypatch):
         1 / 8,
         0,
     ]
-    monkeypatch.setattr("rose._reasoning.forms.free.Frame.extracted", lambda *_: "99")
+    monkeypatch.setattr("rose._tasks.task.Task.extracted", lambda *_: "99")
     assert accuracy() == 1
-    monkeypatch.setattr("rose._reasoning.settings.reader_version", lambda: "another")
+    monkeypatch.setattr("rose._evaluation.runner.source_digest", lambda: "another")
     assert (accuracy(), evaluate.calls) == (0, 16)
 
 

@@ -87,11 +87,8 @@ def test_a_callers_feedback_is_that_callers_alone():
         assert answers == ["top up", "refund", "refund"]
 
 
-def test_unsure_answers_are_kept_for_review_in_bounded_number_and_never_shown(
-    location, monkeypatch
-):
-    monkeypatch.setattr("rose._pool.pool.MOST_HELD_FOR_REVIEW", 4)
-    with router(saying(*LABELS), pool=location) as reasoner:
+def test_unsure_answers_are_kept_for_review_and_never_shown(location):
+    with router(saying(*LABELS), pool=location, max_size=4) as reasoner:
         results = [reasoner.ask(row["question"]) for row in labelled(7)]
         assert not any(result.demonstrations for result in results)
         held = {row.id for row in reasoner.pool.unverified()}

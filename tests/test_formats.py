@@ -9,8 +9,9 @@ import psycopg
 import pytest
 
 from rose import Pool, Rose
+from rose._pool.pool import memory_of
 from support.command import rose, served_by
-from support.scripted import add_up, embed
+from support.scripted import add_up, all_rows, embed
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -67,7 +68,7 @@ def test_callers_see_only_a_released_pools_verified_rows_until_it_is_adopted(
 def test_a_pool_with_owners_opens_whole(name, tmp_path, request):
     location = restored(name, tmp_path, request)
     with Rose(add_up, embedder=embed, pool=location, method="rose") as reasoner:
-        stored = [entry.experience for entry in reasoner.pool.entries()]
+        stored = all_rows(reasoner.pool)
         rows = [(e.question, e.answer, e.owner, e.task, e.held, e.verified) for e in stored]
         assert rows == [
             ("What is 1 + 2?", "3", "operator", "", None, False),
@@ -77,14 +78,17 @@ def test_a_pool_with_owners_opens_whole(name, tmp_path, request):
         ]
         assert reasoner.ask("What is 1 + 2?", user="zoë").answer == "11"
         assert {shown.answer for shown in reasoner.ask("6?").demonstrations} == {"3", "4"}
-        assert [probe.gap for probe in reasoner.pool.probes("mock")] == [-0.5] * ("pool" in name)
+        assert [probe.gap for probe in memory_of(reasoner.pool).probes("mock")] == [-0.5] * (
+            "pool" in name
+        )
 
 
 @pytest.mark.parametrize("name", ["pool-4.sql", "pool-4.postgresql.sql", "export-3.jsonl"])
 def test_a_pool_with_tasks_opens_whole(name, tmp_path, request):
     location, labels = restored(name, tmp_path, request), ["refund", "lost card", "new label"]
     with Rose(lambda _: "refund", embedder=embed, pool=location, labels=labels) as router:
-        assert [task.labels for task in router.pool.tasks()] == [("refund", "lost card")]
+        (task,) = memory_of(router.pool).task_records()
+        assert task.settings == {"labels": ["refund", "lost card"]}
         assert (router.ask("Card gone").answer, router.ask("Card gone").source) == (
             "lost card",
             "memory",
@@ -98,7 +102,10 @@ def test_a_sheet_of_answers_comes_back_as_feedback(tmp_path, server):
     rose("pool", "seed", "-", *flags, input="message,label\nGone,lost card\n")
     assert rose("pool", "feedback", FORMATS / "sheet-1.csv", *flags).returncode == 0
     with Pool(tmp_path / "p") as pool:
-        assert (pool.get("=Card gone").answer, len(pool.task_ids())) == ("lost card", 1)
+        assert (pool.get("=Card gone").answer, len({row.task for row in all_rows(pool)})) == (
+            "lost card",
+            1,
+        )
 
 
 def test_a_run_of_format_2_resumes(tmp_path, server):

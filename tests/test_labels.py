@@ -90,7 +90,8 @@ def test_the_list_shrinks_until_the_prompt_fits():
     assert Rose(model, embedder=embed, labels=[f"label {n}" for n in range(99)]).ask("?").answer
 
 
-def test_rows_stay_with_their_task_when_it_is_reworded_or_grows(location):
+@pytest.mark.filterwarnings("ignore:this is a new task")
+def test_rows_stay_with_their_task_when_its_labels_grow(location):
     def opened(**task):
         return Rose(saying("happy", "top up"), embedder=by_topic, pool=location, **task)
 
@@ -101,7 +102,7 @@ def test_rows_stay_with_their_task_when_it_is_reworded_or_grows(location):
             assert other.ask("about refund 0").source == "model"
             assert not any(d.verified for d in other.ask("about refund 3").demonstrations)
         moods.feedback("about refund 0", "sad")
-    with opened(labels=LABELS, instructions="Sort.") as router:
+    with opened(labels=LABELS, instructions=" Route. ") as router:
         assert router.ask("about refund 0").answer == "refund"
         assert router.ask("about refund 6").demonstrations[-1].question == "about refund 0"
     with opened(labels=LABELS, task="another") as named:

@@ -6,7 +6,7 @@ import pydantic
 import pytest
 
 from rose import Rose
-from support.scripted import add_up, embed, paper, saying
+from support.scripted import add_up, all_rows, embed, paper, saying
 
 
 class Ticket(pydantic.BaseModel):
@@ -73,6 +73,6 @@ def test_earlier_turns_are_context_and_their_answer_is_neither_recalled_nor_stor
     result = reasoner.ask("And 2?", history=history)
     assert result.prompt.startswith("Q: 1?\n\nA: One.\n\nQ: And 2?")
     reasoner.ask("And 3?", history=history)
-    assert (result.answer, len(list(reasoner.pool.entries()))) == ("2", 1)
+    assert (result.answer, len(all_rows(reasoner.pool))) == ("2", 1)
     with pytest.raises(ValueError, match="earlier turns"):
         reasoner.feedback(result, 3)

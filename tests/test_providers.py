@@ -12,6 +12,7 @@ import pytest
 
 from rose import OpenAIEmbedder, OpenAIModel, Pool, Rose, RoseError, Sampling
 from rose._errors import PromptTooLongError, QuestionError
+from rose._pool.pool import memory_of
 from support.command import wait_for
 from support.mock_server import honest, refusal, reply
 from support.scripted import embed, paper
@@ -169,7 +170,7 @@ def test_a_text_that_an_embeddings_server_finds_too_long_is_embedded_in_parts(se
     fault = refusal(500, "input is too large to process. increase the physical batch size")
     server.embed = lambda texts: fault if max(map(len, texts)) > 200 else embed(texts)
     with Pool(None, embedder=OpenAIEmbedder("e", server.url)) as pool:
-        assert pool.embed("word " * 200).shape == (12,)
+        assert memory_of(pool).embedding.vector("word " * 200).shape == (12,)
 
 
 def test_e5_gets_its_prefix(server):

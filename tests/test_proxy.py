@@ -18,7 +18,7 @@ from rose._serving.tasks import Offer
 from support.client import ask, client_of, hold, raw
 from support.command import error_of, rose, served_by, serving, wait_for
 from support.mock_server import MockServer, honest, refusal, reply
-from support.scripted import add_up, embed
+from support.scripted import add_up, all_rows, embed
 
 TOOLS = [{"type": "function", "function": {"name": "f"}}]
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
@@ -73,7 +73,7 @@ def asking(running, upstream, request):
 
 def stored(running, question):
     with Pool(running[2] / "p") as pool:
-        return any(entry.experience.question == question for entry in pool.entries())
+        return any(row.question == question for row in all_rows(pool))
 
 
 def test_a_request_sees_only_its_own_tasks_experiences(asking, running):
@@ -93,7 +93,7 @@ def test_the_tasks_that_requests_make_are_bounded_across_restarts(server, tmp_pa
             replies = [ask(client_of(process), before=system(text)) for text in told]
         assert [reply.rose["may_learn"] for reply in replies] == may_learn
     with Pool(tmp_path / "p") as pool:
-        assert len(pool.task_ids()) == 1
+        assert len({row.task for row in all_rows(pool)}) == 1
 
 
 @pytest.mark.parametrize(

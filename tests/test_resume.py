@@ -96,7 +96,7 @@ def test_parallel_jobs_killed_at_random(job):
     assert len(job.server.bodies) <= len(QUESTIONS) + 8 * 4
 
 
-@pytest.mark.parametrize("step", ["_pool.pool.Pool.add", "_runs.journal.Journal._record"])
+@pytest.mark.parametrize("step", ["_pool.memory.Memory.add", "_runs.journal.Journal.add"])
 def test_a_kill_right_after_a_commit_pays_for_nothing_twice(job, step):
     module, owner, method = step.rsplit(".", 2)
     die = (

@@ -94,8 +94,8 @@ def test_a_resumed_run_keeps_the_settings_that_are_not_named_again(output, tmp_p
 def test_a_changed_default_neither_blocks_a_run_nor_changes_it(output, server, monkeypatch):
     model = OpenAIModel("mock", server.url)
     run(QUESTIONS[:1], output, model, method="rose")
-    monkeypatch.setattr("rose._reasoning.settings.DEFAULT_METHOD", "zero-shot")
-    monkeypatch.setattr("rose._reasoning.settings.DEFAULT_MAX_TOKENS", 99)
+    monkeypatch.setattr("rose._pipeline.settings.DEFAULT_METHOD", "zero-shot")
+    monkeypatch.setattr("rose._pipeline.settings.DEFAULT_MAX_TOKENS", 99)
     monkeypatch.setattr(OpenAIModel, "defaults", Sampling(top_p=0.5))
     monkeypatch.setattr(rose.parts.WorkedExamples, "version", 99)
     assert run(QUESTIONS[:2], output, model)[1]["demonstrations"]

@@ -107,7 +107,7 @@ def test_paths_that_are_all_cut_off_finish_with_length(client, upstream):
         ({"response_format": {"type": "yaml"}}, "response_format"),
         ({"n": 2}, "honour n"),
         ({"before": [{"role": "narrator", "content": "Hi"}], "stream": True}, "role"),
-        ({"extra_body": {"rose": {"answer_type": "label"}}}, "needs labels"),
+        ({"extra_body": {"rose": {"answer_type": "label"}}}, "answer_type must be"),
         ({"question": " "}, "empty"),
         ({"question": "x" * 20_001}, "too long"),
         ({"max_tokens": 0}, "max_tokens"),

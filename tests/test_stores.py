@@ -88,7 +88,7 @@ def test_a_slow_commit_is_not_skipped_when_a_later_writer_overtakes_it(location,
         ThreadPoolExecutor() as threads,
     ):
         slow.ask("0?")
-        store, inserted, may_commit = slow.pool._store, *(threading.Event() for _ in "ab")
+        store, inserted, may_commit = slow.pool._memory.store, *(threading.Event() for _ in "ab")
         insert = store.insert
         monkeypatch.setattr(
             store, "insert", lambda e: (insert(e), inserted.set(), may_commit.wait())

@@ -18,7 +18,7 @@ _HOMES = {
     "OpenAIModel": "rose._models.api.model",
     "Pool": "rose._pool.pool",
     "Result": "rose._reasoning.result",
-    "Rose": "rose._reasoning.rose",
+    "Rose": "rose._pipeline.rose",
     "RoseError": "rose._errors",
     "Sampling": "rose._models.sampling",
     "entropy": "rose._index",
@@ -64,12 +64,12 @@ if TYPE_CHECKING:
     from rose._models.embedders import Embedder
     from rose._models.local.model import LocalModel
     from rose._models.sampling import Sampling
+    from rose._pipeline.rose import Rose
     from rose._pool.experience import Experience
     from rose._pool.pool import Pool
     from rose._reasoning.method import Method
     from rose._reasoning.methods import METHODS
     from rose._reasoning.result import Result
-    from rose._reasoning.rose import Rose
     from rose._runs.run import run
 
     __version__: str

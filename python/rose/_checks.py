@@ -43,6 +43,12 @@ def true_or_false(name: str, value: Any) -> bool:
     return value
 
 
+def function(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise ValueError(f"{name} must be a function, not {type(value).__name__}")
+    return value
+
+
 def bucket_count(k: Any) -> int:
     return min(whole_number("k", k), sys.maxsize)
 

@@ -6,17 +6,8 @@ import contextlib
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Migration:
-    """From the files that bear these marks. `apply` finds the new tables beside the old ones."""
-
-    application_id: int
-    version: int
-    apply: Callable[[sqlite3.Connection], None]
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -25,6 +16,10 @@ class Format:
     application_id: int
     version: int
     tables: Sequence[str]
+    migrations: Mapping[tuple[int, int], Callable[[sqlite3.Connection], None]] = field(
+        default_factory=dict
+    )
+    """By an earlier file's application id and version. Each finds the new tables in place."""
 
     def is_blank(self, connection: sqlite3.Connection) -> bool:
         """Whether the file is new. One of another type or a newer version raises, untouched."""
@@ -42,21 +37,16 @@ class Format:
             )
         return False
 
-    def create(
-        self,
-        connection: sqlite3.Connection,
-        lock: str = "IMMEDIATE",
-        earlier: Migration | None = None,
-    ) -> None:
-        """Brings a blank file, or an `earlier` one, to this format: wholly or not at all."""
+    def create(self, connection: sqlite3.Connection, lock: str = "IMMEDIATE") -> None:
+        """Brings a blank file or an earlier one to this format, wholly or not at all."""
         with transaction(connection, lock):
             marks = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version")
-            is_earlier = earlier and marks.fetchall() == [(earlier.application_id, earlier.version)]
-            if is_earlier or self.is_blank(connection):  # another process may have been first
+            migrate = self.migrations.get(marks.fetchall()[0])
+            if migrate or self.is_blank(connection):  # another process may have been first
                 for table in self.tables:
                     connection.execute(table)
-                if earlier and is_earlier:
-                    earlier.apply(connection)
+                if migrate:
+                    migrate(connection)
                 connection.execute(f"PRAGMA application_id = {self.application_id}")
                 connection.execute(f"PRAGMA user_version = {self.version}")
 

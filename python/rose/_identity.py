@@ -9,16 +9,27 @@ import hashlib
 import inspect
 import json
 import re
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
 _DEEPEST = 6
 _SECRET = re.compile("key|token|secret|password", re.I)
+_DECIDING_PACKAGES = ("_answers", "_labelling", "_pipeline", "_pool", "_reasoning", "_tasks")
 
 
 def key_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@functools.cache
+def source_digest() -> str:
+    """Digests the code of rose that decides answers. Replaying is free, so any change counts."""
+    root = Path(__file__).parent
+    files = sorted(file for name in _DECIDING_PACKAGES for file in (root / name).rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def is_ours(name: str) -> bool:
@@ -34,7 +45,7 @@ def name_of(part: Any) -> str:
 
 
 def settings_of(part: Any) -> dict[str, Any]:
-    """A dataclass's fields, and the settings that the part fixes."""
+    """Gives a dataclass's fields, and the settings that the part fixes."""
     fields = dataclasses.fields(part) if dataclasses.is_dataclass(part) else ()
     own = {field.name: getattr(part, field.name) for field in fields if field.repr}
     return own | dict(getattr(part, "fixes", {}))
@@ -50,22 +61,45 @@ def identity_of(part: Any) -> dict[str, Any]:
 
 
 def fingerprint_of(model: Any) -> str:
-    """A digest of a user's model or embedder: its code, and the texts that it holds.
-
-    Those tell `make("small")` from `make("large")`. The rest of its state, such as a count of
-    calls or a renewed key, must not discard what was paid for.
-    """
-    held = {n: v for n, v in _state(model).items() if isinstance(v, str) and not _SECRET.search(n)}
-    return key_of(_code(model), held, _plain(getattr(model, "version", 1)))
+    """Digests the code of a user's model or embedder, and the texts that it holds."""
+    texts = {name: value for name, value in _held(model).items() if isinstance(value, str)}
+    return key_of(code_of(model), texts, _plain(getattr(model, "version", 1)))
 
 
-def _plain(value: Any, depth: int = 0) -> Any:
-    """As JSON that is the same in every process."""
+def state_digest(model: Any) -> str:
+    """Digests all that a user's model or embedder holds now, which calling it may change."""
+    return key_of(_plain(_held(model), opens_libraries=False))
+
+
+def code_of(value: Any) -> Any:
+    if isinstance(value, CodeType):
+        constants = [code_of(c) if isinstance(c, CodeType) else _plain(c) for c in value.co_consts]
+        return [value.co_code.hex(), value.co_names, constants]
+    if isinstance(value, functools.partial):
+        return code_of(value.func)
+    if hasattr(value, "__wrapped__"):
+        return code_of(value.__wrapped__)
+    if inspect.isroutine(value):
+        return code_of(value.__code__) if hasattr(value, "__code__") else name_of(value)
+    if inspect.isclass(value):
+        return [code_of(member) for member in vars(value).values() if inspect.isroutine(member)]
+    classes = [kind for kind in type(value).__mro__ if not is_ours(kind.__module__)]
+    return [
+        code_of(member) if inspect.isfunction(member) else member
+        for kind in classes
+        for name, member in vars(kind).items()
+        if inspect.isfunction(member) or isinstance(member, (str, int, float))
+        if name == "__call__" or not name.startswith("__")
+    ]
+
+
+def _plain(value: Any, depth: int = 0, opens_libraries: bool = True) -> Any:
+    """Gives a value as JSON that is the same in every process."""
     if value is None or isinstance(value, (str, int, float)):
         return value
     if depth > _DEEPEST:
         return None
-    inner = functools.partial(_plain, depth=depth + 1)
+    inner = functools.partial(_plain, depth=depth + 1, opens_libraries=opens_libraries)
     if isinstance(value, Mapping):
         return {str(key): inner(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
@@ -76,27 +110,29 @@ def _plain(value: Any, depth: int = 0) -> Any:
         return [str(value.pattern), value.flags]
     if inspect.ismodule(value) or inspect.isclass(value):
         return value.__name__
-    return f"{name_of(value)} {key_of(_code(value), inner(_state(value)))}"
+    if opens_libraries:
+        return f"{name_of(value)} {key_of(code_of(value), inner(_state(value)))}"
+    if _is_from_a_library(value):  # such as a client, whose sockets differ in every process
+        return name_of(value)
+    return f"{name_of(value)} {key_of(code_of(value), inner(_held(value)))}"
 
 
-def _code(value: Any) -> Any:
-    if isinstance(value, CodeType):
-        constants = [_code(c) if isinstance(c, CodeType) else _plain(c) for c in value.co_consts]
-        return [value.co_code.hex(), value.co_names, constants]
+def _is_from_a_library(value: Any) -> bool:
     if isinstance(value, functools.partial):
-        return _code(value.func)
-    if hasattr(value, "__wrapped__"):
-        return _code(value.__wrapped__)
-    if inspect.isroutine(value):
-        return _code(value.__code__) if hasattr(value, "__code__") else name_of(value)
-    classes = [kind for kind in type(value).__mro__ if not is_ours(kind.__module__)]
-    return [
-        _code(member) if inspect.isfunction(member) else member
-        for kind in classes
-        for name, member in vars(kind).items()
-        if inspect.isfunction(member) or isinstance(member, (str, int, float))
-        if name == "__call__" or not name.startswith("__")
-    ]
+        return False
+    module = getattr(value, "__module__", None) or type(value).__module__
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    is_installed = is_ours(module) or re.search("(?:site|dist)-packages", file)
+    return bool(is_installed) or module.partition(".")[0] in sys.stdlib_module_names
+
+
+def _held(value: Any) -> dict[str, Any]:
+    """Leaves out secrets, since a renewed key must not discard what was paid for."""
+    return {
+        name: held
+        for name, held in _state(value).items()
+        if not (isinstance(held, str) and _SECRET.search(name))
+    }
 
 
 def _state(value: Any) -> dict[str, Any]:

@@ -9,18 +9,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rose._answers.choice import LETTERS
-from rose._answers.extract import (
-    ANSWER_TYPES,
-    STORED_TYPES,
-    AnswerType,
-    checked_choices,
-    checked_type,
-)
+from rose._answers.extract import ANSWER_TYPES, AnswerType, checked_choices, checked_type
 
 MAX_CHARACTERS = 20_000
 _LONGEST_HISTORY = 500_000
-_OPTION = re.compile(r"(?:(?<!\S)\(?([A-Z])\)|^[ \t]*([A-Z])[.:])\s", re.M)
+_OPTION = re.compile(
+    r"(?:(?<!\S)\(?([A-Z])\):?|^[ \t]*([A-Z])[.:]|(?<=[?:.] )(A):|(?<!\S)([B-Z]):)\s", re.M
+)
 _ASKS = re.compile(r"^(?:find|compute|calculate|solve|prove|show that)\b|^(?:what|how)\b.*\?", re.I)
+
+History = tuple[tuple[str, str], ...]
+"""A chat's earlier messages, as roles and texts."""
 
 
 class UnaskableError(ValueError):
@@ -49,7 +48,7 @@ class Question:
         if self.choices or self.answer_type not in (None, "choice"):
             return self.choices
         marks = list(_OPTION.finditer(self.text))
-        letters = [mark[1] or mark[2] for mark in marks]
+        letters = [mark[mark.lastindex or 0] for mark in marks]
         start = len(letters) - 1 - letters[::-1].index("A") if "A" in letters else len(letters)
         if len(marks := marks[start:]) < 2 or tuple(letters[start:]) != LETTERS[: len(marks)]:
             return None
@@ -83,7 +82,7 @@ def checked_question(text: object, choices: object = None, answer_type: object =
     if not text.strip():
         raise UnaskableError("the question is empty")
     kind: AnswerType | None = "choice" if options else None
-    kind = kind if answer_type is None else checked_type(answer_type, STORED_TYPES)
+    kind = kind if answer_type is None else checked_type(answer_type)
     question = Question(text.strip(), options, kind)
     try:
         question.line.encode()
@@ -92,20 +91,7 @@ def checked_question(text: object, choices: object = None, answer_type: object =
     return question
 
 
-def question_from(item: object) -> Question:
-    """An item of a stream: a text, or a mapping of `ask`'s arguments."""
-    if not isinstance(item, Mapping):
-        return checked_question(item)
-    if "question" not in item or not item.keys() <= {"question", "choices", "answer_type"}:
-        raise ValueError(
-            "a mapping must have the key 'question', and may have 'choices' and 'answer_type'; "
-            f"this one has {list(item)}"
-        )
-    return checked_question(item["question"], item.get("choices"), item.get("answer_type"))
-
-
-def checked_history(history: object) -> tuple[tuple[str, str], ...]:
-    """A chat's earlier messages, as roles and texts."""
+def checked_history(history: object) -> History:
     turns = []
     for turn in history if isinstance(history, (list, tuple)) else [None]:
         role, text = map(turn.get, ("role", "content")) if isinstance(turn, Mapping) else ("", "")

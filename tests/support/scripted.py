@@ -8,6 +8,7 @@ import numpy as np
 
 from rose import Rose
 from rose._models.base import Completion, Model, Samples, Usage
+from rose._pool.pool import memory_of
 
 
 def embed(texts):
@@ -43,6 +44,11 @@ class ScriptedModel(Model):
         self.requests.append(request)
         taken, self.paths = self.paths[: request.paths], self.paths[request.paths :]
         return Samples(tuple(taken), request.prompt.text(), Usage(10, len(taken)))
+
+
+def all_rows(pool):
+    """Lists a pool's rows, the held ones included."""
+    return [entry.experience for entry in memory_of(pool).store.entries()]
 
 
 def paper(*arguments, method="rose", **settings):

@@ -5,12 +5,9 @@ Reading has four stages: `stripping`, `statements`, a module for each type, and 
 
 from __future__ import annotations
 
-import functools
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Literal, Protocol, cast
 
 from rose._answers import choice, number, numerals, symbolic, text, yesno
@@ -34,9 +31,6 @@ _READERS: dict[str, _Reader] = {
     "math": symbolic,
 }
 ANSWER_TYPES = tuple(_READERS)
-TASK_TYPES = ("label", "object")
-"""These are read against a task's labels or schema."""
-STORED_TYPES = (*ANSWER_TYPES, *TASK_TYPES)
 
 _NO_ANSWER = re.compile(
     r"(?:(?:that|it|is|there|we) ){0,3}(?:unknown|unclear|uncertain|undefined|indeterminate|n/a"
@@ -84,8 +78,6 @@ def extract_answer(
 def read_given(answer: str, answer_type: AnswerType, choices: Sequence[str] | None) -> str | None:
     """The canonical form of a bare answer, as a person writes it."""
     answer = answer.strip()
-    if answer_type in TASK_TYPES:
-        return answer or None
     if answer_type == "yesno":
         answer = {"1": "yes", "0": "no"}.get(answer, answer)
     if answer_type == "text":
@@ -129,15 +121,8 @@ def likeliest_type(paths: Sequence[str]) -> AnswerType:
     return Counter(types).most_common(1)[0][0] if types else "text"
 
 
-@functools.cache
-def reader_version() -> str:
-    """A digest of the rules here. Reading saved paths again is free, so any change counts."""
-    files = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
-
-
-def checked_type(answer_type: object, known: Sequence[str] = ANSWER_TYPES) -> AnswerType:
-    if answer_type not in known:
+def checked_type(answer_type: object) -> AnswerType:
+    if answer_type not in ANSWER_TYPES:
         raise ValueError(f"answer_type must be one of {', '.join(ANSWER_TYPES)}: {answer_type!r}")
     return cast(AnswerType, answer_type)
 

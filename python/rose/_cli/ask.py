@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from rose._cli.opening import open_rose
-from rose._cli.options import add_rose_arguments
+from rose._cli.flags import Flags
+from rose._cli.opening import named_settings, open_rose
+from rose._cli.recorded_task import for_answering
 from rose._files.inputs import Row
 from rose._question import checked_question
 from rose._reasoning.result import Result
@@ -14,19 +15,20 @@ from rose._runs.progress import describe
 from rose._terminal import printable, show
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("question")
-    add("--choices", nargs="+", metavar="TEXT", help="the options, which become A, B, C...")
-    add("--user", metavar="NAME", help="keep the experience to this caller")
-    add("--json", action="store_true", help="print the object that rose run writes")
-    add("--evidence", action="store_true", help="add the exact prompt and every path")
-    add_rose_arguments(parser)
+def add_arguments(flags: Flags) -> None:
+    flags.parser.add_argument("question")
+    add = flags.group("everyday")
+    add("--choices", nargs="+", metavar="TEXT", help="The options, which become A, B, C...")
+    add("--user", metavar="NAME", help="Keep the experience to this caller.")
+    add("--json", action="store_true", help="Print the object that rose run writes.")
+    add("--evidence", action="store_true", help="Add the exact prompt and every path.")
+    flags.add_rose()
 
 
 def execute(arguments: argparse.Namespace) -> None:
     question = checked_question(arguments.question, arguments.choices, arguments.answer_type)
-    with open_rose(arguments) as reasoner:
+    named = for_answering(arguments.pool, named_settings(arguments))
+    with open_rose(arguments, named) as reasoner:
         result = reasoner.ask(
             question.text,
             choices=question.choices,
@@ -51,16 +53,17 @@ def _sections(result: Result, evidence: bool) -> list[str]:
     if result.rationale:
         sections.append(result.rationale)
     votes = [f"{count} for {answer}" for answer, count in result.votes.items()]
-    votes += [f"{result.unreadable} unreadable"] if result.unreadable else []
-    votes += [f"{result.copies} copies: has the server a fixed seed or a cache?"] * bool(
-        result.copies
-    )
-    votes += ["from memory"] * (result.source == "memory")
-    sections.append(
-        f"Answer: {result.answer or '(none could be read)'}"
-        f"{' (abstained: only a guess)' * result.abstained}"
-        f"{' (rejected by --verify)' * result.rejected}\n"
-        f"Confidence: {result.confidence:.2f} ({', '.join(votes)})\n"
-        f"Cost: {describe(result.usage)}"
-    )
+    if result.unreadable:
+        votes.append(f"{result.unreadable} unreadable")
+    if result.copies:
+        votes.append(f"{result.copies} copies: has the server a fixed seed or a cache?")
+    if result.source == "memory":
+        votes.append("from memory")
+    answer = result.answer or "(none could be read)"
+    if result.abstained:
+        answer += " (abstained: only a guess)"
+    if result.rejected:
+        answer += " (rejected by --verify)"
+    confidence = f"{result.confidence:.2f} ({', '.join(votes)})"
+    sections.append(f"Answer: {answer}\nConfidence: {confidence}\nCost: {describe(result.usage)}")
     return sections

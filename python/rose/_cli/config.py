@@ -8,10 +8,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from rose._cli.opening import FILE_READERS, method_from
+from rose._cli.opening import method_from
 from rose._errors import InputError
+from rose._pipeline.settings import SETTINGS, VALUE_NAMES
 from rose._pool.location import is_url
-from rose._reasoning.settings import VALUE_NAMES
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -22,7 +22,7 @@ _KEYS = ("pool", "method", "answer_type", "content", *VALUE_NAMES)
 
 
 def read_tasks(file: Path) -> dict[str, dict[str, Any]]:
-    """Each task's settings. A file that one names is looked for beside this one."""
+    """Gives each task's settings. A file that one names is looked for beside this one."""
     try:
         whole = tomllib.loads(file.read_text("utf-8-sig"))
         tasks = whole.get("tasks")
@@ -47,9 +47,9 @@ def _task(name: str, fields: Any, folder: Path) -> dict[str, Any]:
     if fields.get("content", "answer") not in ("answer", "reasoning"):
         raise ValueError(f"tasks.{name}: content must be answer or reasoning")
     task = dict(fields)
-    for key, read in FILE_READERS.items():
-        if isinstance(task.get(key), str):
-            task[key] = read(os.fspath(folder / task[key]))
+    for key, value in fields.items():
+        if key in SETTINGS and (read := SETTINGS[key].read) and isinstance(value, str):
+            task[key] = read(os.fspath(folder / value))
     if "method" in task:
         task["method"] = method_from(str(task["method"]))
     if "pool" not in task:  # it shares the command's pool with the others

@@ -14,6 +14,7 @@ from typing import NoReturn
 
 import rose
 from rose._cli import ask, evaluate, pool, review, run, serve
+from rose._cli.flags import Flags, ShortUsage
 from rose._errors import BudgetError, FailedRowsError, RoseError
 from rose._terminal import say
 
@@ -41,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser = commands.add_parser(
             name, help=command.__doc__, description=command.__doc__, allow_abbrev=False
         )
-        command.add_arguments(subparser)
+        subparser.formatter_class = ShortUsage
+        command.add_arguments(Flags(subparser))
         subparser.set_defaults(execute=command.execute)
     arguments = parser.parse_args(argv)
 

@@ -11,41 +11,41 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rose._cli.options import LOCAL_ONLY, SERVER_ONLY, given
+from rose._cli.flags import LOCAL_ONLY, SERVER_ONLY, flag_of, given
+from rose._cli.recorded_task import for_editing
 from rose._errors import RoseError
 from rose._files.columns import Layout
 from rose._files.inputs import read_examples
-from rose._files.labels import read_labels
-from rose._files.records import read_json
 from rose._models.api.embedder import OpenAIEmbedder
 from rose._models.api.model import OpenAIModel
 from rose._models.base import Model
 from rose._models.embedders import CheckedEmbedder, embedder_from
 from rose._models.local.model import DEFAULT_MODEL, LocalModel
-from rose._models.sampling import SAMPLING_NAMES, Sampling
 from rose._models.sources import is_local
+from rose._pipeline.rose import Rose
+from rose._pipeline.settings import SETTINGS, Settings
 from rose._pool.location import made_with, open_store, usual_embedder
 from rose._pool.pool import Pool
 from rose._reasoning.method import Method
-from rose._reasoning.rose import Rose
-from rose._reasoning.settings import VALUE_NAMES, Settings, flattened
+from rose._tasks.kinds import task_from
+from rose._tasks.task import Task
 from rose._terminal import say
 
-FILE_READERS = {"labels": read_labels, "schema": read_json}
+_ADDRESSES = ("embedder_base_url", "base_url")
 
 
 @contextlib.contextmanager
-def open_rose(arguments: argparse.Namespace, named: dict[str, Any] | None = None) -> Iterator[Rose]:
-    settings, pool = named or named_settings(arguments), arguments.pool or None
+def open_rose(arguments: argparse.Namespace, named: Mapping[str, Any]) -> Iterator[Rose]:
+    pool = arguments.pool or None
     # A wrong flag, or a file that is no pool, is refused before a model is downloaded.
-    learns = Settings.of(flattened(settings)).learn
+    learns = Settings.of(named).learn
     with (
         contextlib.closing(open_model(arguments)) as model,
         contextlib.closing(open_embedder(arguments)) as embedder,
     ):
         open_store(pool, create=learns).close()
         device = getattr(model, "device", None)  # which loads it
-        with Rose(model, pool=pool, embedder=embedder, **settings) as reasoner:
+        with Rose(model, pool=pool, embedder=embedder, **named) as reasoner:
             if device:
                 say(f"{model.name} on {device}; the pool holds {len(reasoner.pool)}")
             yield reasoner
@@ -55,35 +55,42 @@ def open_rose(arguments: argparse.Namespace, named: dict[str, Any] | None = None
 def open_pool(arguments: argparse.Namespace, create: bool = False) -> Iterator[Pool]:
     """Also makes the pool's own embedder the default of `--embedder`."""
     own = made_with(arguments.pool, create) or ""
-    if arguments.embedder is None and not own.startswith("function:"):
+    if not (given(arguments, "embedder") or own.startswith("function:")):
         arguments.embedder = own or None
-    has_server = arguments.base_url or arguments.embedder_base_url
+    name, has_server = getattr(arguments, "embedder", None), given(arguments, *_ADDRESSES)
     with contextlib.ExitStack() as stack:
         embedder = None
-        if arguments.embedder and (has_server or arguments.embedder != own):
+        if name and (has_server or name != own):
             embedder = stack.enter_context(contextlib.closing(open_embedder(arguments)))
         yield stack.enter_context(Pool(arguments.pool, embedder=embedder))
 
 
+def task_to_edit(arguments: argparse.Namespace, takes_the_only: bool = False) -> Task | None:
+    """Gives the task that the flags mean. With no flag it is none, or the pool's only one."""
+    named = named_settings(arguments)
+    if takes_the_only or task_from(named).is_specified:
+        named = for_editing(arguments.pool, named)
+    return task if (task := task_from(named)).is_specified else None
+
+
 def named_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    method = {"method": method_from(arguments.method)} if arguments.method else {}
-    return settings_from(arguments) | method
+    """Gives only the settings that a flag names."""
+    named = {name: _value(name, text) for name, text in given(arguments, *SETTINGS).items()}
+    if method := getattr(arguments, "method", None):
+        named["method"] = method_from(method)
+    if file := getattr(arguments, "examples", None):
+        named["examples"] = read_examples(file, Layout(answer_type=arguments.answer_type))
+    return named
 
 
-def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Only those that a flag names."""
-    settings = given(arguments, *(name for name in VALUE_NAMES if name not in SAMPLING_NAMES))
-    settings["sampling"] = Sampling(**given(arguments, *SAMPLING_NAMES))
-    settings |= {
-        name: FILE_READERS[name](file) for name, file in given(arguments, *FILE_READERS).items()
-    }
-    for file in given(arguments, "examples").values():
-        settings["examples"] = read_examples(file, Layout(answer_type=arguments.answer_type))
-    for flag, name in given(arguments, "verify", "extractor").items():
-        if not callable(function := _imported(flag, name)):
-            raise ValueError(f"--{flag} needs MODULE:FUNCTION, and {name} is no function")
-        settings[flag] = _UsersFunction(name, function)
-    return settings
+def _value(name: str, flag: Any) -> Any:
+    """Reads the file, or imports the function, that a flag names."""
+    setting = SETTINGS[name]
+    if setting.kind != "function":
+        return setting.read(flag) if setting.read else flag
+    if not callable(function := _imported(name, flag)):
+        raise ValueError(f"--{name} needs MODULE:FUNCTION, and {flag} is no function")
+    return _UsersFunction(flag, function)
 
 
 def method_from(name: str) -> str | Method:
@@ -100,7 +107,7 @@ def open_model(arguments: argparse.Namespace) -> Model:
         raise ValueError("--base-url needs --model, the model's name on that server")
     for name in given(arguments, *LOCAL_ONLY if arguments.base_url else SERVER_ONLY):
         kind = "a local model, not" if arguments.base_url else "a server, and needs"
-        raise ValueError(f"--{name.replace('_', '-')} is for {kind} --base-url")
+        raise ValueError(f"{flag_of(name)} is for {kind} --base-url")
     if arguments.base_url:
         return OpenAIModel(arguments.model, arguments.base_url, **given(arguments, *SERVER_ONLY))
     return LocalModel(arguments.model or DEFAULT_MODEL, lazy=True, **given(arguments, *LOCAL_ONLY))
@@ -125,7 +132,7 @@ def open_embedder(arguments: argparse.Namespace) -> CheckedEmbedder:
     )
     if not name.startswith("api:"):
         return embedder_from(name)
-    if not (url := arguments.embedder_base_url or arguments.base_url):
+    if not (url := next(iter(given(arguments, *_ADDRESSES).values()), None)):
         raise ValueError("--embedder api:NAME needs --base-url or --embedder-base-url")
     limits = given(arguments, "timeout", "max_retries")
     return OpenAIEmbedder(name.removeprefix("api:"), url, **limits)

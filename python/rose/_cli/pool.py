@@ -5,62 +5,68 @@ from __future__ import annotations
 import argparse
 import contextlib
 import itertools
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from rose._answers.extract import TASK_TYPES
 from rose._checks import whole_number
-from rose._cli import options
-from rose._cli.opening import open_embedder, open_pool, open_rose, settings_from
+from rose._cli.flags import TASK_FLAGS, Flags, ShortUsage, layout_from
+from rose._cli.opening import named_settings, open_embedder, open_pool, open_rose, task_to_edit
 from rose._errors import InputError
 from rose._files.inputs import read_examples, read_file
 from rose._files.records import json_line
 from rose._pool.examples import are_only_labelled
 from rose._pool.experience import Experience
 from rose._pool.location import open_store
-from rose._pool.pool import Pool
-from rose._reasoning.settings import Settings, flattened
+from rose._pool.pool import Pool, memory_of, within
 from rose._runs.corrections import Corrections
+from rose._tasks.kinds import kind_of
 from rose._terminal import printable, say, show
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", required=True)
-    parsers = {}
+def add_arguments(command: Flags) -> None:
+    actions = command.parser.add_subparsers(dest="action", required=True)
+    add = {}
     for name, act in _ACTIONS.items():
-        parsers[name] = own = actions.add_parser(
-            name, help=act.__doc__, description=act.__doc__, allow_abbrev=False
+        parser = actions.add_parser(
+            name,
+            help=act.__doc__,
+            description=act.__doc__,
+            allow_abbrev=False,
+            formatter_class=ShortUsage,
         )
-        own.add_argument("--pool", required=True, metavar="FILE|URL")
+        flags = Flags(parser)
+        add[name] = own = flags.group("everyday")
+        own("--pool", required=True, metavar="FILE|URL")
         if name in ("stats", "list", "search", "show", "correct", "forget", "ask-again"):
-            own.add_argument("--json", action="store_true", help="print JSON Lines")
+            own("--json", action="store_true", help="Print JSON Lines.")
         if name in ("search", "seed", "feedback", "import", "merge", "reembed"):
-            options.add_embedder_arguments(own, required=name == "reembed")
+            flags.add_embedder(required=name == "reembed")
         if name in ("correct", "ask-again"):
-            options.add_answering_arguments(own)
+            flags.add_rose(pool=None)
         if name in ("show", "correct", "forget"):
-            own.add_argument("key", metavar="ID|QUESTION")
+            own("key", metavar="ID|QUESTION")
         if name in ("show", "correct", "forget", "ask-again", "erase", "feedback"):
-            own.add_argument("--user", required=name == "erase", metavar="NAME", help="the caller")
+            own("--user", required=name == "erase", metavar="NAME", help="The caller.")
         if name in ("export", "import", "seed", "feedback"):
-            own.add_argument("file")
+            own("file")
         if name in ("seed", "feedback"):
-            options.add_layout_arguments(own)
-            options.add_answer_type_argument(own)
-            options.add_task_arguments(own)
-        if name in ("show", "forget"):
-            own.add_argument("--task", metavar="NAME", help="if several have the question")
-    parsers["list"].add_argument("--limit", type=int, metavar="N")
-    parsers["search"].add_argument("text")
-    parsers["search"].add_argument("--limit", type=int, default=10, metavar="N")
-    parsers["merge"].add_argument("other", metavar="FILE|URL")
-    parsers["correct"].add_argument("answer")
-    parsers["correct"].add_argument("--rationale", help="(default: the model writes one)")
-    parsers["ask-again"].add_argument("keys", nargs="+", metavar="ID|QUESTION")
-    add = parsers["feedback"].add_argument
-    add("--correction-column", metavar="NAME", help="the right answers (default: correction)")
-    add("--accept-rest", action="store_true", help="an answer with no correction is right")
-    parser.set_defaults(embedder=None, base_url=None, embedder_base_url=None)
+            flags.add_layout()
+            flags.add_answer_type()
+            flags.add_settings(TASK_FLAGS)
+        if name in ("show", "forget", "rename-label"):
+            own("--task", metavar="NAME", help="Look only among this task's rows.")
+    add["list"]("--limit", type=int, metavar="N")
+    add["search"]("text")
+    add["search"]("--limit", type=int, default=10, metavar="N")
+    add["merge"]("other", metavar="FILE|URL")
+    add["correct"]("answer")
+    add["correct"]("--rationale", help="By default the model writes one.")
+    add["rename-label"]("old")
+    add["rename-label"]("new")
+    add["ask-again"]("keys", nargs="+", metavar="ID|QUESTION")
+    add["feedback"]("--correction-column", metavar="NAME", help="The column of right answers.")
+    add["feedback"]("--accept-rest", action="store_true", help="An uncorrected answer is right.")
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -92,7 +98,7 @@ def _search(arguments: argparse.Namespace) -> None:
 def _show(arguments: argparse.Namespace) -> None:
     """Print all of one experience, and those that it was shown to."""
     with open_pool(arguments) as pool:
-        fields = asdict(found := _named(pool, arguments))
+        fields = asdict(found := _named(pool, arguments, arguments.key))
         fields["shown_to"] = [later.id for later in pool.leaning_on(found)]
     _show_fields(fields, arguments.json)
 
@@ -118,30 +124,34 @@ def _merge(arguments: argparse.Namespace) -> None:
 
 def _seed(arguments: argparse.Namespace) -> None:
     """Add your own rows, from a file with a question, an answer and maybe a rationale."""
-    examples = read_examples(arguments.file, options.layout_from(arguments))
-    settings = _settings(arguments)
+    examples = read_examples(arguments.file, layout_from(arguments))
+    are_labelled = are_only_labelled(examples)
     with open_pool(arguments, create=True) as pool:
-        if kind := settings.form.answer_type:
-            _say_taken(pool.seed_task(examples, settings.own_task, kind), pool)
-        else:
-            _say_taken(pool.seed_guessing(examples, settings.own_task), pool)
-            if are_only_labelled(examples):
-                say("They have no rationales, so they are labelled rows, for a task with --labels.")
+        task = task_to_edit(arguments, takes_the_only=are_labelled)
+        _say_taken(within(pool, task).seed(examples), pool)
+    if are_labelled and not (task and task.answer_type):
+        say("They have no rationales, so they are labelled rows, for a task with --labels.")
 
 
 def _feedback(arguments: argparse.Namespace) -> None:
     """Take back a sheet of answers, with a column `correction`, or `correct` for yes and no."""
-    layout = replace(options.layout_from(arguments), keeps_faulty_rows=True)
-    rows, task = read_file(arguments.file, layout), _settings(arguments).own_task
+    layout = replace(layout_from(arguments), keeps_faulty_rows=True, cuts_long_text=True)
+    rows = read_file(arguments.file, layout)
     with open_pool(arguments) as pool:
-        sheet = Corrections(pool, task, arguments.user)
+        sheet = Corrections(memory_of(pool), task_to_edit(arguments), arguments.user)
         try:
-            verdicts = sheet.verdicts(rows, arguments.correction_column, arguments.accept_rest)
+            verdicts = sheet.take(rows, arguments.correction_column, arguments.accept_rest)
         except InputError as error:
             raise InputError(f"{arguments.file}: {error}; nothing has changed") from None
-        made = pool.judge(verdicts, sheet.task)
-        right = sum(v.correct is not False for v in verdicts)
-        say(f"Verified {right:,} and marked {len(made) - right:,} wrong, of {len(rows):,} rows.")
+    right = sum(verdict.correct is not False for verdict in verdicts)
+    say(f"Verified {right:,} and marked {len(verdicts) - right:,} wrong, of {len(rows):,} rows.")
+
+
+def _rename_label(arguments: argparse.Namespace) -> None:
+    """Rename a label, or merge it into another. Every review and vote follows it."""
+    with open_pool(arguments) as pool:
+        count = within(pool, task_to_edit(arguments)).rename_label(arguments.old, arguments.new)
+    say(f"Renamed it in {count:,} rows.")
 
 
 def _reembed(arguments: argparse.Namespace) -> None:
@@ -154,11 +164,13 @@ def _reembed(arguments: argparse.Namespace) -> None:
 def _correct(arguments: argparse.Namespace) -> None:
     """Replace an answer by the right one, and list the answers that leaned on it."""
     with open_pool(arguments) as pool:
-        key = _named(pool, arguments)  # a wrong key is reported before a model is loaded
-        if arguments.rationale is not None or key.answer_type in TASK_TYPES:
+        key = _named(
+            pool, arguments, arguments.key
+        )  # a wrong key is reported before a model is loaded
+        if arguments.rationale is not None or not kind_of(key.answer_type).is_worked:
             leaners = pool.correct(key, arguments.answer, arguments.rationale)
         else:
-            with open_rose(arguments) as reasoner:
+            with open_rose(arguments, named_settings(arguments)) as reasoner:
                 leaners = reasoner.pool.correct(key, arguments.answer)
     _show_leaners(f"Corrected {key.id}.", leaners, arguments.json)
 
@@ -166,7 +178,7 @@ def _correct(arguments: argparse.Namespace) -> None:
 def _forget(arguments: argparse.Namespace) -> None:
     """Erase an experience, and list the answers that leaned on it."""
     with open_pool(arguments) as pool:
-        key = _named(pool, arguments)
+        key = _named(pool, arguments, arguments.key)
         _show_leaners(f"Forgot {key.id}.", pool.forget(key), arguments.json)
 
 
@@ -185,8 +197,8 @@ def _adopt(arguments: argparse.Namespace) -> None:
 def _ask_again(arguments: argparse.Namespace) -> None:
     """Answer stored questions anew, as after a correction."""
     with open_pool(arguments) as pool:
-        earlier = [pool.get(key, user=arguments.user) for key in arguments.keys]
-    with open_rose(arguments) as reasoner:
+        earlier = [_named(pool, arguments, key) for key in arguments.keys]
+    with open_rose(arguments, named_settings(arguments)) as reasoner:
         for old in earlier:
             result = reasoner.ask_again(old)
             stored = reasoner.pool.get(old)
@@ -195,13 +207,8 @@ def _ask_again(arguments: argparse.Namespace) -> None:
             _show_line(stored, arguments.json)
 
 
-def _settings(arguments: argparse.Namespace) -> Settings:
-    return Settings.of(flattened(settings_from(arguments)))
-
-
-def _named(pool: Pool, arguments: argparse.Namespace) -> Experience:
-    task = _settings(arguments).own_task
-    return pool.entry(arguments.key, arguments.user, task).experience
+def _named(pool: Pool, arguments: argparse.Namespace, key: str) -> Experience:
+    return within(pool, task_to_edit(arguments)).get(key, user=arguments.user)
 
 
 def _show_line(experience: Experience, as_json: bool, **scores: float) -> None:
@@ -218,7 +225,7 @@ def _show_fields(fields: dict[str, object], as_json: bool) -> None:
         if isinstance(value, dict):
             return ", ".join(f"{name} ({count:,})" for name, count in value.items())
         if isinstance(value, (list, tuple)):
-            return ", ".join(value)
+            return ", ".join(item if isinstance(item, str) else json.dumps(item) for item in value)
         return f"{value:.2f}" if isinstance(value, float) else str(value)
 
     lines = (f"{name}: {worded(value)}\n" for name, value in fields.items() if value is not None)
@@ -247,6 +254,7 @@ _ACTIONS = {
     "reembed": _reembed,
     "seed": _seed,
     "feedback": _feedback,
+    "rename-label": _rename_label,
     "correct": _correct,
     "forget": _forget,
     "ask-again": _ask_again,

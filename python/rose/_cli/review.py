@@ -6,19 +6,18 @@ import argparse
 import socket
 
 from rose._checks import whole_number
-from rose._cli.opening import open_pool, settings_from
-from rose._cli.options import add_task_arguments
+from rose._cli.flags import TASK_FLAGS, Flags
+from rose._cli.opening import open_pool, task_to_edit
 from rose._errors import require_extra
-from rose._pool.tasks import Task
-from rose._reasoning.settings import Settings, flattened
+from rose._pool.pool import memory_of
 from rose._terminal import say
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--pool", required=True, metavar="FILE|URL")
-    parser.add_argument("--port", type=int, default=8001, help="0 takes a free one (default 8001)")
-    add_task_arguments(parser)
-    parser.set_defaults(embedder=None, base_url=None, embedder_base_url=None)
+def add_arguments(flags: Flags) -> None:
+    add = flags.group("everyday")
+    add("--pool", required=True, metavar="FILE|URL")
+    add("--port", type=int, default=8001, help="8001 by default; 0 takes a free one.")
+    flags.add_settings(TASK_FLAGS)
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -27,8 +26,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from rose._serving.running import serve
 
     port = whole_number("--port", arguments.port, least=0, most=65535)
-    task = Settings.of(flattened(settings_from(arguments))).own_task
     with open_pool(arguments) as pool, socket.create_server(("127.0.0.1", port)) as listener:
-        app = build_review(pool, None if task == Task() else task)
+        app = build_review(memory_of(pool), task_to_edit(arguments))
         say(f"Serving on http://127.0.0.1:{listener.getsockname()[1]}/")
         serve(app, listener, drain=2)

@@ -4,70 +4,63 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-from dataclasses import replace
 from pathlib import Path
 
+from rose._cli.flags import TASK_FLAGS, Flags, layout_from
 from rose._cli.opening import named_settings, open_rose, take_recorded_model
-from rose._cli.options import (
-    add_layout_arguments,
-    add_prices_argument,
-    add_rose_arguments,
-    layout_from,
-)
+from rose._cli.recorded_task import for_answering
 from rose._cli.tables import show_estimate
 from rose._errors import FailedRowsError
-from rose._files.inputs import read_file
-from rose._reasoning.methods import METHODS
-from rose._reasoning.settings import Settings, flattened
-from rose._runs.opening import open_destination
+from rose._pipeline.settings import Settings
+from rose._runs.budget import Budget
+from rose._runs.opening import open_destination, recorded_setup
 from rose._runs.output import newer_field
-from rose._runs.prices import Prices
-from rose._runs.resuming import recorded_pool
-from rose._runs.run import Run, Spending, refuse_overwriting
+from rose._runs.resuming import folder_of
+from rose._runs.run import Run, refuse_overwriting, rows_for
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", help="text, JSON Lines, JSON, CSV, TSV, XLSX or Parquet; - for standard input")
-    add(
-        "--output",
-        type=Path,
-        default="-",
-        metavar="FILE",
-        help="CSV, TSV, XLSX or Parquet by its suffix, or else JSON Lines; resumes if stopped",
-    )
-    add("--jobs", type=int, default=1, metavar="N", help="questions in flight (default 1)")
-    add("--max-total-tokens", type=int, metavar="N", help="stop before the whole run exceeds this")
-    add_prices_argument(parser)
-    add("--max-cost", type=float, metavar="AMOUNT", help="as --max-total-tokens, in money")
-    add("--dry-run", action="store_true", help="only estimate the calls, tokens and cost")
-    add("--retry-failed", action="store_true", help="ask again the rows that have an error")
-    add("--evidence", action="store_true", help="add the exact prompt and every path")
-    add_layout_arguments(parser)
-    add_rose_arguments(parser)
+def add_arguments(flags: Flags) -> None:
+    formats = "Text, JSON Lines, JSON, CSV, TSV, XLSX or Parquet; - for standard input."
+    flags.parser.add_argument("file", help=formats)
+    add = flags.group("everyday")
+    output = "CSV, TSV, XLSX or Parquet by its suffix, or else JSON Lines. It resumes if stopped."
+    add("--output", type=Path, default="-", metavar="FILE", help=output)
+    flags.add_rose()
+    add("--jobs", type=int, default=1, metavar="N", help="Questions in flight: 1 by default.")
+    flags.add_spending()
+    add = flags.group("cost and trust")
+    add("--max-total-tokens", type=int, metavar="N", help="Stop before the whole run exceeds this.")
+    add("--max-cost", type=float, metavar="AMOUNT", help="The same, in money. It needs --prices.")
+    add("--retry-failed", action="store_true", help="Ask again the rows that have an error.")
+    add("--evidence", action="store_true", help="Add the exact prompt and every path.")
+    flags.add_layout()
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    rows = read_file(arguments.file, replace(layout_from(arguments), keeps_faulty_rows=True))
-    spending = Spending(arguments.max_total_tokens, Prices.of(arguments.prices), arguments.max_cost)
-    run = Run(rows, arguments.jobs, spending, arguments.evidence, arguments.retry_failed)
+    budget = Budget(arguments.max_total_tokens, arguments.prices, arguments.max_cost)
     refuse_overwriting(arguments.output, arguments.file, arguments.pool)
+    begun, named = recorded_setup(arguments.output), named_settings(arguments)
+    if begun is None:
+        named = for_answering(arguments.pool, named)
+    inherited = begun.inherited(named) if begun else {}
+    settings = Settings.of(named, inherited)
+    rows = rows_for(settings, arguments.file, layout_from(arguments))
+    run = Run(rows, arguments.jobs, budget, arguments.evidence, arguments.retry_failed)
     if arguments.dry_run:
-        settings = Settings.of(flattened(named_settings(arguments)))
-        estimate = run.estimate(settings, len(rows) * bool(arguments.pool), arguments.output)
+        estimate = run.estimate(settings, len(rows) if arguments.pool else 0, arguments.output)
         return show_estimate(
             [{"dataset": arguments.file, "label": settings.method.name} | estimate]
         )
     with open_destination(arguments.output) as destination:
-        if begun := destination.begun:
+        if begun:
             destination.answered(rows)  # a changed input is refused before a model is loaded
-            take_recorded_model(arguments, begun["model"])
-            method = begun["settings"]["method"]
-            arguments.method = arguments.method or (method if method in METHODS else None)
-            arguments.embedder = arguments.embedder or begun["embedder"]
-            arguments.pool = arguments.pool or recorded_pool(begun, arguments.output)
+            take_recorded_model(arguments, *begun.models.values())
+            arguments.embedder = arguments.embedder or begun.embedder
+            arguments.pool = arguments.pool or begun.pool_file(folder_of(arguments.output))
+            # The method says whether the embedder is needed, and the rest which task is opened.
+            named = {n: inherited[n] for n in ("method", *TASK_FLAGS) if inherited.get(n)} | named
         with (
-            open_rose(arguments) as reasoner,
+            open_rose(arguments, named) as reasoner,
             contextlib.closing(run.records(reasoner, destination)) as records,
         ):
             errors = [newer_field(record, "error") for record in records]

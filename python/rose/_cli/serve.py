@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 from rose._answers.extract import checked_type
 from rose._checks import whole_number
+from rose._cli.flags import Flags
 from rose._cli.opening import named_settings, open_rose
-from rose._cli.options import add_rose_arguments
+from rose._cli.recorded_task import for_answering
 from rose._errors import require_extra
-from rose._reasoning.rose import MAX_JOBS, Rose
+from rose._pipeline.rose import MAX_JOBS, Rose
 from rose._terminal import say
 
 if TYPE_CHECKING:
@@ -29,20 +30,21 @@ _APART = (
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--host", default="127.0.0.1", help="any but loopback needs a key (default 127.0.0.1)")
-    add("--port", type=int, default=8000, help="0 takes a free one (default 8000)")
-    add("--api-key", metavar="KEY", help="that clients must send (default: ROSE_API_KEY)")
-    add("--jobs", type=int, default=16, metavar="N", help="questions in flight (default 16)")
-    add("--max-queue", type=int, default=256, metavar="N", help="more that may wait (default 256)")
-    add("--share", action="store_true", help="show every caller's experiences to all callers")
-    add("--config", type=Path, metavar="FILE", help="named tasks, chosen by a request's model")
-    add("--content", choices=("reasoning", "answer"), default="reasoning", help="of a reply")
-    add("--max-tasks", type=int, default=100, metavar="N", help="that requests may make (100)")
-    add("--max-body", type=int, default=1, metavar="MIB", help="of a request (default 1)")
-    add("--drain", type=int, default=30, metavar="SECONDS", help="to finish after SIGTERM (30)")
-    add_rose_arguments(parser)
+def add_arguments(flags: Flags) -> None:
+    add = flags.group("everyday")
+    add("--host", default="127.0.0.1", help="127.0.0.1 by default. Any but loopback needs a key.")
+    add("--port", type=int, default=8000, help="8000 by default; 0 takes a free one.")
+    add("--api-key", metavar="KEY", help="That clients must send: ROSE_API_KEY by default.")
+    add("--config", type=Path, metavar="FILE", help="Named tasks, chosen by a request's model.")
+    add("--share", action="store_true", help="Show every caller's experiences to all callers.")
+    add("--content", choices=("reasoning", "answer"), default="reasoning", help="Of a reply.")
+    add = flags.group("cost and trust")
+    add("--jobs", type=int, default=16, metavar="N", help="Questions in flight: 16.")
+    add("--max-queue", type=int, default=256, metavar="N", help="More that may wait: 256.")
+    add("--max-tasks", type=int, default=100, metavar="N", help="That requests may make: 100.")
+    add("--max-body", type=int, default=1, metavar="MIB", help="Of a request: 1.")
+    add("--drain", type=int, default=30, metavar="SECONDS", help="To finish after SIGTERM: 30.")
+    flags.add_rose()
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -88,7 +90,10 @@ def _offers(
 
     most_tasks, offers = whole_number("--max-tasks", arguments.max_tasks, least=0), {}
     with contextlib.ExitStack() as stack:
-        shared = stack.enter_context(open_rose(arguments, named := named_settings(arguments)))
+        named = named_settings(arguments)
+        if not tasks:
+            named = for_answering(arguments.pool, named)
+        shared = stack.enter_context(open_rose(arguments, named))
         model = shared.model
         for name, task in (tasks or {model.name: {}}).items():
             own = {"answer_type": arguments.answer_type, "content": arguments.content}
@@ -100,8 +105,9 @@ def _offers(
                 if pool := task.pop("pool", None):
                     learn = task.get("learn", arguments.learn)
                     opened = Rose(model, pool=pool, embedder=shared.embedder, learn=learn)
-                    reasoner = stack.enter_context(opened).using(**named)
-                reasoner = reasoner.using(**task, share=arguments.share)
+                    reasoner = stack.enter_context(opened)
+                settings = for_answering(pool or arguments.pool, named | task)
+                reasoner = reasoner.using(**settings, share=arguments.share)
             except ValueError as error:
                 raise ValueError(f"tasks.{name}: {error}") from None
             offers[name] = Offer(name, reasoner, most_tasks, arguments.share, **own)

@@ -9,14 +9,15 @@ from typing import Any
 from rose._checks import real_number, whole_number
 from rose._evaluation.planning import Design, named_methods, plainest, swept
 from rose._evaluation.presets import Preset
+from rose._pipeline.settings import SETTINGS, VALUE_NAMES
 from rose._pool.examples import as_example, experiences_from
 from rose._reasoning.method import Method
 from rose._reasoning.methods import METHODS
-from rose._reasoning.settings import VALUE_NAMES, Settings
+from rose._tasks.kinds import task_from
 
 DEFAULT_METHODS = ("zero-shot-sc", "rose", "auto")
-_FOR_LABELS = ("zero-shot", "auto")
-_SWEEPABLE = [name for name in VALUE_NAMES if name not in ("learn", "labels", "schema")]
+_FOR_FIXED_ANSWERS = ("zero-shot", "auto")
+_SWEEPABLE = [name for name in VALUE_NAMES if name != "learn" and not SETTINGS[name].read]
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Asked:
             usual = earlier["baseline"]
         shared = {"seed": 0, **earlier.get("shared", {}), **self.settings}
         feedback = earlier.get("feedback") if self.feedback is None else self.feedback
-        defaults = _FOR_LABELS if shared.get("labels") else DEFAULT_METHODS
+        defaults = _FOR_FIXED_ANSWERS if task_from(shared).has_fixed_answers else DEFAULT_METHODS
         choices = choices or [{"method": name} for name in defaults]
         known = {**METHODS, **{m.name: m for m in [*given, *filter(None, [baseline])]}}
         if missing := [choice["method"] for choice in choices if choice["method"] not in known]:
@@ -58,7 +59,10 @@ class Asked:
         if feedback is not None and all(known[c["method"]].uses_pool for c in choices):
             choices += [{"method": defaults[0]}]  # the model alone
         name = baseline.name if baseline else usual or plainest(known[c["method"]] for c in choices)
-        choices += [{"method": name}] * all(choice["method"] != name for choice in choices)
+        if all(choice["method"] != name for choice in choices):
+            choices.append({"method": name})
+        if feedback is not None:
+            feedback = real_number("feedback", feedback, least=0, most=1)
         orders = self.orders
         if orders is None:
             orders = preset.orders if preset else earlier.get("orders", 1)
@@ -68,24 +72,18 @@ class Asked:
             shared=shared,
             baseline=name,
             orders=whole_number("orders", orders),
-            feedback=feedback
-            if feedback is None
-            else real_number("feedback", feedback, least=0, most=1),
+            feedback=feedback,
         )
 
 
-def to_record(
-    design: Design, settled: Sequence[tuple[str, Settings]], earlier: Mapping[str, Any]
-) -> dict[str, Any]:
-    """`settled` has each model's label with each method's settings, where nothing is named."""
-    shared = {name: design.shared[name] for name in VALUE_NAMES if name in design.shared}
-    first = settled[0][1]
-    shared |= {"schema": first.schema} if first.schema else {}
+def details_of(design: Design) -> dict[str, Any]:
+    """Gives what the next call in this folder needs of the design, as JSON can hold it."""
+    shared = {
+        name: None if value is None else SETTINGS[name].check(name, value)
+        for name, value in design.shared.items()
+        if name in VALUE_NAMES
+    }
     if examples := design.shared.get("examples"):
-        rows = experiences_from(examples, None, first.form.answer_type)
-        shared["examples"] = list(map(as_example, rows))
-    defaults = {key: dict(value) for key, value in earlier.get("defaults", {}).items()}
-    for model, settings in settled:
-        defaults.setdefault(model, {})[settings.method.name] = settings.defaults()
+        shared["examples"] = list(map(as_example, experiences_from(examples, task_from(shared))))
     own = {"choices": design.choices, "baseline": design.baseline, "orders": design.orders}
-    return own | {"shared": shared, "defaults": defaults, "feedback": design.feedback}
+    return own | {"shared": shared, "feedback": design.feedback}

@@ -10,23 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from rose._answers.choice import LETTERS
-from rose._answers.extract import extract_answer
-from rose._answers.wording import Wording
 from rose._checks import whole_number
 from rose._errors import InputError
 from rose._evaluation.downloads import find_set, is_published
-from rose._evaluation.golds import Gold, read_golds, read_task_golds
-from rose._evaluation.grading import grades_itself
+from rose._evaluation.golds import read_golds, read_task_golds
 from rose._evaluation.paper import ALTERED, SETS
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, rows_from
 from rose._question import Question, checked_question
-from rose._reasoning.forms.free import Form
 from rose._seeds import shuffled
+from rose._tasks.grading import Gold, grades_itself
+from rose._tasks.task import Task
 
 OPTION_NAMES = ("gold_column", "gold_as", "data_dir", "skip", "shuffle", "limit")
 _STRATEGYQA_SAMPLE = 800
-_FREE = Form(extract_answer, Wording())
+_PLAIN = Task()
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def load_all(
     sources: Sequence[tuple[str | None, Source]],
     layout: Layout,
     seed: int,
-    form: Form,
+    task: Task,
     *,
     gold_as: str | None = None,
     gold_column: str | None = None,
@@ -80,7 +78,7 @@ def load_all(
     loaded: dict[str, Dataset] = {}
     for label, source in sources:
         dataset = load(
-            source, Path(data_dir) if data_dir else None, layout, gold_column, gold_as, form
+            source, Path(data_dir) if data_dir else None, layout, gold_column, gold_as, task
         )
         if label in SETS and label != dataset.name:
             raise ValueError(f"{label} is the name of one of the paper's sets: choose another")
@@ -98,7 +96,7 @@ def load(
     layout: Layout,
     gold_column: str | None,
     gold_as: str | None = None,
-    form: Form = _FREE,
+    task: Task = _PLAIN,
 ) -> Dataset:
     where = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
     if where is None:
@@ -112,18 +110,19 @@ def load(
         name = where if Path(where).name in SETS else Path(where).name
     else:
         raise InputError(f"{where!r} is neither a file nor one of {', '.join(SETS)}")
-    rows = rows_from(source, layout)
+    rows = rows_from(source, replace(layout, cuts_long_text=task.reads_start_of_long_text))
     what_was_read = describe_rows(rows)
     if name == "strategyqa":
         rows = shuffled(rows, name)[:_STRATEGYQA_SAMPLE]
-    is_altered = name in SETS and not is_published(name, Path(where))
+    if name in SETS and not is_published(name, Path(where)):
+        name += ALTERED
     try:
-        if form.answer_type:
-            questions = [form.typed(row.question) for row in rows]
-            golds = read_task_golds(rows, gold_column, form)
-            return Dataset(name + ALTERED * is_altered, questions, golds, [what_was_read])
+        if not task.is_worked:
+            questions = [task.typed(row.question) for row in rows]
+            golds = read_task_golds(rows, gold_column, task)
+            return Dataset(name, questions, golds, [what_was_read])
         rows = rows if gold_column else list(map(_with_target, rows))
-        golds, conventions = read_golds(rows, gold_column, gold_as, form.wording)
+        golds, conventions = read_golds(rows, gold_column, gold_as, task.wording)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     notes = [what_was_read, *(f"Golds: {convention}." for convention in conventions)]
@@ -138,7 +137,7 @@ def load(
             f"{len(rows)}: {', '.join(unfair[:20])}{', ...' * (len(unfair) > 20)}",
             stacklevel=2,
         )
-    return Dataset(name + ALTERED * is_altered, [row.question for row in rows], golds, notes)
+    return Dataset(name, [row.question for row in rows], golds, notes)
 
 
 def _with_target(row: Row) -> Row:

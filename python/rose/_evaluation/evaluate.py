@@ -12,11 +12,9 @@ from rose._checks import real_number, whole_number
 from rose._errors import InputError
 from rose._evaluation import datasets
 from rose._evaluation.asked import Asked
-from rose._evaluation.estimate import estimate
 from rose._evaluation.plan import JOURNAL_NAME, Plan
 from rose._evaluation.planning import numbered
 from rose._evaluation.presets import PRESETS
-from rose._evaluation.released import EVALUATION_1
 from rose._evaluation.runner import Runner
 from rose._files.columns import LAYOUT_NAMES, Layout
 from rose._files.inputs import Source
@@ -30,14 +28,16 @@ from rose._models.embedders import (
 )
 from rose._models.local.model import DEFAULT_MODEL, LocalModel
 from rose._models.sources import ModelSource, is_local, model_from
+from rose._pipeline.rose import MAX_JOBS
+from rose._pipeline.settings import flattened
 from rose._pool.location import Location, made_with
-from rose._pool.pool import Pool
+from rose._pool.memory import Memory
 from rose._reasoning.method import Method
-from rose._reasoning.rose import MAX_JOBS
-from rose._reasoning.settings import Settings, flattened
 from rose._runs.journal import Journal
 from rose._runs.prices import Prices
 from rose._runs.run import refuse_overwriting
+from rose._runs.setup import Setup
+from rose._tasks.kinds import task_from
 from rose._terminal import say
 
 
@@ -80,7 +80,7 @@ def evaluate(
         output: A folder for the records and the reports. With it, the same call resumes.
         feedback: The share of the gold answers to reveal, each after its question was answered.
             With labels, two classifiers that learn from the same ones are reported too.
-        prices: Of a million tokens: input, output and, if it differs, cached input.
+        prices: Of a million tokens: input and output, and maybe cached input and a cache write.
         target_accuracy: What the recommended `min_confidence` must reach.
         jobs: Runs in flight.
         same_model: The model and the embedder are the last call's, though they have moved.
@@ -104,28 +104,28 @@ def evaluate(
     with contextlib.ExitStack() as stack:
 
         def journal_in(place: Path | None) -> Journal:
-            opened = Journal(place and place / JOURNAL_NAME, EVALUATION_1)
+            opened = Journal(place and place / JOURNAL_NAME)
             return stack.enter_context(contextlib.closing(opened))
 
         is_begun = folder is not None and (folder / JOURNAL_NAME).exists()
         journal = journal_in(folder if is_begun else None)
         plan = Plan.last_in(journal)
         if not report_only:
-            earlier = plan.asked if plan else {}
-            design = asked.design(earlier)
+            begun = plan.setup if plan else None
+            design = asked.design(begun.details if begun else {})
             if dataset is None and asked.preset:
                 dataset = list(asked.preset.datasets)
             sources = datasets.by_label(dataset)
             refuse_overwriting(folder and folder / "report.csv", *(s for _, s in sources))
-            form = Settings.of({n: v for n, v in design.shared.items() if n != "examples"}).form
-            sets = datasets.load_all(sources, layout, design.shared["seed"], form, **reading)
+            task = task_from(design.shared)
+            sets = datasets.load_all(sources, layout, design.shared["seed"], task, **reading)
             for line in (f"{s.name}: {note}" for s in sets for note in s.notes if progress):
                 say(line)
-            opened = _open_models(model, models, plan, stack)
-            memory = _open_memory(embedder, pool, opened, plan, stack)
-            runner = Runner(design, sets, opened, *memory, earlier, same_model)
+            opened = _open_models(model, models, begun, stack)
+            memory = _open_memory(embedder, pool, opened, begun, stack)
+            runner = Runner(design, sets, opened, *memory, begun, same_model)
             if dry_run:
-                return estimate(runner.plan, runner.settings, set(journal.keys()), known_prices)
+                return runner.estimate(set(journal.keys()), known_prices)
             if folder and not is_begun:
                 folder.mkdir(parents=True, exist_ok=True)
                 journal = journal_in(folder)
@@ -141,15 +141,21 @@ def evaluate(
         return publish(plan, journal, folder, target, known_prices)
 
 
-def recorded_plan(folder: Path | None) -> Plan | None:
+def recorded_setup(folder: Path | None) -> Setup | None:
     if folder is None or not (folder / JOURNAL_NAME).exists():
         return None
-    with contextlib.closing(Journal(folder / JOURNAL_NAME, EVALUATION_1)) as journal:
-        return Plan.last_in(journal)
+    with contextlib.closing(Journal(folder / JOURNAL_NAME)) as journal:
+        return Setup.last_in(journal)
+
+
+def recorded_embedder(pool: Location, earlier: Setup | None) -> str | None:
+    """Names the starting pool's embedder, or else the last call's."""
+    of_the_pool = made_with(pool) if pool else None
+    return of_the_pool or (earlier.embedder if earlier else None)
 
 
 def _say_what_carries_over(old: Plan, new: Plan, asked: Asked) -> None:
-    shared = old.asked["shared"].items()
+    shared = old.setup.details["shared"].items()
     if kept := [n for n, v in shared if n not in asked.settings and (n, v) != ("seed", 0)]:
         say(f"Going on with the recorded {', '.join(kept)}.")
     keys = {(variant.dataset, variant.label): variant.key for variant in old.variants}
@@ -162,7 +168,7 @@ def _say_what_carries_over(old: Plan, new: Plan, asked: Asked) -> None:
 
 
 def _open_models(
-    model: Any, models: Any, earlier: Plan | None, stack: contextlib.ExitStack
+    model: Any, models: Any, earlier: Setup | None, stack: contextlib.ExitStack
 ) -> dict[str, Model]:
     """A local one is loaded only when it is needed, so a finished evaluation loads no weights."""
     if model is not None and models is not None:
@@ -182,8 +188,9 @@ def _open_models(
         sources.items() if isinstance(sources, Mapping) else ((s, s) for s in sources)
     ):
         if isinstance(source, (str, os.PathLike)):
-            own = recorded.get(str(label), {}).get("settings", {})
-            source = LocalModel(source, lazy=True, **own if is_local(own) else {})
+            is_recorded = recorded.get(str(label), {}).get("name") == os.fspath(source)
+            again = earlier.local_model(str(label)) if earlier and is_recorded else None
+            source = again or LocalModel(source, lazy=True)
             stack.callback(source.close)
         opened.append(model_from(source))
     labels = list(map(str, sources)) if isinstance(sources, Mapping) else [m.name for m in opened]
@@ -194,15 +201,15 @@ def _open_memory(
     source: EmbedderSource | None,
     location: Location,
     models: Mapping[str, Model],
-    earlier: Plan | None,
+    earlier: Setup | None,
     stack: contextlib.ExitStack,
-) -> tuple[CheckedEmbedder, Pool | None]:
+) -> tuple[CheckedEmbedder, Memory | None]:
     if location is None and earlier and earlier.pool:
         location = earlier.pool
         if not os.path.isfile(location):
             raise ValueError(f"this evaluation was begun with the pool {location}: give it again")
     if source is None:
-        source = (location and made_with(location)) or (earlier and earlier.embedder) or None
+        source = recorded_embedder(location, earlier)
         if isinstance(source, str) and not opens_by_name(source):
             raise ValueError(f"the embedder was {source}: give it again")
     embedder = embedder_from(default_embedder() if source is None else source)
@@ -212,6 +219,6 @@ def _open_memory(
         embedder.keep_key_from(model)
     if location is None:
         return embedder, None
-    pool = stack.enter_context(Pool(location, embedder=embedder, create=False))
+    pool = stack.enter_context(contextlib.closing(Memory(location, embedder, create=False)))
     pool.load()  # which refuses another embedder
     return embedder, pool

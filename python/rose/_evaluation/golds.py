@@ -11,7 +11,6 @@ from rose._answers import number
 from rose._answers.choice import LETTERS, named
 from rose._answers.extract import read_given
 from rose._answers.numerals import in_digits
-from rose._answers.objects import canonical_object
 from rose._answers.statements import statements
 from rose._answers.wording import Wording
 from rose._errors import InputError
@@ -19,8 +18,8 @@ from rose._files.chats import chat_in
 from rose._files.choices import parse_choices
 from rose._files.columns import ANSWER_COLUMNS, LABEL_COLUMNS, key
 from rose._files.inputs import Row, other_column
-from rose._reasoning.forms.free import Form
-from rose._reasoning.forms.labelled import LabelForm
+from rose._tasks.grading import Gold
+from rose._tasks.task import Task
 
 CONVENTIONS = ("text", "index0", "index1")
 _FURTHER_COLUMNS = ("answers", "ideal", "final answer", "solution")
@@ -33,9 +32,6 @@ _SAID = {
     "index0": "a choice's place, counted from 0",
     "index1": "a choice's place, counted from 1",
 }
-
-Gold = str | list[str]
-"""A list holds answers of which any is right."""
 
 
 def read_golds(
@@ -63,14 +59,14 @@ def read_golds(
     return [golds if len(golds) > 1 else golds[0] for golds in read], list(said)
 
 
-def read_task_golds(rows: Sequence[Row], column: str | None, form: Form) -> list[Gold]:
-    """Each is a label or an object, exactly as it stands."""
+def read_task_golds(rows: Sequence[Row], column: str | None, task: Task) -> list[Gold]:
+    """Reads golds that each stand bare in their cell, as a label does."""
 
     def gold_of(row: Row) -> str:
         names = [column] if column else (*ANSWER_COLUMNS, *LABEL_COLUMNS)
         if (gold := other_column(row, names, "gold")) in (None, ""):
             raise ValueError(f"it has no gold answer (see --gold-column) in {list(row.others)}")
-        return form.labels.required(gold) if isinstance(form, LabelForm) else canonical_object(gold)
+        return task.gold(gold, row.question)
 
     return [_at(row, gold_of, row) for row in rows]
 

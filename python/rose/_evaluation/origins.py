@@ -5,26 +5,42 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from rose._identity import key_of
+from rose._identity import key_of, state_digest
 
 
 class Origins:
-    """An origin is a server's address, a digest of weights, or a repository's commit.
+    """An origin is a server's address, a digest of weights, or all that a user's object holds.
 
-    The first that a name has needs no mark, so records from before origins were kept are its.
+    Each has a mark, which joins the model's identity. The first that a name has needs none, so the
+    records from before origins were kept are its own.
     """
 
     def __init__(self, recorded: Mapping[str, Mapping[str, str]], same_as_last: bool) -> None:
         self.marks = {name: dict(marks) for name, marks in recorded.items()}
         """By name, the mark of each origin. The one that was last in use comes last."""
-        self._same_as_last, self._met = same_as_last, set[str]()
+        self._same_as_last = same_as_last
+        self._met: list[tuple[str, Any, str, str]] = []
 
-    def marked(self, identity: dict[str, Any], origin: str | None) -> dict[str, Any]:
+    def marked(self, identity: dict[str, Any], model: Any, twin: str = "") -> dict[str, Any]:
+        """`twin` tells the model from another of this call that looks just the same."""
         marks = self.marks.setdefault(name := key_of(identity), {})
         mark = next(reversed(marks.values()), "")
-        if origin is not None:
-            is_known_as_last = not marks or (self._same_as_last and name not in self._met)
-            own = marks.pop(origin, origin)
-            mark = marks[origin] = mark if is_known_as_last else own
-        self._met.add(name)
+        if origin := origin_of(model) + twin:
+            is_first_of_its_name = all(name != other for other, *_ in self._met)
+            if marks and not (self._same_as_last and is_first_of_its_name):
+                mark = marks.get(origin, origin)
+            marks.pop(origin, None)
+            marks[origin] = mark
+        self._met.append((name, model, twin, mark))
         return identity | {"origin": mark} if mark else identity
+
+    def note_changes(self) -> None:
+        """A model that changes itself as it runs, as by counting calls, stays the same model."""
+        for name, model, twin, mark in self._met:
+            if hasattr(model, "wrapped"):
+                self.marks[name].setdefault(origin_of(model) + twin, mark)
+
+
+def origin_of(model: Any) -> str:
+    own = state_digest(model.wrapped) if hasattr(model, "wrapped") else ""
+    return (model.origin or "") + own

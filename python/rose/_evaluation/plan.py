@@ -5,13 +5,14 @@ from __future__ import annotations
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 from rose._evaluation.datasets import Dataset
 from rose._identity import key_of
-from rose._question import Question, checked_question
+from rose._question import Question
 from rose._runs.journal import Journal
+from rose._runs.setup import Setup
 from rose._seeds import derive_seed, shuffled
 
 JOURNAL_NAME = "records.sqlite"
@@ -54,7 +55,7 @@ class Stream:
     """Each record's key covers all that came before it, so a changed run reuses no wrong one."""
 
     def records(self, journal: Journal) -> Iterator[Record]:
-        """As far as it has come."""
+        """Gives those that have been made so far."""
         return map(
             json.loads, itertools.takewhile(bool, (journal.line(k) or "" for k in self.keys))
         )
@@ -65,27 +66,25 @@ class Stream:
 
 @dataclass(frozen=True)
 class Plan:
-    models: dict[str, dict[str, Any]]
-    """Each one's identity, by its label."""
-    embedder: str
-    pool: str | None
+    setup: Setup
     datasets: list[Dataset]
     variants: list[Variant]
-    asked: dict[str, Any]
-    """What the next call goes on with, wherever it names nothing."""
 
     @classmethod
     def last_in(cls, journal: Journal) -> Plan | None:
-        if (fields := journal.get("notes", "plan")) is None:
+        setup, fields = Setup.last_in(journal), journal.get("notes", "plan")
+        if setup is None or fields is None:
             return None
         datasets = [
-            Dataset(
-                saved["name"], [checked_question(**q) for q in saved["questions"]], saved["golds"]
-            )
+            Dataset(saved["name"], list(map(_question, saved["questions"])), saved["golds"])
             for saved in fields["datasets"]
         ]
-        variants = [Variant(**saved) for saved in fields["variants"]]
-        return cls(**fields | {"datasets": datasets, "variants": variants})
+        return cls(setup, datasets, [Variant(**saved) for saved in fields["variants"]])
+
+    def save(self, journal: Journal) -> None:
+        self.setup.save(journal)
+        datasets, variants = list(map(asdict, self.datasets)), list(map(asdict, self.variants))
+        journal.put("notes", "plan", {"datasets": datasets, "variants": variants})
 
     def streams(self, dataset: Dataset) -> list[Stream]:
         return [
@@ -94,6 +93,11 @@ class Plan:
             if variant.dataset == dataset.name
             for order in range(1, variant.orders + 1)
         ]
+
+
+def _question(saved: dict[str, Any]) -> Question:
+    choices = tuple(saved["choices"]) if saved["choices"] else None
+    return Question(saved["text"], choices, saved["answer_type"])
 
 
 def _stream(dataset: Dataset, variant: Variant, order: int) -> Stream:

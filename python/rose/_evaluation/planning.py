@@ -11,10 +11,10 @@ from typing import Any
 from rose._evaluation.paper import ALTERED, SETS
 from rose._evaluation.plan import Variant
 from rose._identity import key_of
+from rose._pipeline.settings import Settings
 from rose._reasoning import few_shot
 from rose._reasoning.method import Method
 from rose._reasoning.methods import METHODS, method_from
-from rose._reasoning.settings import Settings
 
 MAX_STREAMS = 2000
 
@@ -36,12 +36,12 @@ class Design:
         dataset: str,
         models: Sequence[str],
         settle: Callable[[str, Choice, Choice], Settings],
-        key: Callable[[str, str, Settings], str],
+        key: Callable[[str, Settings], str],
     ) -> list[tuple[Variant, Settings]]:
         """Choices that differ only in what their method ignores are run once.
 
-        `settle` gets a model, the named settings and the set's own. `key` gets the set, a model
-        and what `settle` gave.
+        `settle` gets a model, the named settings and the set's own. `key` gets a model and
+        what `settle` gave.
         """
 
         def settled(model: str, choice: Choice) -> tuple[str, Settings]:
@@ -50,7 +50,7 @@ class Design:
             if "examples" not in method.settings():
                 named.pop("examples", None)
             settings = settle(model, named, _of_the_set(dataset, method))
-            if settings.seed is None:
+            if settings.voter.seed is None:
                 raise ValueError("an evaluation needs a seed")
             return key_of(model, settings.values()), settings
 
@@ -74,10 +74,10 @@ class Design:
                 model=model,
                 settings=settings.values(),
                 parts=settings.identity(),
-                key=key(dataset, model, settings),
+                key=key(model, settings),
                 orders=self.orders if settings.method.uses_pool else 1,
                 baseline=None if against == place else labels[against],
-                feedback=(self.feedback or 0.0) * settings.method.uses_pool,
+                feedback=(self.feedback or 0.0) if settings.method.uses_pool else 0.0,
             )
             variants.append((variant, settings))
         return variants
@@ -87,7 +87,8 @@ def named_methods(sources: Iterable[object]) -> list[Method]:
     """Different methods of one name are numbered."""
     methods, distinct = list(map(method_from, sources)), list[Method]()
     for method in methods:
-        distinct += [method] * (method not in distinct)
+        if method not in distinct:
+            distinct.append(method)
     names = numbered([method.name for method in distinct])
     return [replace(method, name=names[distinct.index(method)]) for method in methods]
 
@@ -132,5 +133,7 @@ def _labels(variants: Sequence[tuple[str, Settings]]) -> list[str]:
             for name, value in values.items()
             if value is not None and any(sibling.get(name) != value for sibling in siblings)
         ]
-        labels.append(" ".join([values["method"], *changes, *[f"({model})"] * has_several_models]))
+        if has_several_models:
+            changes.append(f"({model})")
+        labels.append(" ".join([values["method"], *changes]))
     return labels

@@ -13,14 +13,14 @@ from typing import Any
 from rose._evaluation import curves, paper
 from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
-from rose._evaluation.golds import Gold
-from rose._evaluation.grading import is_right
 from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream, Variant
 from rose._evaluation.statistics import paired, wilson
 from rose._models.base import Usage
 from rose._runs.journal import Journal
 from rose._runs.output import newer_field
 from rose._runs.prices import Prices
+from rose._tasks.grading import Gold
+from rose._tasks.kinds import task_from
 
 FORMAT_VERSION = 1
 _MISTAKES_SHOWN = 3
@@ -70,8 +70,8 @@ def build_report(
                 | {"sample_prompt": variant.sample_prompt}
             )
         grades += _grades(dataset, variants.values())
-    about = {"format_version": FORMAT_VERSION, "model": ", ".join(plan.models)}
-    about |= {"models": plan.models, "embedder": plan.embedder, "pool": plan.pool}
+    about = {"format_version": FORMAT_VERSION, "model": ", ".join(plan.setup.models)}
+    about |= {"models": plan.setup.models, "embedder": plan.setup.embedder, "pool": plan.setup.pool}
     return about | {"target_accuracy": target_accuracy, "results": results}, grades
 
 
@@ -92,9 +92,9 @@ def _variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _Vari
 def _graded(stream: Stream, dataset: Dataset, journal: Journal) -> list[Graded]:
     def grade(place: int, record: Record, answer: str | None) -> bool:
         question, gold = dataset.questions[place], dataset.golds[place]
-        return is_right(answer, record["answer_type"], gold, question)
+        return answer is not None and task.is_right(answer, record["answer_type"], gold, question)
 
-    graded = []
+    graded, task = [], task_from(stream.variant.settings)
     known: dict[tuple[str, str], bool] = {}
     for step, record in enumerate(stream.records(journal)):
         place, right = stream.places[step], grade(stream.places[step], record, record["answer"])

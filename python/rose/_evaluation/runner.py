@@ -6,40 +6,39 @@ import contextlib
 import itertools
 import json
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 from rose._background import in_order
-from rose._errors import QuestionError
 from rose._evaluation import classifiers
-from rose._evaluation.asked import to_record
+from rose._evaluation.asked import details_of
 from rose._evaluation.datasets import Dataset
-from rose._evaluation.origins import Origins
+from rose._evaluation.origins import Origins, origin_of
 from rose._evaluation.plan import NO_MODEL, Plan, Stream, Variant
 from rose._evaluation.planning import MAX_STREAMS, Choice, Design
 from rose._evaluation.sharing import SharedEmbedder, SharedModel
 from rose._files.inputs import Row
-from rose._identity import key_of
+from rose._identity import key_of, source_digest
 from rose._models.base import Model
 from rose._models.embedders import CheckedEmbedder, prefix_for
-from rose._models.sampling import SAMPLING_NAMES
 from rose._models.sources import identity_of_model
-from rose._pool.experience import Entry, Subject
-from rose._pool.feedback import Verdict
-from rose._pool.owners import OPERATOR, UNKNOWN
-from rose._pool.pool import Pool
-from rose._pool.tasks import identified
-from rose._reasoning.forms.labelled import LabelForm
-from rose._reasoning.pipeline import Pipeline
+from rose._pipeline.pipeline import Pipeline
+from rose._pipeline.settings import Settings
+from rose._pool.changes import Verdict
+from rose._pool.experience import Entry, RowKey
+from rose._pool.memory import Memory
+from rose._pool.owners import is_caller
 from rose._reasoning.result import unsampled
-from rose._reasoning.settings import Settings
-from rose._runs.failures import Failures
+from rose._runs.answering import Answering
+from rose._runs.estimate import cost_of, priced
 from rose._runs.journal import Journal
 from rose._runs.output import output_line
+from rose._runs.prices import Prices
 from rose._runs.progress import Progress
-from rose._runs.resuming import inherited
+from rose._runs.setup import Setup
 
 # The streams take turns, so that a run stopped early still has pairs to compare. A turn of several
 # questions lets a local model keep the prompts' common start.
@@ -55,92 +54,96 @@ class Runner:
         datasets: list[Dataset],
         models: Mapping[str, Model],
         embedder: CheckedEmbedder,
-        pool: Pool | None,
-        earlier: Mapping[str, Any],
+        pool: Memory | None,
+        earlier: Setup | None,
         same_model: bool,
     ) -> None:
         if len(datasets) * len(models) * len(design.choices) * design.orders > MAX_STREAMS:
             raise ValueError(f"sets, methods, settings and orders make over {MAX_STREAMS:,} runs")
         self._models, self._embedder, self._earlier = models, embedder, earlier
-        origins = Origins(earlier.get("origins", {}), same_model)
-        self._identities = {
-            label: origins.marked(identity_of_model(model), model.origin)
-            for label, model in models.items()
-        }
-        self._embedding = origins.marked(
-            {"name": embedder.name, "code": embedder.code}, embedder.origin
+        self._origins = Origins(earlier.details.get("origins", {}) if earlier else {}, same_model)
+        self._identities = self._identified(models)
+        self._embedding = self._origins.marked(
+            {"name": embedder.name, "code": embedder.code}, embedder
         )
-        self._start = list(pool.entries()) if pool else []
-        self._start_tasks = pool.tasks() if pool else ()
-        self._start_key = key_of([(asdict(entry.experience), entry.rank) for entry in self._start])
-        variants = [
+        self._start = list(pool.store.entries()) if pool else []
+        self._start_tasks = pool.task_records() if pool else []
+        self._start_key = key_of(
+            [(asdict(entry.experience), entry.rank) for entry in self._start],
+            list(map(asdict, self._start_tasks)),
+        )
+        pairs = [
             pair
             for dataset in datasets
             for pair in design.variants(dataset.name, list(models), self._settle, self._key)
         ]
-        self.settings = {variant.key: settings for variant, settings in variants}
-        unnamed = [
-            (model, self._settle(model, {"method": method}, {}))
-            for model, method in itertools.product(models, design.methods.values())
-        ]
-        self._first = variants[0][1]
-        has_classifiers = design.feedback is not None and isinstance(self._first.form, LabelForm)
-        without_a_model = [
-            self._classifier(name, dataset.name, design, [variant for variant, _ in variants])
-            for dataset in datasets
-            for name in (classifiers.CLASSIFIERS if has_classifiers else ())
-        ]
-        self.plan = Plan(
+        self._settings = {variant.key: settings for variant, settings in pairs}
+        variants, self._task = [variant for variant, _ in pairs], pairs[0][1].task
+        if design.feedback is not None and self._task.has_fixed_answers:
+            variants += [
+                self._classifier(name, dataset.name, design, variants)
+                for dataset in datasets
+                for name in classifiers.CLASSIFIERS
+            ]
+        setup = Setup(
             models=self._identities,
             embedder=embedder.name,
-            pool=None if pool is None else pool.address or "in memory",
-            datasets=datasets,
-            variants=[variant for variant, _ in variants] + without_a_model,
-            asked=to_record(design, unnamed, earlier) | {"origins": origins.marks},
+            pool=None if pool is None else pool.store.address or "in memory",
+            defaults=self._defaults(design),
+            details=details_of(design) | {"origins": self._origins.marks},
         )
+        self.plan = Plan(setup, datasets, variants)
 
-    def run(self, journal: Journal, jobs: int, shows_progress: bool) -> None:
-        """`jobs` streams are in flight. Each is serial, so no result depends on that number."""
-        every_stream = list(map(self.plan.streams, self.plan.datasets))
-        by_set = [[s for s in own if s.variant.key in self.settings] for own in every_stream]
-        answered, failures = set(journal.keys()), Failures()
-        streams = list(itertools.chain(*by_set))
-        total, done = sum(len(s.keys) for s in streams), sum(s.done(answered) for s in streams)
-        journal.put("notes", "plan", asdict(self.plan))
-        models = {
-            m: SharedModel(self._models[m], self._identities[m], journal) for m in self._models
-        }
-
-        embedder = SharedEmbedder(self._embedder, self._embedding, journal)
-        prefix = prefix_for(embedder.name)
-        start_with = [  # its pool may have had no prefix, or embedded only a question's start
-            replace(entry, embedding=embedder.vector(prefix + entry.experience.line))
-            if prefix or self._embedder.is_long(entry.experience.line)
-            else entry
-            for entry in self._start * (done < total)
+    def estimate(self, answered: set[str], prices: Prices | None) -> list[dict[str, Any]]:
+        """Estimates the cost of what is not yet recorded, with no model."""
+        costs: dict[tuple[str, str], Counter[str]] = {}
+        for stream in itertools.chain(*map(self._model_streams, self.plan.datasets)):
+            variant, done = stream.variant, stream.done(answered)
+            cost = cost_of(self._settings[variant.key], stream.questions[done:], done)
+            costs.setdefault((variant.dataset, variant.label), Counter()).update(cost)
+        return [
+            {"dataset": dataset, "label": label} | priced(cost, prices)
+            for (dataset, label), cost in costs.items()
         ]
 
+    def run(self, journal: Journal, jobs: int, shows_progress: bool) -> None:
+        """Keeps `jobs` streams in flight. Each is serial, so no result depends on that number."""
+        self.plan.save(journal)
+        try:
+            self._run(journal, jobs, shows_progress)
+        finally:
+            self._origins.note_changes()
+            self.plan.setup.save(journal)
+
+    def _run(self, journal: Journal, jobs: int, shows_progress: bool) -> None:
+        by_set = list(map(self._model_streams, self.plan.datasets))
+        answered, answering = set(journal.keys()), Answering(journal, evidence=True)
+        total = sum(len(stream.keys) for stream in itertools.chain(*by_set))
+        done = sum(stream.done(answered) for stream in itertools.chain(*by_set))
+        models = {
+            label: SharedModel(model, self._identities[label], journal)
+            for label, model in self._models.items()
+        }
+        embedder = SharedEmbedder(self._embedder, self._embedding, journal)
+        start = self._starting_rows(embedder)
+
         def begin(stream: Stream, pools: contextlib.ExitStack) -> tuple[Stream, Pipeline, int]:
-            settings, done = self.settings[stream.variant.key], stream.done(answered)
-            pool = pools.enter_context(Pool(None, embedder=embedder))
-            pool.add(start_with if settings.method.uses_pool else [], self._start_tasks)
-            pipeline = Pipeline(models[stream.variant.model], pool, settings, recalls=False)
+            settings, done = self._settings[stream.variant.key], stream.done(answered)
+            memory = pools.enter_context(contextlib.closing(Memory(None, embedder)))
+            memory.add(start if settings.method.uses_pool else [], self._start_tasks)
+            pipeline = Pipeline(models[stream.variant.model], memory, settings, recalls=False)
             steps = {key: step for step, key in enumerate(stream.keys[:done])}
-            journal.restore(steps, pipeline, lambda key: _reveal(stream, steps[key], pipeline))
+            for key in answering.restored(steps, pipeline):
+                _reveal(stream, steps[key], pipeline)
             return stream, pipeline, done
 
         def take_turn(
-            start: int, begun: tuple[Stream, Pipeline, int], gone: threading.Event
+            first: int, begun: tuple[Stream, Pipeline, int], gone: threading.Event
         ) -> None:
             stream, pipeline, done = begun
-            for step in range(len(stream.keys))[max(start, done) : start + _TURN]:
+            for step in range(len(stream.keys))[max(first, done) : first + _TURN]:
                 row = Row("", stream.questions[step], None, {})
-                try:
-                    line = journal.answer(stream.keys[step], row, pipeline, True, gone)
-                    failures.succeeded()
-                except QuestionError as error:
-                    line = failures.line_for(row, error, evidence=True)
-                    journal.add_lines({stream.keys[step]: line})
+                line = answering.answer(stream.keys[step], row, pipeline, gone)
                 _reveal(stream, step, pipeline)
                 progress.advance(json.loads(line), f"{stream.variant.label}: ")
 
@@ -148,21 +151,70 @@ class Runner:
             for streams in by_set:
                 with contextlib.ExitStack() as pools:
                     begun = [begin(s, pools) for s in streams if s.done(answered) < len(s.keys)]
-                    for start in range(0, len(streams[0].keys), _TURN):
-                        list(in_order(partial(take_turn, start), begun, jobs))
-            for stream in itertools.chain(*every_stream):
-                if stream.variant.key not in self.settings and not answered >= set(stream.keys):
+                    for first in range(0, len(streams[0].keys), _TURN):
+                        list(in_order(partial(take_turn, first), begun, jobs))
+            for stream in itertools.chain(*map(self.plan.streams, self.plan.datasets)):
+                if stream.variant.key not in self._settings and not answered >= set(stream.keys):
                     progress.say(f"Fitting {stream.variant.label} along the stream.")
-                    journal.add_lines(self._classified(stream, embedder, start_with))
+                    journal.add_lines(self._classified(stream, embedder, start))
+
+    def _model_streams(self, dataset: Dataset) -> list[Stream]:
+        return [s for s in self.plan.streams(dataset) if s.variant.key in self._settings]
+
+    def _starting_rows(self, embedder: CheckedEmbedder) -> list[Entry]:
+        """Their pool may have had no prefix, or may have embedded only a question's start."""
+        prefix = prefix_for(embedder.name)
+        return [
+            replace(entry, embedding=embedder.vector(prefix + entry.experience.line))
+            if prefix or self._embedder.is_long(entry.experience.line)
+            else entry
+            for entry in self._start
+        ]
+
+    def _identified(self, models: Mapping[str, Model]) -> dict[str, dict[str, Any]]:
+        """Two objects may differ in what rose cannot see, so no two share an identity."""
+        plain = {label: identity_of_model(model) for label, model in models.items()}
+        looks = {label: key_of(plain[label], origin_of(models[label])) for label in models}
+        counts = Counter(looks.values())
+        return {
+            label: self._origins.marked(
+                plain[label], model, label if counts[looks[label]] > 1 else ""
+            )
+            for label, model in models.items()
+        }
+
+    def _defaults(self, design: Design) -> dict[str, dict[str, dict[str, Any]]]:
+        earlier = self._earlier.defaults if self._earlier else {}
+        defaults = {model: dict(by_method) for model, by_method in earlier.items()}
+        for model, method in itertools.product(self._models, design.methods.values()):
+            settings = self._settle(model, {"method": method}, {})
+            defaults.setdefault(model, {})[settings.method.name] = settings.defaults()
+        return defaults
+
+    def _settle(self, model: str, named: Choice, of_the_set: Choice) -> Settings:
+        inherited = self._earlier.inherited(named, model) if self._earlier else {}
+        return Settings.for_model(self._models[model], named, inherited | of_the_set)
+
+    def _key(self, model: str, settings: Settings) -> str:
+        # Without a pool, a long list of labels is still shortlisted by the embedder.
+        embeds = settings.method.uses_pool or settings.task.has_fixed_answers
+        return key_of(
+            self._identities[model],
+            settings.values(),
+            settings.identity(),
+            source_digest(),
+            self._embedding if embeds else None,
+            self._start_key if settings.method.uses_pool else None,
+        )
 
     def _classifier(
         self, name: str, dataset: str, design: Design, others: list[Variant]
     ) -> Variant:
         own = [other for other in others if other.dataset == dataset]
-        settings = {"method": name, "seed": self._first.seed}
-        key = key_of(
-            name, classifiers.VERSION, self._embedding, self._start_key, self._first.labels
-        )
+        settings = {"method": name, "seed": own[0].settings["seed"], **self._task.definition()}
+        task = [self._task.name, self._task.instructions, self._task.definition()]
+        code = [classifiers.VERSION, source_digest()]
+        key = key_of(name, code, self._embedding, self._start_key, task)
         baseline = next(v.label for v in own if v.settings["method"] == design.baseline)
         told = design.feedback or 0.0
         return Variant(dataset, name, NO_MODEL, settings, None, key, design.orders, baseline, told)
@@ -170,45 +222,28 @@ class Runner:
     def _classified(
         self, stream: Stream, embedder: CheckedEmbedder, start: list[Entry]
     ) -> dict[str, str]:
-        task = identified(self._first.own_task, self._start_tasks).id
-
-        def label_of(entry: Entry) -> str | None:
-            row = entry.experience
-            is_shown = row.verified and row.task == task and row.owner in (OPERATOR, UNKNOWN)
-            return self._first.form.known_answer(row.asked, row) if is_shown else None
-
-        taught = [(e.embedding, label) for e in start if (label := label_of(e))]
+        with contextlib.closing(Memory(None, embedder)) as memory:
+            memory.add(start, self._start_tasks)
+            task_id, taught = memory.open_task(self._task, may_write=True).id, []
+            for entry in memory.store.entries():
+                row = entry.experience
+                label = self._task.recall(row.answer, row.answer_type, row.asked)
+                if label and row.verified and row.task == task_id and not is_caller(row.owner):
+                    taught.append((entry.embedding, label))
         vectors = (embedder.vector(prefix_for(embedder.name) + q.line) for q in stream.questions)
         told = list(zip(vectors, stream.revealed, strict=True))
         guesses, lines = classifiers.guesses(stream.variant.label, taught, told), {}
         for key, question, guess in zip(stream.keys, stream.questions, guesses, strict=True):
             answer, chance = guess or (None, 0.0)
-            result = replace(unsampled(question, answer, "label"), confidence=round(chance, 2))
+            result = unsampled(question, answer, question.answer_type or "text")
+            result = replace(result, confidence=round(chance, 2))
             lines[key] = output_line(Row("", question, None, {}), result, evidence=True)
         return lines
-
-    def _settle(self, model: str, named: Choice, of_the_set: Choice) -> Settings:
-        by_method = self._earlier.get("defaults", {}).get(model, {})
-        # A method that joins later samples as the others did.
-        any_other: Choice = next(iter(by_method.values()), {})
-        sampling = {name: any_other[name] for name in SAMPLING_NAMES if name in any_other}
-        recorded = by_method.get(named["method"].name, sampling) | {"method": named["method"].name}
-        return Settings.for_model(
-            self._models[model], named, inherited(recorded, named) | of_the_set
-        )
-
-    def _key(self, _: str, model: str, settings: Settings) -> str:
-        memory = [self._embedding, self._start_key]
-        return key_of(
-            self._identities[model],
-            settings.values(),
-            settings.identity(),
-            memory if settings.method.uses_pool else None,
-        )
 
 
 def _reveal(stream: Stream, step: int, pipeline: Pipeline) -> None:
     if (gold := stream.revealed[step]) is not None:
-        task = pipeline.pool.identified(pipeline.settings.own_task)
-        subject = Subject(pipeline.settings.form.typed(stream.questions[step]), task=task.id)
-        pipeline.pool.judge([Verdict(subject, gold)], task)
+        task = pipeline.settings.task
+        record = pipeline.memory.open_task(task, may_write=True)
+        key = RowKey(task.typed(stream.questions[step]), task=record.id)
+        pipeline.memory.review([Verdict(key, gold)], task, [record])

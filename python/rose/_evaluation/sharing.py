@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rose._evaluation import released
 from rose._identity import key_of
 from rose._models.base import Completion, Model, Request, Samples, Usage
 from rose._models.embedders import CheckedEmbedder
 from rose._models.sampling import Sampling
 from rose._runs.journal import Journal
+from rose._runs.migrations import unfiltered
 
 
 class SharedModel(Model):
@@ -24,6 +24,8 @@ class SharedModel(Model):
 
     def __init__(self, model: Model, identity: dict[str, Any], journal: Journal) -> None:
         self.name, self.takes_follow_ups = model.name, model.takes_follow_ups
+        # The same as the model's, so that it knows its own evidence in a starting pool.
+        self.version, self.settings, self.code = model.version, model.settings, identity.get("code")
         self._model, self._identity, self._journal = model, identity, journal
         self._lock = threading.Lock()
         self._in_flight: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
@@ -40,7 +42,7 @@ class SharedModel(Model):
         with self._lock:
             turn = self._in_flight.setdefault(key, threading.Lock())
         with turn:
-            keys = filter(None, [key, released.sample_key(self._identity, request)])
+            keys = filter(None, [key, _key_in_format_1(self._identity, request)])
             saved = next(filter(None, (self._journal.get("cache", k) for k in keys)), None)
             if saved is None:
                 samples = self._model.sample(replace(request, alone=True))
@@ -73,3 +75,18 @@ class SharedEmbedder(CheckedEmbedder):
             ).decode()
             self._journal.put("cache", key, saved)
         return np.frombuffer(base64.b64decode(saved), "<f4")
+
+
+def _key_in_format_1(model: dict[str, Any], request: Request) -> str | None:
+    """Says where format 1 kept a request's reply, if it could have made that request."""
+    sampling, prompt = vars(request.sampling), astuple(request.prompt)
+    is_as_then = unfiltered(model).items() <= sampling.items() and prompt[4:] == ("Q: ", "A: ", ())
+    if not is_as_then or request.is_constrained or model.keys() & {"code", "origin"}:
+        return None
+    return key_of(
+        {"model": model["name"]} | {name: v for name, v in model["settings"].items() if v},
+        prompt[:4],
+        request.follow_up and astuple(request.follow_up),
+        [request.paths, sampling["temperature"], request.max_tokens, request.stop],
+        request.seed if sampling["temperature"] else None,
+    )

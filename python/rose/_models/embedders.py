@@ -110,10 +110,10 @@ class CheckedEmbedder(ABC):
 
 class FunctionEmbedder(CheckedEmbedder):
     def __init__(self, function: Callable[[list[str]], ArrayLike], name: str) -> None:
-        self.name, self.code, self._function = name, fingerprint_of(function), function
+        self.name, self.code, self.wrapped = name, fingerprint_of(function), function
 
     def embed(self, texts: list[str]) -> ArrayLike:
-        return self._function(texts)
+        return self.wrapped(texts)
 
 
 class SentenceEmbedder(CheckedEmbedder):

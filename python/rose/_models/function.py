@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rose._errors import ModelError
+from rose._identity import fingerprint_of
 from rose._models.base import Model, Request, Samples
 
 
@@ -19,7 +20,7 @@ class FunctionModel(Model):
 
     def __init__(self, function: Callable[[str], str]) -> None:
         self.name = name_of_function(function)
-        self.wrapped = function
+        self.wrapped, self.code = function, fingerprint_of(function)
 
     def sample(self, request: Request) -> Samples:
         prompt, texts = request.text(), []

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from rose._identity import fingerprint_of, is_ours, name_of
+from rose._identity import fingerprint_of, is_ours, key_of, name_of
 from rose._models.base import Model, Request, Samples
 from rose._models.function import FunctionModel
 from rose._models.local.model import LocalModel
@@ -31,7 +31,7 @@ class _UsersModel(Model):
 
     def __init__(self, model: Any) -> None:
         self.name = str(getattr(model, "name", type(model).__name__))
-        self.wrapped = model
+        self.wrapped, self.code = model, fingerprint_of(model)
         for member in _OPTIONAL:
             if hasattr(model, member):
                 setattr(self, member, getattr(model, member))
@@ -57,8 +57,13 @@ def model_from(source: ModelSource) -> Model:
 
 def identity_of_model(model: Model) -> dict[str, Any]:
     identity = {"name": model.name, "version": model.version, "settings": dict(model.settings)}
-    wrapped = getattr(model, "wrapped", None)
-    return identity if wrapped is None else identity | {"code": fingerprint_of(wrapped)}
+    code = getattr(model, "code", None)
+    return identity if code is None else identity | {"code": code}
+
+
+def digest_of_model(model: Model) -> str:
+    """Names the author of a row's evidence."""
+    return key_of(identity_of_model(model))[:16]
 
 
 def is_local(settings: Mapping[str, Any]) -> bool:

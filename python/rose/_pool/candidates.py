@@ -14,6 +14,7 @@ from rose._checks import real_number
 from rose._pool.experience import Experience
 from rose._pool.mirror import Rows
 from rose._pool.store import Store
+from rose._tasks.task import Task
 
 
 class Candidates:
@@ -23,9 +24,15 @@ class Candidates:
     """
 
     def __init__(
-        self, store: Store, rows: Rows, mask: NDArray[np.bool_], query: NDArray[np.float32]
+        self,
+        store: Store,
+        rows: Rows,
+        mask: NDArray[np.bool_],
+        query: NDArray[np.float32],
+        task: Task,
     ) -> None:
-        self._store, self._rows, self._mask, self.query = store, rows, mask, query
+        self._store, self._rows, self._mask = store, rows, mask
+        self.query, self.task = query, task
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self._mask))
@@ -34,7 +41,7 @@ class Candidates:
         """Those that are `True` in `kept`, numbered anew."""
         mask = np.zeros_like(self._mask)
         mask[self._present[np.asarray(kept, np.bool_)]] = True
-        return Candidates(self._store, self._rows, mask, self.query)
+        return Candidates(self._store, self._rows, mask, self.query, self.task)
 
     def nearest(self, k: int, least: float = -math.inf) -> list[Experience]:
         """The `k` most similar whose cosine is at least `least`, least similar first."""

@@ -1,4 +1,4 @@
-"""Transactions on a pool's database, and its migration to the current format."""
+"""Transactions on a pool's database."""
 
 from __future__ import annotations
 
@@ -8,34 +8,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rose._errors import PoolError
+from rose._pool.migrations import FORMAT_VERSION, query_for, statements_after
 
 Value = TypeVar("Value")
-
-FORMAT_VERSION = 4
-_TO_FORMAT_3 = [
-    "ALTER TABLE @vectors ADD COLUMN owner TEXT NOT NULL DEFAULT 'unknown'",
-    "ALTER TABLE @vectors ADD COLUMN task TEXT NOT NULL DEFAULT ''",
-    "ALTER TABLE @vectors ADD COLUMN held TEXT",
-    "ALTER TABLE @embedder ADD COLUMN prefix TEXT NOT NULL DEFAULT ''",
-    "ALTER TABLE @embedder ADD COLUMN long_text TEXT NOT NULL DEFAULT 'cut'",
-    """CREATE TABLE @probes (
-        number BIGINT PRIMARY KEY,
-        model TEXT NOT NULL,
-        owner TEXT NOT NULL,
-        id TEXT NOT NULL,
-        gap DOUBLE PRECISION NOT NULL,
-        hides INTEGER NOT NULL)""",
-]
-_TO_FORMAT_4 = [
-    "ALTER TABLE @vectors ADD COLUMN label TEXT",
-    "CREATE INDEX @held ON @vectors (held, position) WHERE held IS NOT NULL",
-    "CREATE TABLE @tasks (id TEXT PRIMARY KEY, labels TEXT NOT NULL, declared INTEGER NOT NULL)",
-]
-
-
-def migration_from(version: int) -> list[str]:
-    """A pool of format 1 is a valid one of format 2. No statement rewrites a row."""
-    return _TO_FORMAT_3 * (version < 3) + _TO_FORMAT_4 * (version < 4)
 
 
 class Connection(ABC):
@@ -51,7 +26,8 @@ class Connection(ABC):
         self.address = address
         """A real path, a URL with no password, or `None` for memory."""
         self.failed_writes = 0
-        self.version = self._committed_version = 0
+        self._format = FORMAT_VERSION
+        self._is_current = False
         self._lock = threading.Lock()
 
     def read(self, work: Callable[[], Value]) -> Value:
@@ -73,10 +49,10 @@ class Connection(ABC):
             self.failed_writes += attempts > 0
             attempts += 1
             if self._look_up_format() < FORMAT_VERSION:
-                for statement in migration_from(self.version):
-                    self.execute(statement)
+                for statement in statements_after(self._format):
+                    self._execute(statement)
                 self._set_version(FORMAT_VERSION)
-                self.version = FORMAT_VERSION
+                self._format = FORMAT_VERSION
             return work()
 
         with self._lock:
@@ -93,9 +69,14 @@ class Connection(ABC):
                 "(learn=False or --no-learn only reads it)"
             )
 
-    @abstractmethod
     def execute(self, query: str, *values: object) -> list[Any]:
         """In `query`, `@` precedes a table's name and `?` stands for a value."""
+        if self._format < FORMAT_VERSION:
+            query = query_for(self._format, query)
+        return self._execute(query, *values)
+
+    @abstractmethod
+    def _execute(self, query: str, *values: object) -> list[Any]: ...
 
     @abstractmethod
     def scrub(self) -> None:
@@ -117,7 +98,8 @@ class Connection(ABC):
     def _set_version(self, version: int) -> None: ...
 
     def _look_up_format(self) -> int:
-        if self._committed_version < FORMAT_VERSION:
-            self._committed_version = self._version()
-        self.version = self._committed_version
-        return self.version
+        """Asks until it has seen the current format committed, as a migration may roll back."""
+        if not self._is_current:
+            self._format = self._version()
+            self._is_current = self._format >= FORMAT_VERSION
+        return self._format

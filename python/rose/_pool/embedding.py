@@ -113,7 +113,8 @@ class Embedding:
             return
         affected = []
         for entry in self._store.entries() if may_be_cut(self.recipe.embedder) else ():
-            affected += [entry.experience.line] * self._is_long(entry.experience.line)
+            if self._is_long(entry.experience.line):
+                affected.append(entry.experience.line)
             if len(affected) > _MOST_RENEWED_UNASKED:
                 warnings.warn(
                     f"the pool {self._store.name} goes on embedding only the start of a long "

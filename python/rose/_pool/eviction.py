@@ -22,11 +22,16 @@ class Evictor:
         self._twins: deque[tuple[int, int]] = deque()
 
     def victims(self, mirror: Rows, count: int) -> list[int]:
-        """Up to `count` positions: the worse of near-duplicates, then the most uncertain."""
+        """Gives up to `count` positions.
+
+        The oldest held answers go first, then the worse of near-duplicates, then the most
+        uncertain. Rows that a person marked wrong go last, and verified ones never.
+        """
         self._find_twins(mirror)
         ranks, complexities = np.array(mirror.ranks), np.array(mirror.complexities)
-        evictable = mirror.present() & (ranks != VERIFIED_RANK)
-        rows: set[int] = set()
+        is_held, is_shown, is_marked = mirror.by_standing()
+        evictable = is_shown & (ranks != VERIFIED_RANK)
+        rows: set[int] = set(np.flatnonzero(is_held)[:count].tolist())
         while self._twins and len(rows) < count:
             pair = [row for p in self._twins.popleft() if (row := mirror.row_of(p)) is not None]
             if len(pair) == 2 and rows.isdisjoint(pair):
@@ -37,6 +42,7 @@ class Evictor:
         if len(rows) < count:
             worst_first = np.lexsort((complexities, -ranks))  # the oldest first, on a tie
             rows.update(worst_first[evictable[worst_first]][: count - len(rows)].tolist())
+        rows.update(np.flatnonzero(is_marked)[: count - len(rows)].tolist())
         return [mirror.positions[row] for row in sorted(rows)]
 
     def _find_twins(self, mirror: Rows) -> None:

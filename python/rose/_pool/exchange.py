@@ -10,22 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from rose._answers.label import checked_labels
 from rose._errors import InputError
 from rose._files import records
 from rose._files.atomic import replacing
 from rose._pool.experience import VERIFIED_RANK, Entry, Recipe, experience_from_json
+from rose._pool.migrations import upgraded_export_line
 from rose._pool.owners import OPERATOR, UNKNOWN, is_caller
-from rose._pool.tasks import Task
-from rose._question import checked_question
+from rose._pool.task_records import TaskRecord
+from rose._settings import built
+from rose._tasks.kinds import kind_of
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+_OF_A_TASK = ("answer_type", "settings", "is_declared")
 _ABOUT_THE_ENTRY = ("format_version", "rank", "embedder", "prefix", "long_text", "embedding")
-_UNWRITTEN_IN_FORMAT_1 = {"owner": UNKNOWN, "prefix": "", "long_text": "cut"}
 
 
 def write_export(
-    file: Path, entries: Iterable[Entry], recipe: Recipe, tasks: Iterable[Task]
+    file: Path, entries: Iterable[Entry], recipe: Recipe, tasks: Iterable[TaskRecord]
 ) -> int:
     if file.is_file() and not _holds_only_an_export(file):
         raise ValueError(f"an export may overwrite only an earlier export, and {file} is none")
@@ -35,7 +36,7 @@ def write_export(
             about = (FORMAT_VERSION, entry.rank, *astuple(recipe), entry.embedding.tolist())
             fields = asdict(entry.experience) | dict(zip(_ABOUT_THE_ENTRY, about, strict=True))
             if task := untold.pop(entry.experience.task, None):  # with the task's first row
-                fields |= {"labels": task.labels, "labels_declared": task.is_declared}
+                fields |= {"task_record": {name: getattr(task, name) for name in _OF_A_TASK}}
             stream.write(records.json_line(fields).encode())
             count += 1
     return count
@@ -46,7 +47,7 @@ class Export:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self.tasks: list[Task] = []
+        self.tasks: list[TaskRecord] = []
         """Those of the rows that have been read."""
 
     def __iter__(self) -> Iterator[tuple[Entry, Recipe | None]]:
@@ -57,7 +58,7 @@ class Export:
                 except KeyError as error:
                     cause = f"it lacks {error}, so it is not from an export"
                     raise InputError(f"{place}: {cause}") from None
-                except (TypeError, ValueError, OverflowError) as error:
+                except (AttributeError, TypeError, ValueError, OverflowError) as error:
                     raise InputError(f"{place}: {error}") from None
         except InputError as error:
             raise InputError(f"{self._file}: {error}") from None
@@ -65,9 +66,13 @@ class Export:
     def _entry(self, fields: Any) -> tuple[Entry, Recipe | None]:
         if not isinstance(fields, dict):
             raise ValueError("expected an object")
-        if "labels" in fields:
-            labels = tuple(checked_labels("labels", fields.pop("labels")))
-            self.tasks.append(Task(fields["task"], labels, bool(fields.pop("labels_declared"))))
+        if (version := fields["format_version"]) > FORMAT_VERSION:
+            raise ValueError(
+                f"its format is version {version}, newer than this rose's: upgrade rose"
+            )
+        fields = upgraded_export_line(fields)
+        if "task_record" in fields:
+            self.tasks.append(_task_record(fields.pop("task_record") | {"id": fields["task"]}))
         return _entry(fields)
 
 
@@ -82,15 +87,20 @@ def _holds_only_an_export(file: Path) -> bool:
         return all(mark in line for line in lines if line.strip() for mark in marks)
 
 
+def _task_record(fields: dict[str, Any]) -> TaskRecord:
+    record = TaskRecord(**fields)
+    task = built(kind_of(record.answer_type), {**record.settings})  # which checks them
+    if task.answer_type != record.answer_type or not (record.is_declared or task.label_set):
+        raise ValueError("task_record does not describe a task")
+    return record
+
+
 def _entry(fields: dict[str, Any]) -> tuple[Entry, Recipe | None]:
-    if (version := fields["format_version"]) > FORMAT_VERSION:
-        raise ValueError(f"its format is version {version}, newer than this rose's: upgrade rose")
-    if version == 1:
-        fields = _UNWRITTEN_IN_FORMAT_1 | fields
     owner = fields["owner"]  # a row that lost it must not become everyone's
     _, rank, embedder, prefix, long_text, vector = (fields.pop(name) for name in _ABOUT_THE_ENTRY)
     experience = experience_from_json(fields)
-    question = checked_question(experience.question, experience.choices, experience.answer_type)
+    task = kind_of(experience.answer_type)()
+    question = task.question(experience.question, experience.choices, experience.answer_type)
     texts: tuple[str, ...] = (experience.answer, experience.model, embedder, owner)
     texts += experience.shown + experience.wrong
     if not (question.answer_type and all(isinstance(t, str) and t.encode() for t in texts)):
@@ -106,8 +116,11 @@ def _entry(fields: dict[str, Any]) -> tuple[Entry, Recipe | None]:
         raise ValueError(f"owner must be {OPERATOR}, {UNKNOWN} or user:NAME")
     if experience.held not in (None, "review", "wrong") or long_text not in ("cut", "whole"):
         raise ValueError("held must be null, review or wrong, and long_text cut or whole")
-    if not (isinstance(experience.votes, dict) and isinstance(experience.verified, bool)):
-        raise ValueError("votes must be an object, and verified must be true or false")
+    tallies = [experience.votes, *(said.votes for said in experience.evidence)]
+    if not all(isinstance(count, int) for votes in tallies for count in {**votes}.values()):
+        raise ValueError("votes must be an object of counts")
+    if not isinstance(experience.verified, bool):
+        raise ValueError("verified must be true or false")
     if rank == VERIFIED_RANK:
         rank = 0.0
     if not all(0 <= n < math.inf for n in (rank, experience.uncertainty, experience.complexity)):

@@ -1,4 +1,4 @@
-"""What the pool remembers of a question."""
+"""What the pool keeps of a question: its current answer, and who said what about it."""
 
 from __future__ import annotations
 
@@ -9,11 +9,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rose._answers.extract import AnswerType
+from rose._pool.migrations import upgraded_row
 from rose._pool.owners import OPERATOR
 from rose._question import Question
 
 # Below every entropy, so no vote ever displaces a verified experience.
 VERIFIED_RANK = -1.0
+
+Reason = Literal["seeded", "volunteered", "queued", "audit", "unknown"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one model said of a question."""
+
+    model: str
+    identity: str | None
+    """A digest of the model's name, version, settings and code, or `None` in an older row."""
+    answer: str | None
+    votes: dict[str, int] = field(hash=False)
+    rationale: str = ""
+    shown: tuple[str, ...] = ()
+    """The ids of the examples in its prompt."""
+    tokens: int | None = None
+    probabilities: dict[str, float] | None = field(default=None, hash=False)
+    """Each answer's probability, where the model gave those in place of votes."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a person said of a question."""
+
+    answer: str | None
+    """The right answer, or `None` if the person said only that `judged` is wrong."""
+    judged: str | None
+    """The answer that it confirmed or overruled, if there was one."""
+    reason: Reason
+    """Why the person saw the question."""
+    time: str | None = None
+    chance: float | None = None
+    """The probability with which an audit drew the row."""
 
 
 @dataclass(frozen=True)
@@ -32,17 +67,21 @@ class Experience:
     complexity: float
     model: str
     shown: tuple[str, ...]
-    """The ids of the demonstrations that the model saw when it gave this answer."""
+    """The ids of the examples that the model saw when it gave this answer."""
     verified: bool = False
-    """Whether a user supplied or corrected the answer."""
+    """Whether a person gave or confirmed the answer."""
     owner: str = OPERATOR
     """`"operator"`, `"user:NAME"`, or `"unknown"` for a row from before pools recorded it."""
     task: str = ""
-    """The name or id of its task. Empty for plain questions with no named task."""
+    """The name or id of its task. Empty for plain questions with no instructions."""
     held: Literal["review", "wrong"] | None = None
     """Why it is kept out of every prompt, if it is."""
     wrong: tuple[str, ...] = ()
-    """The answers to this question that a user has marked wrong."""
+    """The answers to this question that a person has marked wrong."""
+    evidence: tuple[Evidence, ...] = field(default=(), compare=False, repr=False)
+    """One for each model that was asked."""
+    reviews: tuple[Review, ...] = field(default=(), compare=False, repr=False)
+    """All that people have said of it, oldest first."""
 
     @property
     def line(self) -> str:
@@ -53,10 +92,14 @@ class Experience:
     def asked(self) -> Question:
         return Question(self.question, self.choices, self.answer_type)
 
+    @property
+    def key(self) -> RowKey:
+        return RowKey(self.asked, self.owner, self.task)
+
 
 @dataclass(frozen=True)
-class Subject:
-    """What an answer was about: all that names its row, whether or not one was stored."""
+class RowKey:
+    """Names a row, whether or not it is stored."""
 
     question: Question
     owner: str = OPERATOR
@@ -74,6 +117,19 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Probe:
+    """One question that a guard had answered both with and without the model's own examples."""
+
+    model: str
+    owner: str
+    id: str
+    gap: float
+    """How much more the paths agreed with them than without."""
+    hides: bool
+    """Whether they are hidden from here on."""
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How a pool's vectors are made."""
 
@@ -84,9 +140,16 @@ class Recipe:
 
 
 def experience_from_json(fields: dict[str, Any]) -> Experience:
-    choices = fields["choices"] and tuple(fields["choices"])
-    lists = {"shown": tuple(fields["shown"]), "wrong": tuple(fields.get("wrong", ()))}
-    return Experience(**{**fields, "choices": choices, **lists})
+    fields = upgraded_row(fields)
+    evidence = (said | {"shown": tuple(said["shown"])} for said in fields["evidence"])
+    sequences: dict[str, Any] = {
+        "choices": fields["choices"] and tuple(fields["choices"]),
+        "shown": tuple(fields["shown"]),
+        "wrong": tuple(fields["wrong"]),
+        "evidence": tuple(Evidence(**said) for said in evidence),
+        "reviews": tuple(Review(**review) for review in fields["reviews"]),
+    }
+    return Experience(**fields | sequences)
 
 
 def count_steps(rationale: str) -> int:

@@ -11,16 +11,16 @@ from collections.abc import Collection, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from rose._answers.extract import STORED_TYPES
 from rose._errors import PoolError
 from rose._index import PoolIndex
 from rose._pool.experience import VERIFIED_RANK
 from rose._pool.owners import ANY_TASK, OPERATOR, UNKNOWN, Asker, is_caller
 from rose._pool.store import Store, Vectors
+from rose._tasks.kinds import STORED_TYPES
 
 # A row's kind is one byte, so that a mask is one pass however many callers there are. It is the
 # row's answer type plus one of these.
-_EVERYONES, _UNKNOWNS, _A_CALLERS, _HELD = (n * len(STORED_TYPES) for n in range(4))
+_EVERYONES, _UNKNOWNS, _A_CALLERS, _HELD, _MARKED_WRONG = (n * len(STORED_TYPES) for n in range(5))
 _REMOVED = 255
 # Added to its complexity, so that a verified experience goes before all others in its bucket.
 _VERIFIED_BONUS = 1e9
@@ -51,11 +51,10 @@ class Rows:
         self.owners: list[str] = []
         self._rows_of_caller: dict[str, list[int]] = {}
         self.tasks, self.labels = _Names(), _Names()
-        self.removed = self._held = 0
+        self.removed = 0
 
     def __len__(self) -> int:
-        """Without those that are held."""
-        return len(self.kinds) - self.removed - self._held
+        return len(self.kinds) - self.removed
 
     def row_of(self, position: int) -> int | None:
         row = bisect.bisect_left(self.positions, position)
@@ -65,7 +64,11 @@ class Rows:
     def mask(self, answer_types: Collection[str], asker: Asker) -> NDArray[np.bool_]:
         """The rows that may be shown to `asker`."""
         types = [number for number, kind in enumerate(STORED_TYPES) if kind in answer_types]
-        seen = [_EVERYONES, *[_UNKNOWNS] * asker.sees_unknown, *[_A_CALLERS] * asker.shares]
+        seen = [_EVERYONES]
+        if asker.sees_unknown:
+            seen.append(_UNKNOWNS)
+        if asker.shares:
+            seen.append(_A_CALLERS)
         is_wanted = bytearray(256)
         for audience, number in itertools.product(seen, types):
             is_wanted[audience + number] = True
@@ -77,8 +80,11 @@ class Rows:
             mask &= self.tasks.column(len(mask)) == self.tasks.numbers.get(asker.task, -1)
         return mask
 
-    def present(self) -> NDArray[np.bool_]:
-        return np.asarray(np.array(self.kinds, np.uint8) < _HELD)
+    def by_standing(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
+        """Masks the rows that are held for review, that may be shown, and that are marked wrong."""
+        kinds = np.array(self.kinds, np.uint8)
+        is_marked = (kinds >= _MARKED_WRONG) & (kinds != _REMOVED)
+        return (kinds >= _HELD) & (kinds < _MARKED_WRONG), kinds < _HELD, is_marked
 
     def append(self, rows: Vectors) -> None:
         places = zip(rows.answer_types, rows.owners, rows.helds, rows.ranks, strict=True)
@@ -96,19 +102,17 @@ class Rows:
                 self._rows_of_caller.setdefault(owner, []).append(row)
         self.tasks.extend(rows.tasks)
         self.labels.extend(rows.labels)
-        self._held += sum(map(bool, rows.helds))
         self.kinds += kinds
 
     def remove(self, position: int) -> None:
         if (row := self.row_of(position)) is not None:
-            self._held -= self.kinds[row] >= _HELD
             self.kinds[row] = _REMOVED
             self.removed += 1
 
 
 def _audience(owner: str, held: str | None, rank: float) -> int:
     if held:
-        return _HELD
+        return _MARKED_WRONG if held == "wrong" else _HELD
     if owner == OPERATOR or (owner == UNKNOWN and rank == VERIFIED_RANK):
         return _EVERYONES
     return _UNKNOWNS if owner == UNKNOWN else _A_CALLERS

@@ -11,7 +11,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from rose._errors import PoolError
-from rose._pool.connection import FORMAT_VERSION, Value, migration_from
+from rose._pool.connection import Value
+from rose._pool.migrations import FORMAT_VERSION, statements_after
 from rose._pool.store import Store
 
 _TABLES = [
@@ -29,7 +30,7 @@ _TABLES = [
         complexity DOUBLE PRECISION NOT NULL,
         embedding BYTEA NOT NULL)""",
     "CREATE TABLE @removals (number BIGINT PRIMARY KEY, position BIGINT NOT NULL)",
-    *migration_from(2),
+    *statements_after(2),
 ]
 _CREATION_LOCK = int.from_bytes(b"RoSE", "big")
 _RECONNECT_SECONDS = 60
@@ -75,26 +76,26 @@ class PostgresStore(Store):
             self._closed = True
             self._disconnect()
 
-    def execute(self, query: str, *values: object) -> list[Any]:
+    def _execute(self, query: str, *values: object) -> list[Any]:
         cursor = self._connected().execute(
             query.replace("@", "rose_").replace("?", "%s"), values, binary=True
         )
         return cursor.fetchall() if cursor.description else []
 
     def _version(self) -> int:
-        return int(self.execute("SELECT max(version) FROM @format")[0][0])
+        return int(self._execute("SELECT max(version) FROM @format")[0][0])
 
     def _set_version(self, version: int) -> None:
-        self.execute("UPDATE @format SET version = ?", version)
+        self._execute("UPDATE @format SET version = ?", version)
 
     def _prepare(self, create: bool) -> None:
         exists = """SELECT 1 FROM pg_tables
             WHERE schemaname = current_schema() AND tablename = '@format'"""
-        if not self.execute(exists):
+        if not self._execute(exists):
             if not create:
                 raise PoolError(f"there is no pool in {self.name}")
             for statement in _TABLES:
-                self.execute(statement)
+                self._execute(statement)
         if (version := self._version()) > FORMAT_VERSION:
             raise PoolError(
                 f"cannot open the pool {self.name}: its format is version {version}, newer than "

@@ -12,7 +12,8 @@ from typing import Any
 
 from rose._database import Format, cause_of, transaction
 from rose._errors import PoolError
-from rose._pool.connection import FORMAT_VERSION, Value, migration_from
+from rose._pool.connection import Value
+from rose._pool.migrations import FORMAT_VERSION, statements_after
 from rose._pool.store import Store
 
 _FORMAT = Format(
@@ -34,7 +35,7 @@ _FORMAT = Format(
             embedding BLOB NOT NULL)""",
         # Tells the processes that have the pool open which rows to take out of their indexes.
         "CREATE TABLE removals (number INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER)",
-        *(statement.replace("@", "") for statement in migration_from(2)),
+        *(statement.replace("@", "") for statement in statements_after(2)),
     ],
 )
 _BUSY_SECONDS = 60
@@ -56,17 +57,17 @@ class SqliteStore(Store):
         if self._file:
             # A reader would leave a log and its index beside the file, which only it could write.
             mode = "?mode=ro" if self._seen[-1] else "?immutable=1"
-            target = Path(self._file).as_uri() + mode * self.is_read_only
+            target = Path(self._file).as_uri() + (mode if self.is_read_only else "")
         self._connection = sqlite3.connect(
             target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         try:
             if _FORMAT.is_blank(self._connection):
-                self.execute("PRAGMA page_size = 16384")  # several vectors a page
+                self._execute("PRAGMA page_size = 16384")  # several vectors a page
                 self._use_write_ahead_log()
                 _FORMAT.create(self._connection)
             self._refuse_if_cut()
-            self.execute("PRAGMA wal_autocheckpoint = 128")  # a log of 2 MB, not 16
+            self._execute("PRAGMA wal_autocheckpoint = 128")  # a log of 2 MB, not 16
         except BaseException:
             self._connection.close()
             raise
@@ -80,7 +81,7 @@ class SqliteStore(Store):
 
     def _refuse_if_cut(self) -> None:
         """SQLite reads the missing end of a page as zeros."""
-        ((page,),) = self.execute("PRAGMA page_size")
+        ((page,),) = self._execute("PRAGMA page_size")
         for _ in range(3):  # another process may be in the middle of writing that page
             if not self._file or os.path.getsize(self._file) % page == 0:
                 return
@@ -102,8 +103,8 @@ class SqliteStore(Store):
 
     def scrub(self) -> None:
         with self._lock, self._explained("erase the old text from"):
-            self.execute("VACUUM")
-            if self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            self._execute("VACUUM")
+            if self._execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
                 raise sqlite3.OperationalError("another program keeps a transaction open in it")
 
     def close(self) -> None:
@@ -111,21 +112,21 @@ class SqliteStore(Store):
             self._is_closed = True
             self._connection.close()
 
-    def execute(self, query: str, *values: object) -> list[Any]:
+    def _execute(self, query: str, *values: object) -> list[Any]:
         return self._connection.execute(query.replace("@", ""), values).fetchall()
 
     def _version(self) -> int:
-        return int(self.execute("PRAGMA user_version")[0][0])
+        return int(self._execute("PRAGMA user_version")[0][0])
 
     def _set_version(self, version: int) -> None:
-        self.execute(f"PRAGMA user_version = {version}")
+        self._execute(f"PRAGMA user_version = {version}")
 
     def _use_write_ahead_log(self) -> None:
         # This switch does not wait for other processes that are creating the same pool.
         deadline = time.monotonic() + _BUSY_SECONDS
         while True:
             try:
-                self.execute("PRAGMA journal_mode = WAL")
+                self._execute("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error) or time.monotonic() > deadline:

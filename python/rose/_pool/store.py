@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,10 +12,20 @@ import numpy as np
 
 from rose._errors import PoolError
 from rose._identity import key_of
+from rose._pool.changes import with_answer
 from rose._pool.connection import Connection
-from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Recipe, experience_from_json
+from rose._pool.experience import (
+    VERIFIED_RANK,
+    Entry,
+    Experience,
+    Probe,
+    Recipe,
+    experience_from_json,
+)
 from rose._pool.owners import OPERATOR, UNKNOWN, is_caller
+from rose._tasks.kinds import kind_of
 
+PROBES_KEPT = 40
 _BATCH, _PAGE = 1024, 256
 # A reader that is further behind than this rebuilds its index.
 _REMOVALS_KEPT = 256
@@ -37,86 +47,37 @@ class Vectors(NamedTuple):
     labels: tuple[str | None, ...]
 
 
-def slot_of(question_id: str, owner: str, task: str = "") -> str:
-    """A row's key. A question with an unknown owner stands where the operator's own would."""
-    holder = owner if is_caller(owner) else ""
-    return f"{question_id}{key_of(holder, task)}" if holder or task else question_id
-
-
 class Store(Connection):
     """Writers take turns and positions are never reused, so a reader that has seen one position
     has seen all below it.
     """
 
+    # Reading rows.
+
     def count(self) -> int:
-        """Without those that are held."""
-        held = "(SELECT count(*) FROM @vectors WHERE held IS NOT NULL)" if self.version > 2 else 0
+        """Counts the rows that are not held."""
+        held = "(SELECT count(*) FROM @vectors WHERE held IS NOT NULL)"
         return int(self.execute(f"SELECT count(*) - {held} FROM @experiences")[0][0])
 
-    def recipe(self) -> tuple[Recipe, int] | None:
-        """How the vectors were made, and their length. The first experience decides both."""
-        more = "prefix, long_text" if self.version > 2 else "'', 'cut'"
-        found = self.execute(f"SELECT name, {more}, dimensions FROM @embedder")
-        return (Recipe(*found[0][:3]), found[0][3]) if found else None
+    def is_empty(self) -> bool:
+        """Looks in a transaction of its own. Held rows count."""
+        return not self.read(lambda: self.execute("SELECT 1 FROM @vectors LIMIT 1"))
 
-    def set_recipe(self, recipe: Recipe, dimensions: int) -> None:
-        self.execute("DELETE FROM @embedder")
-        values = (recipe.embedder, dimensions, recipe.prefix, recipe.long_text)
-        self.execute("INSERT INTO @embedder VALUES (?, ?, ?, ?)", *values)
+    def has_rows(self, task: str) -> bool:
+        return bool(self.execute("SELECT 1 FROM @vectors WHERE task = ? LIMIT 1", task))
 
-    def put(self, entry: Entry, overrule: bool = False) -> bool:
-        """It is left out if its slot has an experience that is at least as certain.
+    def verified_counts(self) -> list[tuple[str, Any, str | None, int]]:
+        """Counts the verified rows by task, answer type and label."""
+        query = """SELECT task, answer_type, label, count(*) FROM @vectors WHERE rank = ?
+            GROUP BY task, answer_type, label"""
+        return self.execute(query, VERIFIED_RANK)
 
-        With `overrule`, it is left out only if that one is verified and it is not. What was marked
-        wrong stays so, unless it is now verified.
-        """
-        new = entry.experience
-        slot = slot_of(new.id, new.owner, new.task)
-        if earlier := self.entry(slot):
-            old = earlier.experience
-            wrong = dict.fromkeys(old.wrong + new.wrong)
-            if new.verified:
-                wrong.pop(new.answer, None)
-            new = replace(
-                new, wrong=tuple(wrong), held="wrong" if new.answer in wrong else new.held
-            )
-            may_overrule = overrule and (new.verified or not old.verified)
-            is_better = not new.held and entry.rank < earlier.rank
-            if not (old.held or may_overrule or is_better):
-                return False
-        self.overwrite(replace(entry, experience=new))
-        return True
-
-    def overwrite(self, entry: Entry) -> None:
-        experience = entry.experience
-        if found := self.find(slot_of(experience.id, experience.owner, experience.task)):
-            self.remove(found)
-        self.insert(entry)
-
-    def trim_review(self, most: int) -> None:
-        """The oldest go first. Of one with answers that were marked wrong, those marks stay."""
-        query = "SELECT position FROM @vectors WHERE held = 'review' ORDER BY position DESC"
-        for (position,) in self.execute(f"{query} LIMIT ? OFFSET ?", 2**31, most):
-            ((_, entry),) = self._entries("position = ?", position)
-            self.remove(position)
-            if wrong := entry.experience.wrong:
-                marks = replace(entry.experience, answer=wrong[-1], rationale="", held="wrong")
-                self.insert(replace(entry, experience=marks))
-
-    def latest_unverified(self, limit: int) -> list[Experience]:
-        found = self._entries("rank <> ? ORDER BY position DESC LIMIT ?", VERIFIED_RANK, limit)
-        return [entry.experience for _, entry in found]
-
-    def find(self, slot: str) -> int | None:
-        """An experience's position."""
-        found = self.execute("SELECT position FROM @experiences WHERE id = ?", slot)
-        return found[0][0] if found else None
-
-    def entry(self, slot: str) -> Entry | None:
-        return next((entry for _, entry in self._entries("id = ?", slot)), None)
+    def entry(self, question_id: str, owner: str, task: str) -> Entry | None:
+        found = self._entries("id = ?", _slot(question_id, owner, task))
+        return found[0][1] if found else None
 
     def entries_of_question(self, question_id: str) -> list[Entry]:
-        """Of every owner and task."""
+        """Gives the rows of every owner and task."""
         found = self._entries(_OF_QUESTION, *_slots_between(question_id))
         return [entry for _, entry in found if entry.experience.id == question_id]
 
@@ -124,15 +85,18 @@ class Store(Connection):
         query = f"SELECT position FROM @experiences WHERE {_OF_QUESTION}"
         return [position for (position,) in self.execute(query, *_slots_between(question_id))]
 
+    def entries_of_task(self, task: str) -> list[tuple[int, Entry]]:
+        return self._entries("task = ? ORDER BY position", task)
+
     def experiences_at(self, positions: Iterable[int]) -> list[Experience]:
-        """Those that are still there."""
+        """Gives those that are still there."""
         return [e.experience for p in positions for _, e in self._entries("position = ?", p)]
 
     def entries_from(self, position: int, limit: int) -> list[tuple[int, Entry]]:
         return self._entries("position >= ? ORDER BY position LIMIT ?", position, limit)
 
     def entries(self) -> Iterator[Entry]:
-        """Oldest first, in a transaction for each page."""
+        """Yields every row, oldest first, in a transaction for each page."""
         start = 0
         while page := self.read(partial(self.entries_from, start, _PAGE)):
             yield from (entry for _, entry in page)
@@ -149,22 +113,41 @@ class Store(Connection):
         found = self._entries("fields LIKE ? ORDER BY position", f"%{experience_id}%")
         return [entry.experience for _, entry in found if experience_id in entry.experience.shown]
 
-    def vectors_after(self, position: int) -> Iterator[Vectors]:
-        more = f"{self._place()}, {'label' if self.version > 3 else 'NULL'}"
-        query = f"""SELECT position, answer_type, rank, complexity, embedding, {more}
-            FROM @vectors WHERE position > ? ORDER BY position LIMIT ?"""
-        while rows := self.execute(query, position, _BATCH):
-            yield Vectors(*zip(*rows, strict=True))
-            if len(rows) < _BATCH:
-                return
-            position = rows[-1][0]
+    # Writing rows.
 
-    def last_removal(self) -> int:
-        return int(self.execute("SELECT coalesce(max(number), 0) FROM @removals")[0][0])
+    def put(self, new: Entry, replaces: bool = False) -> bool:
+        """Joins `new` to its question's row, and says whether more than its evidence changed."""
+        row = new.experience
+        if (stored := self.entry(row.id, row.owner, row.task)) is None:
+            self.insert(new)
+            return True
+        joined = with_answer(stored, new, replaces)
+        if asdict(joined.experience) != asdict(stored.experience):
+            self.overwrite(joined)
+        return joined.experience != stored.experience
 
-    def removals_after(self, number: int) -> list[tuple[int, int]]:
-        query = "SELECT number, position FROM @removals WHERE number > ? ORDER BY number"
-        return self.execute(query, number)
+    def overwrite(self, entry: Entry) -> None:
+        self.remove_row(entry.experience)
+        self.insert(entry)
+
+    def insert(self, entry: Entry) -> None:
+        row, fields = entry.experience, asdict(entry.experience)
+        slot = _slot(row.id, row.owner, row.task)
+        place = [fields.pop(name) for name in _PLACE]
+        label = row.answer if kind_of(row.answer_type).has_fixed_answers else None
+        text = json.dumps(fields, ensure_ascii=False)
+        self.execute("INSERT INTO @experiences (id, fields) VALUES (?, ?)", slot, text)
+        self.execute(
+            """INSERT INTO @vectors
+            SELECT position, ?, ?, ?, ?, ?, ?, ?, ? FROM @experiences WHERE id = ?""",
+            *(row.answer_type, entry.rank, row.complexity, entry.embedding.astype("<f4").tobytes()),
+            *(*place, label, slot),
+        )
+
+    def remove_row(self, row: Experience) -> None:
+        query = "SELECT position FROM @experiences WHERE id = ?"
+        for (position,) in self.execute(query, _slot(row.id, row.owner, row.task)):
+            self.remove(position)
 
     def remove(self, position: int) -> None:
         number = self.last_removal() + 1
@@ -186,34 +169,87 @@ class Store(Connection):
         self.outdate_indexes()
         return int(count)
 
+    # Vectors, for the index of each process.
+
+    def recipe(self) -> tuple[Recipe, int] | None:
+        """Says how the vectors were made, and their length. The first experience decides both."""
+        found = self.execute("SELECT name, prefix, long_text, dimensions FROM @embedder")
+        return (Recipe(*found[0][:3]), found[0][3]) if found else None
+
+    def set_recipe(self, recipe: Recipe, dimensions: int) -> None:
+        self.execute("DELETE FROM @embedder")
+        values = (recipe.embedder, dimensions, recipe.prefix, recipe.long_text)
+        self.execute("INSERT INTO @embedder VALUES (?, ?, ?, ?)", *values)
+
+    def vectors_after(self, position: int) -> Iterator[Vectors]:
+        query = """SELECT position, answer_type, rank, complexity, embedding, owner, task, held,
+            label FROM @vectors WHERE position > ? ORDER BY position LIMIT ?"""
+        while rows := self.execute(query, position, _BATCH):
+            yield Vectors(*zip(*rows, strict=True))
+            if len(rows) < _BATCH:
+                return
+            position = rows[-1][0]
+
     def set_vector(self, position: int, vector: Any) -> None:
-        """`outdate_indexes` must follow."""
+        """Must be followed by `outdate_indexes`."""
         data = vector.astype("<f4").tobytes()
         self.execute("UPDATE @vectors SET embedding = ? WHERE position = ?", data, position)
+
+    def last_removal(self) -> int:
+        return int(self.execute("SELECT coalesce(max(number), 0) FROM @removals")[0][0])
+
+    def removals_after(self, number: int) -> list[tuple[int, int]]:
+        query = "SELECT number, position FROM @removals WHERE number > ? ORDER BY number"
+        return self.execute(query, number)
 
     def outdate_indexes(self) -> None:
         """A gap in the removals makes every reader build its index anew."""
         self.execute("INSERT INTO @removals VALUES (?, 0)", self.last_removal() + 2)
 
-    def insert(self, entry: Entry) -> None:
-        experience, fields = entry.experience, asdict(entry.experience)
-        slot = slot_of(experience.id, experience.owner, experience.task)
-        place = [fields.pop(name) for name in _PLACE]
-        text = json.dumps(fields, ensure_ascii=False)
-        self.execute("INSERT INTO @experiences (id, fields) VALUES (?, ?)", slot, text)
+    # Tasks.
+
+    def tasks(self, task_id: str | None = None) -> list[tuple[str, str | None, str, int]]:
+        query = "SELECT id, answer_type, settings, declared FROM @tasks"
+        if task_id is None:
+            return self.execute(f"{query} ORDER BY id")
+        return self.execute(f"{query} WHERE id = ?", task_id)
+
+    def task_ids(self) -> list[str]:
+        """Names every task that has a row."""
+        return [task for (task,) in self.execute("SELECT DISTINCT task FROM @vectors")]
+
+    def set_task(self, task_id: str, kind: str | None, settings: str, is_declared: bool) -> None:
+        self.execute("DELETE FROM @tasks WHERE id = ?", task_id)
+        insert = "INSERT INTO @tasks (id, answer_type, settings, declared) VALUES (?, ?, ?, ?)"
+        self.execute(insert, task_id, kind, settings, int(is_declared))
+
+    def remove_empty_tasks(self) -> None:
+        """A task's labels and instructions may be a caller's text, so they go with its last row."""
+        self.execute("DELETE FROM @tasks WHERE id NOT IN (SELECT task FROM @vectors)")
+
+    # The guard's probes.
+
+    def probes(self, model: str) -> list[Probe]:
+        """Gives the latest, oldest first."""
+        query = "SELECT owner, id, gap, hides FROM @probes WHERE model = ? ORDER BY number"
+        rows = self.execute(query, model)
+        return [Probe(model, owner, key, gap, bool(hides)) for owner, key, gap, hides in rows]
+
+    def add_probe(self, probe: Probe) -> None:
+        """A question counts once, so that a resumed run may add it again."""
+        if any((old.owner, old.id) == (probe.owner, probe.id) for old in self.probes(probe.model)):
+            return
+        ((number,),) = self.execute("SELECT coalesce(max(number), 0) + 1 FROM @probes")
+        values = (number, probe.model, probe.owner, probe.id, probe.gap, int(probe.hides))
+        self.execute("INSERT INTO @probes VALUES (?, ?, ?, ?, ?, ?)", *values)
         self.execute(
-            """INSERT INTO @vectors
-            SELECT position, ?, ?, ?, ?, ?, ?, ?, ? FROM @experiences WHERE id = ?""",
-            *(experience.answer_type, entry.rank, experience.complexity),
-            *(entry.embedding.astype("<f4").tobytes(), *place),
-            *(experience.answer if experience.answer_type == "label" else None, slot),
+            """DELETE FROM @probes WHERE model = ? AND number NOT IN
+            (SELECT number FROM @probes WHERE model = ? ORDER BY number DESC LIMIT ?)""",
+            *(probe.model, probe.model, PROBES_KEPT),
         )
 
-    def _place(self) -> str:
-        return ", ".join(_PLACE) if self.version > 2 else f"'{UNKNOWN}', '', NULL"
-
     def _entries(self, condition: str, *values: object) -> list[tuple[int, Entry]]:
-        query = f"""SELECT position, fields, rank, embedding, {self._place()}
+        query = f"""SELECT position, fields, rank, embedding, {", ".join(_PLACE)}
             FROM @experiences JOIN @vectors USING (position) WHERE {condition}"""
         try:
             return [
@@ -222,6 +258,12 @@ class Store(Connection):
             ]
         except (KeyError, TypeError, ValueError) as error:
             raise PoolError(f"the pool {self.name} is damaged: {error}") from error
+
+
+def _slot(question_id: str, owner: str, task: str) -> str:
+    """Gives a row's unique key. A row of an unknown owner stands where the operator's would."""
+    holder = owner if is_caller(owner) else ""
+    return f"{question_id}{key_of(holder, task)}" if holder or task else question_id
 
 
 def _slots_between(question_id: str) -> tuple[str, str]:

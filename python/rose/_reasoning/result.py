@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from rose._answers.extract import AnswerType
 from rose._models.base import Usage
-from rose._pool.experience import Experience, Subject
+from rose._pool.experience import Evidence, Experience, RowKey
 from rose._question import Question
 
 
@@ -41,7 +41,7 @@ class Result:
     cut_off: int = 0
     """How many paths reached `max_tokens`."""
     abstained: bool = False
-    """The confidence is below `min_confidence`: `answer` is only a guess, and was not stored."""
+    """The confidence is below `min_confidence`: `answer` is only a guess, and no example."""
     rejected: bool = False
     """`verify` refused the answer, so it was not stored."""
     experience_id: str = ""
@@ -54,7 +54,9 @@ class Result:
     """With a `schema`, the answer as a dict or as that Pydantic model."""
     field_confidence: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
     """With a `schema`, the share of the paths that agree on each field that was voted on."""
-    subject: Subject | None = field(default=None, compare=False, repr=False)
+    evidence: Evidence | None = field(default=None, compare=False, repr=False)
+    """What the model itself said, or `None` if it was not asked."""
+    key: RowKey | None = field(default=None, compare=False, repr=False)
     """Names its row, for feedback. `None` if it depends on earlier turns, and so has none."""
 
 

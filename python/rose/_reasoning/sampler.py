@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rose._answers.comparing import are_same, merged
 from rose._answers.extract import AnswerType
 from rose._answers.statements import refuses
 from rose._answers.stripping import visible
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.base import Completion, FollowUp, Model, Request, Samples, Usage
 from rose._models.copies import count_independent
+from rose._pool.memory import View
 from rose._question import Question
-from rose._reasoning.forms.free import Frame
 from rose._reasoning.vote import Ballot, Vote, count
 from rose._seeds import derive_seed
 
@@ -24,10 +23,12 @@ from rose._seeds import derive_seed
 @dataclass
 class Sampler:
     model: Model
-    frame: Frame
+    view: View
     min_confidence: float | None
     request: Request = field(init=False)
     """Holds the prompt. It is replaced if that has to be shortened."""
+    shown: Collection[str] = ()
+    """The answers of the examples in that prompt."""
     usage: Usage = field(default_factory=Usage)
     """All that was paid for, in attempts that overflowed too."""
     _sent: dict[Request, str] = field(default_factory=dict)
@@ -35,7 +36,7 @@ class Sampler:
 
     @property
     def question(self) -> Question:
-        return self.frame.question
+        return self.view.question
 
     @property
     def sent(self) -> str:
@@ -59,15 +60,19 @@ class Sampler:
 
     def vote(self, paths: Sequence[Completion]) -> Vote:
         """Asks the model again where a path gives no answer."""
-        drawn = len(paths)
-        if self.frame.form.explains and self.model.may_copy(self.request.sampling):
+        task, drawn = self.view.task, len(paths)
+        if task.explains and self.model.may_copy(self.request.sampling):
             paths = paths[: count_independent([path.text for path in paths])]
         readable = [replace(path, text=self.readable_part(path)) for path in paths]
-        answer_type = self.frame.type_of([path.text for path in readable])
-        answers = merged([self._answer(path, answer_type) for path in readable], answer_type)
-        for wrong in self.frame.occasion.barred:
-            answers = [None if a and are_same(a, wrong, answer_type) else a for a in answers]
-        ballots = [Ballot(p.text, a, p.cut_off) for p, a in zip(readable, answers, strict=True)]
+        answer_type = task.type_of(self.question, [path.text for path in readable])
+        answers = [self._answer(path, answer_type) for path in readable]
+        for wrong in self.view.barred:
+            answers = [None if a and task.are_same(a, wrong, answer_type) else a for a in answers]
+        tallies = task.tallies(answers, answer_type)
+        ballots = [
+            Ballot(path.text, tally, path.cut_off, answer)
+            for path, tally, answer in zip(readable, tallies, answers, strict=True)
+        ]
         return count(paths, ballots, answer_type, drawn - len(paths))
 
     def readable_part(self, path: Completion) -> str:
@@ -79,7 +84,7 @@ class Sampler:
         return text.partition(run_on)[0].rstrip() if run_on else text
 
     def _answer(self, path: Completion, answer_type: AnswerType) -> str | None:
-        answer = self.frame.read(path, answer_type)
+        answer = self.view.task.read(path, self.question, answer_type)
         worth_asking = path.text and not path.cut_off and self.model.takes_follow_ups
         if answer is not None or not worth_asking or refuses(path.text):
             return answer
@@ -88,9 +93,10 @@ class Sampler:
         return self._followed_up[key]
 
     def _follow_up(self, path: str, answer_type: AnswerType) -> str | None:
-        tokens, constraint = self.frame.follow_up_tokens, self.frame.constraint()
-        brief = replace(self.request.sampling, temperature=0.0, max_tokens=tokens)
-        follow_up = FollowUp(path, self.frame.cue(answer_type))
+        task = self.view.task
+        constraint = task.constraint(self.shown, self.view.barred)
+        brief = replace(self.request.sampling, temperature=0.0, max_tokens=task.follow_up_tokens)
+        follow_up = FollowUp(path, task.cue(self.question, answer_type))
         required = self.request.required - {"temperature"}
         try:
             (reply,) = self.draw(
@@ -104,4 +110,4 @@ class Sampler:
             )
             return None
         statement = replace(reply, text=f"The answer is {self.readable_part(reply)}")
-        return None if refuses(statement.text) else self.frame.read(statement, answer_type)
+        return None if refuses(statement.text) else task.read(statement, self.question, answer_type)

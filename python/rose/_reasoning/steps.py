@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from rose._answers.choice import LETTERS
-from rose._answers.extract import TASK_TYPES, extract_answer
+from rose._answers.extract import ANSWER_TYPES, extract_answer
 from rose._answers.stripping import plain
 from rose._answers.text import canonical
 from rose._pool.experience import Experience
@@ -47,7 +47,9 @@ def _is_only_the_answer(stated: str, experience: Experience) -> bool:
     stated = plain(stated).strip()
     if canonical(stated) == canonical(answer):
         return True
-    if kind in TASK_TYPES or extract_answer(f"The answer is {stated}.", kind, choices) != answer:
+    if kind not in ANSWER_TYPES:
+        return False
+    if extract_answer(f"The answer is {stated}.", kind, choices) != answer:
         return False
     if kind == "choice" and choices:
         stated = stated.casefold().replace(choices[LETTERS.index(answer)].casefold(), "")

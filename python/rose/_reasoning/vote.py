@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 
 from rose._answers.extract import AnswerType
@@ -20,7 +20,10 @@ _FULL_VOTE = 5
 class Ballot:
     text: str
     answer: str | None
+    """The name of the tally that it counts for."""
     cut_off: bool
+    spelling: str | None
+    """The whole answer as this path gave it."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,6 @@ class Vote:
     """Further paths that only repeated these, and have no vote."""
     is_entropy: bool = True
     """Whether `uncertainty` is the entropy of the ballots."""
-    chance: float | None = None
-    """The confidence, where that is not the share of the ballots that are `answer`."""
-    field_shares: dict[str, float] = field(default_factory=dict)
 
     @property
     def is_one_path_copied(self) -> bool:
@@ -49,9 +49,7 @@ class Vote:
 
     @property
     def confidence(self) -> float:
-        if self.chance is not None:
-            return self.chance
-        voters = len(self.ballots) + self.copies * self.is_one_path_copied
+        voters = len(self.ballots) + (self.copies if self.is_one_path_copied else 0)
         return self.votes.get(self.answer or "", 0) / voters
 
     @property
@@ -66,6 +64,14 @@ class Vote:
             return entropy([*self.votes.values(), *[1] * (self.unreadable + 1)])
         return self.uncertainty
 
+    def spelling(self) -> str | None:
+        """Gives the answer as the first of its paths had it."""
+        agreeing = (ballot for ballot in self.ballots if ballot.answer == self.answer)
+        return self.answer and next((ballot.spelling for ballot in agreeing), self.answer)
+
+    def paths_for(self, answer: str | None) -> list[str]:
+        return _supporting(self.ballots, answer)
+
 
 def count(
     paths: Sequence[Completion], ballots: Sequence[Ballot], answer_type: AnswerType, copies: int
@@ -73,9 +79,9 @@ def count(
     # `most_common` is stable, so a tie goes to the answer seen first.
     votes = dict(Counter(b.answer for b in ballots if b.answer is not None).most_common())
     answer, unreadable = next(iter(votes), None), len(ballots) - sum(votes.values())
-    finished = supporting(ballots, answer)
+    finished = _supporting(ballots, answer)
     # A lone path says nothing of agreement, so its copies count as if each had dissented.
-    dissent = unreadable + copies * (len(ballots) == 1)
+    dissent = unreadable + (copies if len(ballots) == 1 else 0)
     return Vote(
         paths=tuple(paths),
         ballots=ballots,
@@ -89,6 +95,6 @@ def count(
     )
 
 
-def supporting(ballots: Sequence[Ballot], answer: str | None) -> list[str]:
+def _supporting(ballots: Sequence[Ballot], answer: str | None) -> list[str]:
     """A path that was cut off is left out: it is often a loop, and would win on length."""
     return [b.text for b in ballots if answer is not None and b.answer == answer and not b.cut_off]

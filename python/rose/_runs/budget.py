@@ -6,27 +6,41 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from rose._checks import real_number, whole_number
 from rose._models.base import Usage
+from rose._runs.prices import Prices, money
 
 
 @dataclass
-class Limit:
+class _Limit:
     most: float
     measure: Callable[[Usage], float]
     wording: str
     spent: float = 0
-    dearest: float = 0
+    highest: float = 0
 
 
 class Budget:
     """A question's cost is known only afterwards, so each is taken to cost the most so far."""
 
-    def __init__(self, limits: Sequence[Limit]) -> None:
-        self._limits, self._in_flight, self._knows_a_cost = limits, 0, False
+    def __init__(
+        self, max_total_tokens: int | None, prices: Sequence[float] | None, max_cost: float | None
+    ) -> None:
+        self.prices = Prices.of(prices)
+        self._limits: list[_Limit] = []
+        if max_total_tokens is not None:
+            most = whole_number("max_total_tokens", max_total_tokens)
+            self._limits.append(_Limit(most, lambda usage: usage.total_tokens, f"{most:,} tokens"))
+        if max_cost is not None:
+            amount = real_number("max_cost", max_cost, least=1e-9)
+            if self.prices is None:
+                raise ValueError("max_cost needs prices")
+            self._limits.append(_Limit(amount, self.prices.cost, money(amount)))
+        self._in_flight, self._knows_a_cost = 0, False
         self._changed = threading.Condition()
 
     def admit(self) -> bool:
-        """Whether another question may start. This waits for those in flight if they decide it."""
+        """Says whether another question may start, once those in flight no longer decide it."""
         with self._changed:
             self._changed.wait_for(lambda: not self._in_flight or self.reached() is None)
             admitted = self.reached() is None
@@ -43,12 +57,12 @@ class Budget:
             self._knows_a_cost |= usage.total_tokens > 0
             for limit in self._limits:
                 limit.spent += (cost := limit.measure(usage))
-                limit.dearest = max(limit.dearest, cost)
+                limit.highest = max(limit.highest, cost)
 
     def reached(self) -> str | None:
-        """The limit that leaves no room for another question."""
+        """Names the limit that leaves no room for another question."""
         for limit in self._limits:
-            needed = limit.spent + (self._in_flight + 1) * limit.dearest
+            needed = limit.spent + (self._in_flight + 1) * limit.highest
             if needed > limit.most or (self._in_flight and not self._knows_a_cost):
                 return limit.wording
         return None

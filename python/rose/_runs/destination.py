@@ -6,11 +6,12 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from rose._errors import InputError
 from rose._files.inputs import Row
 from rose._runs.journal import Journal
+from rose._runs.setup import Setup
 
 
 @dataclass
@@ -19,11 +20,11 @@ class Destination:
     path: Path | None = None
     """The file that can be resumed. A pipe or a terminal cannot."""
     stream: BinaryIO | None = None
-    begun: dict[str, Any] | None = None
+    begun: Setup | None = None
     """What an earlier attempt at this run recorded of itself."""
 
     def answered(self, rows: Sequence[Row]) -> set[str]:
-        """The keys of the rows that the journal holds, unless one of those has changed."""
+        """Gives the keys of the rows that the journal holds, unless one of those has changed."""
         keys = self.journal.keys()
         for number, key in sorted((int(key.split()[0]), key) for key in keys):
             if number >= len(rows):

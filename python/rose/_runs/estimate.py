@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any
 
 from rose._models.base import Usage, estimate_tokens
+from rose._pipeline.settings import Settings
 from rose._question import Question
-from rose._reasoning.forms.labelled import LabelForm
 from rose._reasoning.parts.tree import THOUGHTS, Tree
-from rose._reasoning.settings import Settings
 from rose._runs.prices import Prices
 
 TOKENS_A_PATH = 150
 COSTS = ("questions", "calls", "paths", "prompt_tokens", "completion_tokens")
-_TOKENS_AROUND_A_QUESTION, _TOKENS_AROUND_A_LABEL = 20, 6
+_TOKENS_AROUND_A_QUESTION = 20
 
 
 def cost_of(settings: Settings, questions: Sequence[Question], stored: int = 0) -> Counter[str]:
-    """Where a call gives all its paths at once, and the pool starts with `stored` rows."""
-    values, method, form = settings.values(), settings.method, settings.form
-    path = min(TOKENS_A_PATH, values["max_tokens"])
-    k = min(values.get("k", 0), method.settings().get("most", values.get("k", 0)))
-    fixed = estimate_tokens(settings.instructions or "")
-    fixed += estimate_tokens(json.dumps(settings.schema)) if settings.schema else 0
-    if isinstance(form, LabelForm):
-        fixed += form.tokens_listed
-        label = round(fmean(map(estimate_tokens, form.labels.names))) + _TOKENS_AROUND_A_LABEL
-        path = path if form.explains or form.thinks else label
+    """Assumes that a call gives all its paths at once, and that the pool has `stored` rows."""
+    values, method, task = settings.values(), settings.method, settings.task
+    path, fixed = min(TOKENS_A_PATH, values["max_tokens"]), task.prompt_tokens()
+    if not (task.explains or values["thinking"]):
+        path = task.reply_tokens() or path
+    k = values.get("k", 0)
+    if "most" in method.settings():
+        k = min(k, method.settings()["most"] or task.examples_shown)
     cost: Counter[str] = Counter()
     for step, question in enumerate(questions, stored):
         asked = estimate_tokens(question.line) + _TOKENS_AROUND_A_QUESTION
         examples = (min(k, step) if method.uses_pool else k) * (asked + path)
-        cap = settings.max_demonstration_tokens
+        cap = settings.voter.max_demonstration_tokens
         prompt = fixed + asked + (examples if cap is None else min(examples, cap))
         calls, paths = 1, values.get("paths", 1)
         if isinstance(method.reasoner, Tree):  # two steps, each of thoughts and of ballots on them

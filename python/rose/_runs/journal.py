@@ -1,8 +1,4 @@
-"""What a run or an evaluation has paid for. Pools, outputs and reports follow from it.
-
-An answer goes to the journal before it goes anywhere else. Whatever stops the work, the next
-attempt repeats the later steps from here, and repeating them changes nothing.
-"""
+"""What a run or an evaluation has paid for. Pools, outputs and reports follow from it."""
 
 from __future__ import annotations
 
@@ -16,26 +12,24 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rose._database import Format, Migration, cause_of, transaction
+from rose._database import Format, cause_of, transaction
 from rose._errors import InputError
-from rose._files.inputs import Row
-from rose._pool.experience import Entry, experience_from_json
-from rose._pool.probes import Probe
-from rose._reasoning.pipeline import Lesson, Pipeline
-from rose._reasoning.result import Result
-from rose._runs.output import output_line
+from rose._pipeline.pipeline import PoolUpdate
+from rose._pool.experience import Entry, Probe, experience_from_json
+from rose._runs.migrations import MIGRATIONS
 
 Shelf = Literal["notes", "cache"]
 
 _FORMAT = Format(
     name="journal",
     application_id=int.from_bytes(b"RoSR", "big"),
-    version=2,
+    version=3,
     tables=[
-        "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-        "CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-        """CREATE TABLE lines (
+        "CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        """CREATE TABLE IF NOT EXISTS lines (
             sequence INTEGER PRIMARY KEY,
             key TEXT NOT NULL UNIQUE,
             line TEXT NOT NULL,
@@ -44,15 +38,14 @@ _FORMAT = Format(
             embedding BLOB,
             probe TEXT)""",
     ],
+    migrations=MIGRATIONS,
 )
 
 
 class Journal:
     """A change is committed at once. Threads may share one, and processes if not `exclusive`."""
 
-    def __init__(
-        self, path: str | os.PathLike[str] | None, earlier: Migration, exclusive: bool = False
-    ) -> None:
+    def __init__(self, path: str | os.PathLike[str] | None, exclusive: bool = False) -> None:
         self._path, self._lock = path, threading.RLock()
         with self._using():
             self._connection = sqlite3.connect(
@@ -64,47 +57,35 @@ class Journal:
             try:
                 if exclusive:
                     self._connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-                _FORMAT.create(self._connection, "EXCLUSIVE", earlier)
+                _FORMAT.create(self._connection, "EXCLUSIVE")
             except BaseException:
                 self._connection.close()
                 raise
 
-    def answer(
-        self, key: str, row: Row, pipeline: Pipeline, evidence: bool, abandoned: threading.Event
-    ) -> str:
-        """Asks, and gives the answer's line once that is here and its experience in the pool."""
-
-        def record(result: Result, lesson: Lesson) -> None:
-            self._record(key, output_line(row, result, evidence), lesson)
-
-        return output_line(row, pipeline.ask(row.question, abandoned, record), evidence)
-
-    def restore(
-        self, keys: Collection[str], pipeline: Pipeline, then: Callable[[str], object] = str
-    ) -> None:
-        """Stores those answers' experiences again, in the order they were found.
-
-        `then` gets each key after that.
-        """
-        wanted = set(keys)
-        query = "SELECT experience, rank, embedding, probe FROM lines WHERE key = ?"
-        for key in filter(wanted.__contains__, self.keys() if wanted else ()):
-            ((fields, rank, saved, probe),) = self._execute(query, key)
-            entry = None
-            if fields is not None:
-                experience = experience_from_json(json.loads(fields))
-                vector = (
-                    np.frombuffer(saved, "<f4") if saved else pipeline.pool.embed(experience.line)
-                )
-                entry = Entry(experience, rank, vector)
-            pipeline.store(Lesson(entry, probe and Probe(**json.loads(probe))))
-            then(key)
+    def add(self, key: str, line: str, update: PoolUpdate) -> None:
+        stored: tuple[object, ...] = (None, None, None)
+        if entry := update.entry:
+            embedding = entry.embedding.astype("<f4").tobytes()
+            stored = (json.dumps(asdict(entry.experience)), entry.rank, embedding)
+        probe = update.probe and json.dumps(asdict(update.probe))
+        insert = "INSERT OR IGNORE INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+        self._execute(insert, key, line, *stored, probe)
 
     def add_lines(self, lines: Mapping[str, str]) -> None:
-        """That left nothing in a pool."""
+        """Adds answers that left nothing in a pool."""
         with self._using(), transaction(self._connection, "IMMEDIATE"):
             for key, line in lines.items():
-                self._record(key, line, Lesson())
+                self.add(key, line, PoolUpdate())
+
+    def update(self, key: str, embed: Callable[[str], NDArray[np.float32]]) -> PoolUpdate:
+        """Gives what an answer left in the pool. `embed` makes a vector that was not kept."""
+        query = "SELECT experience, rank, embedding, probe FROM lines WHERE key = ?"
+        ((fields, rank, saved, probe),) = self._execute(query, key)
+        entry = None
+        if fields is not None:
+            row = experience_from_json(json.loads(fields))
+            entry = Entry(row, rank, np.frombuffer(saved, "<f4") if saved else embed(row.line))
+        return PoolUpdate(entry, probe and Probe(**json.loads(probe)))
 
     def remove(self, keys: Collection[str]) -> None:
         with self._using(), transaction(self._connection, "IMMEDIATE"):
@@ -112,7 +93,7 @@ class Journal:
                 self._execute("DELETE FROM lines WHERE key = ?", key)
 
     def keys(self) -> list[str]:
-        """Oldest first."""
+        """Lists the oldest first."""
         return [key for (key,) in self._execute("SELECT key FROM lines ORDER BY sequence")]
 
     def line(self, key: str) -> str | None:
@@ -135,15 +116,6 @@ class Journal:
     def close(self) -> None:
         with self._using():
             self._connection.close()
-
-    def _record(self, key: str, line: str, lesson: Lesson) -> None:
-        stored: tuple[object, ...] = (None, None, None)
-        if entry := lesson.entry:
-            embedding = entry.embedding.astype("<f4").tobytes()
-            stored = (json.dumps(asdict(entry.experience)), entry.rank, embedding)
-        probe = lesson.probe and json.dumps(asdict(lesson.probe))
-        insert = "INSERT OR IGNORE INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-        self._execute(insert, key, line, *stored, probe)
 
     def _execute(self, query: str, *values: object) -> list[Any]:
         with self._using():

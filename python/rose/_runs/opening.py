@@ -12,8 +12,19 @@ from rose._errors import InputError
 from rose._files.sheets import WRITERS
 from rose._runs.destination import Destination, refusal
 from rose._runs.journal import Journal
-from rose._runs.released import PROGRESS_1
+from rose._runs.setup import Setup
 from rose._runs.sheet import Sheet
+
+
+def is_begun(output: str | os.PathLike[str] | None) -> bool:
+    return bool(output and os.path.isfile(output) and os.path.exists(f"{output}.progress"))
+
+
+def recorded_setup(output: str | os.PathLike[str] | None) -> Setup | None:
+    if not is_begun(output):
+        return None
+    with open_destination(output) as destination:
+        return destination.begun
 
 
 @contextlib.contextmanager
@@ -23,9 +34,7 @@ def open_destination(output: str | os.PathLike[str] | None) -> Iterator[Destinat
     with contextlib.ExitStack() as stack:
 
         def journal_at(file: str | None) -> Journal:
-            return stack.enter_context(
-                contextlib.closing(Journal(file, PROGRESS_1, exclusive=True))
-            )
+            return stack.enter_context(contextlib.closing(Journal(file, exclusive=True)))
 
         if path is None or str(path) == "-":
             yield Destination(journal_at(None), stream=sys.stdout.buffer if path else None)
@@ -43,7 +52,7 @@ def open_destination(output: str | os.PathLike[str] | None) -> Iterator[Destinat
             headers = journal.get("notes", "sheet")  # all that a run with no answer has written
             journal.clear()
             journal.put("notes", "sheet", headers)
-        begun = journal.get("notes", "begun")
+        begun = Setup.last_in(journal)
         began_as_lines = journal.keys() and journal.get("notes", "sheet") is None
         is_sheet = path.suffix.lower() in WRITERS and not began_as_lines
         yield (Sheet if is_sheet else Destination)(journal, path, begun=begun)

@@ -12,7 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 from rose._models.base import Usage
-from rose._pool.probes import Probe
+from rose._pool.experience import Probe
 from rose._runs.output import newer_field
 from rose._runs.prices import Prices, money
 from rose._terminal import say

@@ -1,4 +1,4 @@
-"""What a run records of itself, and how it goes on with that wherever the user names nothing."""
+"""Goes on with a run as it was begun, and refuses a change to what decides its answers."""
 
 from __future__ import annotations
 
@@ -8,43 +8,37 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from rose._answers.extract import extract_answer
 from rose._identity import is_ours, name_of
 from rose._models.embedders import opens_by_name
-from rose._models.local.model import LocalModel
-from rose._models.sources import identity_of_model, is_local
+from rose._models.sources import identity_of_model
+from rose._pipeline.pipeline import Pipeline
+from rose._pipeline.rose import Rose
+from rose._pipeline.settings import Settings
 from rose._pool.location import is_url
 from rose._reasoning.methods import METHODS
-from rose._reasoning.pipeline import Pipeline
-from rose._reasoning.rose import Rose
-from rose._reasoning.settings import Settings
 from rose._runs.destination import Destination
+from rose._runs.setup import Setup
 from rose._seeds import derive_seed
 
 
 @contextlib.contextmanager
 def resumed(reasoner: Rose, destination: Destination, evidence: bool) -> Iterator[Pipeline]:
-    """Refuses a change to anything that decides answers. A newer rose is no such change."""
+    """Gives the pipeline that a run goes on with. A newer rose is no change that it refuses."""
     begun, path = destination.begun, destination.path
     if begun is None or path is None:
-        destination.journal.put(
-            "notes", "begun", _record(reasoner, reasoner.pipeline, path, evidence)
-        )
+        _setup_of(reasoner, reasoner.pipeline, path, evidence).save(destination.journal)
         yield reasoner.pipeline
         return
     with _with_recorded_resources(reasoner, begun, path) as reasoner:
-        model = reasoner.pipeline.model
-        if model.settings.get("served"):
-            begun = begun | {"settings": begun["settings"] | begun.get("on_a_server", {})}
-        settings = Settings.for_model(
-            model, reasoner.named, inherited(begun["settings"], reasoner.named)
-        )
-        pipeline = Pipeline(model, reasoner.pool, settings)
-        old, new = _decisive(begun), _decisive(_record(reasoner, pipeline, path, evidence))
-        # A setting that is newer than the run counts only if the user names it.
-        newer = new["settings"].keys() - old["settings"].keys() - reasoner.named.keys()
-        old, new = old.pop("settings") | old, new.pop("settings") | new
-        changed = [name for name in new if name not in newer and old.get(name) != new[name]]
+        model, named = reasoner.model, reasoner.named
+        # A progress file of format 1 did not record whether its sampler was a server's.
+        on_a_server = begun.details.get("on_a_server", {}) if model.settings.get("served") else {}
+        settings = Settings.for_model(model, named, begun.inherited(named) | on_a_server)
+        pipeline = Pipeline(model, reasoner.pipeline.memory, settings)
+        old = _decisive(begun) | on_a_server
+        new = _decisive(_setup_of(reasoner, pipeline, path, evidence))
+        # What the run did not record counts only if the user names it.
+        changed = [n for n in new if old.get(n) != new[n] and (n in old or n in named)]
         if changed:
             changes = [f"{n} was {old.get(n)!r:.80} and is {new[n]!r:.80}" for n in changed]
             raise destination.refusal(
@@ -53,97 +47,77 @@ def resumed(reasoner: Rose, destination: Destination, evidence: bool) -> Iterato
         yield pipeline
 
 
-def inherited(recorded: Mapping[str, Any], named: Mapping[str, Any]) -> dict[str, Any]:
-    """The recorded settings as defaults. A user's own method names its settings itself."""
-    method = named.get("method", recorded["method"])
-    is_built_in = method in METHODS if isinstance(method, str) else method in METHODS.values()
-    own = () if is_built_in or isinstance(method, str) else method.settings()
-    skipped = {*own, *(() if is_built_in else ("method",))}
-    return {name: value for name, value in recorded.items() if name not in skipped}
-
-
-def recorded_pool(begun: Mapping[str, Any], output: Path) -> str | None:
-    """A file can be opened again. A URL is recorded without its user and password."""
-    pool = begun["pool"]
-    return None if not pool or is_url(pool) else os.path.join(_folder(output), pool)
+def folder_of(output: Path) -> Path:
+    return Path(os.path.realpath(output)).parent
 
 
 @contextlib.contextmanager
-def _with_recorded_resources(
-    reasoner: Rose, begun: Mapping[str, Any], output: Path
-) -> Iterator[Rose]:
-    given, model, changes = reasoner.resources, begun["model"], dict[str, Any]()
-    now = identity_of_model(reasoner.pipeline.model)
+def _with_recorded_resources(reasoner: Rose, begun: Setup, output: Path) -> Iterator[Rose]:
+    """Opens the recorded model, embedder and pool, for any that the user has not given."""
+    given, changes = reasoner.resources, dict[str, Any]()
+    ((label, recorded),) = begun.models.items()
     with contextlib.ExitStack() as stack:
-        is_free = given.get("model", model["name"]) == model["name"]
-        is_other = (now["name"], now["settings"]) != (model["name"], model["settings"])
-        if is_free and is_other and is_local(model["settings"]):
-            opened = LocalModel(model["name"], **model["settings"])
-            changes["model"] = stack.enter_context(contextlib.closing(opened))
-        embedder = begun["embedder"] or reasoner.embedder.name
+        is_same = (reasoner.model.name, reasoner.model.settings) == (label, recorded["settings"])
+        is_free = given.get("model", label) == label
+        if is_free and not is_same and (model := begun.local_model(label)):
+            changes["model"] = stack.enter_context(contextlib.closing(model))
+        embedder = begun.embedder or reasoner.embedder.name
         if (
             "embedder" not in given
             and embedder != reasoner.embedder.name
             and opens_by_name(embedder)
         ):
             changes["embedder"] = embedder
-        if "pool" not in given and (pool := recorded_pool(begun, output)):
+        if "pool" not in given and (pool := begun.pool_file(folder_of(output))):
             changes["pool"] = pool
         if changes:
-            opened_now: dict[str, Any] = {
-                "model": reasoner.pipeline.model,
-                "embedder": reasoner.embedder,
-            }
-            named = reasoner.named
-            reasoner = stack.enter_context(Rose(**{**given, **opened_now, **changes})).using(
-                **named
-            )
+            opened: dict[str, Any] = {"model": reasoner.model, "embedder": reasoner.embedder}
+            resources = given | opened | changes
+            reasoner = stack.enter_context(Rose(**resources)).using(**reasoner.named)
         yield reasoner
 
 
-def _record(
-    reasoner: Rose, pipeline: Pipeline, output: Path | None, evidence: bool
-) -> dict[str, Any]:
-    settings, pool, examples = (
-        pipeline.settings,
-        pipeline.pool.address,
-        reasoner.named.get("examples"),
-    )
+def _setup_of(reasoner: Rose, pipeline: Pipeline, output: Path | None, evidence: bool) -> Setup:
+    model, settings, pool = pipeline.model, pipeline.settings, pipeline.memory.store.address
     if pool and output and not is_url(pool):
-        pool = os.path.relpath(pool, _folder(output))
-    is_usual = settings.extractor is extract_answer
-    return {
-        "settings": settings.defaults(),
-        "model": identity_of_model(pipeline.model),
-        "embedder": reasoner.embedder.name if settings.method.uses_pool else None,
-        "pool": pool,
+        pool = os.path.relpath(pool, folder_of(output))
+    examples = reasoner.named.get("examples")
+    details = {
         "evidence": evidence,
         "examples": examples and derive_seed(examples),
-        "verify": settings.verify and getattr(settings.verify, "name", name_of(settings.verify)),
-        "extractor": None
-        if is_usual
-        else getattr(settings.extractor, "name", name_of(settings.extractor)),
+        "verify": _name_of_function(settings.verify),
+        "extractor": _name_of_function(settings.task.extractor),
         "parts": settings.method.identity(),
     }
+    return Setup(
+        models={model.name: identity_of_model(model)},
+        embedder=reasoner.embedder.name if settings.method.uses_pool else None,
+        pool=pool,
+        defaults={model.name: {settings.method.name: settings.defaults()}},
+        details=details,
+    )
 
 
-def _decisive(record: Mapping[str, Any]) -> dict[str, Any]:
+def _decisive(setup: Setup) -> dict[str, Any]:
     """Code may be mended in the middle of a run, so only a user's own `version` counts."""
-    model = record["model"]
-    decisive = {
-        name: record[name] for name in ("pool", "evidence", "examples", "verify", "extractor")
+    ((label, model),) = setup.models.items()
+    (settings,) = setup.defaults[label].values()
+    decisive = settings | {"model": label, "pool": setup.pool}
+    decisive |= {
+        name: setup.details[name] for name in ("evidence", "examples", "verify", "extractor")
     }
-    decisive |= {"settings": record["settings"], "model": model["name"]}
     decisive |= {name: value for name, value in model["settings"].items() if name != "served"}
     decisive["model version"] = model.get("version", 1) if "code" in model else 1
-    if record["embedder"]:
-        decisive["embedder"] = record["embedder"]
-    if record["settings"]["method"] not in METHODS:
-        for role, part in record["parts"].items():
-            version = None if is_ours(part["name"]) else part["version"]
-            decisive[role] = [part["name"], part["settings"], version]
+    if setup.embedder:
+        decisive["embedder"] = setup.embedder
+    parts: Mapping[str, Any] = {} if settings["method"] in METHODS else setup.details["parts"]
+    for role, part in parts.items():
+        version = None if is_ours(part["name"]) else part["version"]
+        decisive[role] = [part["name"], part["settings"], version]
     return decisive
 
 
-def _folder(output: Path) -> str:
-    return os.path.dirname(os.path.realpath(output))
+def _name_of_function(function: Any) -> str | None:
+    if function is None or is_ours(name_of(function)):
+        return None
+    return getattr(function, "name", name_of(function))

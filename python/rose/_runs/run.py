@@ -11,21 +11,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rose._background import in_order
-from rose._checks import real_number, whole_number
-from rose._errors import BudgetError, ModelError, QuestionError
+from rose._checks import whole_number
+from rose._errors import BudgetError, ModelError
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, rows_from
 from rose._models.base import Usage
-from rose._reasoning.rose import MAX_JOBS, Rose
-from rose._reasoning.settings import Settings
-from rose._runs.budget import Budget, Limit
+from rose._pipeline.rose import MAX_JOBS, Rose
+from rose._pipeline.settings import Settings
+from rose._runs.answering import Answering
+from rose._runs.budget import Budget
 from rose._runs.destination import Destination, key_of_row
 from rose._runs.estimate import cost_of, priced
-from rose._runs.failures import Failures, failed_line
-from rose._runs.journal import Journal
-from rose._runs.opening import open_destination
+from rose._runs.opening import is_begun, open_destination, recorded_setup
 from rose._runs.output import newer_field
-from rose._runs.prices import Prices, money
 from rose._runs.progress import Progress, Summary, describe_guard
 from rose._runs.resuming import resumed
 
@@ -57,7 +55,7 @@ def run(
         jobs: Questions in flight.
         max_total_tokens: Stop before the whole run, resumed parts included, exceeds this. That
             raises a `RoseError`, whose `rows` are those answered.
-        prices: Of a million tokens: input, output and, if it differs, cached input.
+        prices: Of a million tokens: input and output, and maybe cached input and a cache write.
         max_cost: As `max_total_tokens`, in money.
         retry_failed: Ask again the questions that failed, and no others.
         dry_run: Only estimate the calls, the tokens and the cost, in one row.
@@ -68,12 +66,14 @@ def run(
     """
     if not isinstance(reasoner, Rose):
         raise ValueError(f"reasoner must be a rose.Rose, not {type(reasoner).__name__}")
-    spending = Spending(max_total_tokens, Prices.of(prices), max_cost)
-    read = rows_from(questions, replace(Layout.of(layout), keeps_faulty_rows=True))
-    plan = Run(read, jobs, spending, evidence, retry_failed, progress)
-    refuse_overwriting(output, questions, reasoner.pool.address)
+    budget = Budget(max_total_tokens, prices, max_cost)
+    refuse_overwriting(output, questions, reasoner.pipeline.memory.store.address)
+    begun = recorded_setup(output)
+    settings = Settings.of(reasoner.named, begun.inherited(reasoner.named) if begun else None)
+    read = rows_for(settings, questions, Layout.of(layout))
+    plan = Run(read, jobs, budget, evidence, retry_failed, progress)
     if dry_run:
-        return [plan.estimate(reasoner.pipeline.settings, len(reasoner.pool), output)]
+        return [plan.estimate(settings, len(reasoner.pool), output)]
     with open_destination(output) as destination:
         rows: list[dict[str, Any]] = []
         try:
@@ -92,34 +92,17 @@ def refuse_overwriting(output: str | os.PathLike[str] | None, *others: object) -
         raise ValueError("the output must not be the input or the pool")
 
 
-@dataclass(frozen=True)
-class Spending:
-    max_total_tokens: int | None = None
-    prices: Prices | None = None
-    max_cost: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.max_total_tokens is not None:
-            whole_number("max_total_tokens", self.max_total_tokens)
-        if self.max_cost is not None:
-            real_number("max_cost", self.max_cost, least=1e-9)
-            if self.prices is None:
-                raise ValueError("max_cost needs prices")
-
-    def budget(self) -> Budget:
-        limits = []
-        if tokens := self.max_total_tokens:
-            limits.append(Limit(tokens, lambda usage: usage.total_tokens, f"{tokens:,} tokens"))
-        if self.max_cost and self.prices:
-            limits.append(Limit(self.max_cost, self.prices.cost, money(self.max_cost)))
-        return Budget(limits)
+def rows_for(settings: Settings, questions: Source, layout: Layout) -> list[Row]:
+    """Reads the input. A row that cannot be asked is kept, to get an error of its own."""
+    cuts = settings.task.reads_start_of_long_text
+    return rows_from(questions, replace(layout, keeps_faulty_rows=True, cuts_long_text=cuts))
 
 
 @dataclass(frozen=True)
 class Run:
     rows: Sequence[Row]
     jobs: int
-    spending: Spending
+    budget: Budget
     evidence: bool
     retries_failed: bool = False
     shows_progress: bool = True
@@ -130,22 +113,28 @@ class Run:
     def estimate(
         self, settings: Settings, stored: int, output: str | os.PathLike[str] | None
     ) -> dict[str, Any]:
-        """For the rows that `output` does not hold yet. It writes nothing."""
+        """Estimates the rows that `output` does not hold yet. It writes nothing."""
         answered: set[str] = set()
-        if output and os.path.exists(output) and os.path.exists(f"{os.fspath(output)}.progress"):
+        if is_begun(output):
             with open_destination(output) as destination:
                 answered = destination.answered(self.rows)
         numbered = enumerate(self.rows)
         left = [r.question for n, r in numbered if not (r.fault or key_of_row(n, r) in answered)]
-        return priced(cost_of(settings, left, stored + len(answered)), self.spending.prices)
+        return priced(cost_of(settings, left, stored + len(answered)), self.budget.prices)
 
     def records(
         self, reasoner: Rose, destination: Destination
     ) -> Generator[dict[str, Any], None, None]:
-        """Yield each row's record once it is in the output, the earlier attempts' included."""
-        rows, journal, budget = self.rows, destination.journal, self.spending.budget()
-        evidence = self.evidence or bool(destination.begun and destination.begun["evidence"])
-        keys, failures = [key_of_row(number, row) for number, row in enumerate(rows)], Failures()
+        """Yields each row's record once it is in the output, the earlier attempts' included."""
+        rows, journal, budget, begun = (
+            self.rows,
+            destination.journal,
+            self.budget,
+            destination.begun,
+        )
+        evidence = self.evidence or bool(begun and begun.details["evidence"])
+        keys = [key_of_row(number, row) for number, row in enumerate(rows)]
+        answering = Answering(journal, evidence)
 
         def admitted() -> Iterator[int]:
             for number, key in enumerate(keys):
@@ -153,23 +142,11 @@ class Run:
                     return
                 yield number
 
-        def answer(key: str, row: Row, abandoned: threading.Event) -> str:
-            try:
-                if row.fault:
-                    journal.add_lines({key: (line := failed_line(row, row.fault, evidence))})
-                else:
-                    line = journal.answer(key, row, pipeline, evidence, abandoned)
-                    failures.succeeded()
-            except QuestionError as error:
-                journal.put("notes", f"may pass {key}", error.may_pass)
-                journal.add_lines({key: (line := failures.line_for(row, error, evidence))})
-            return line
-
         def line_of(number: int, abandoned: threading.Event) -> str:
             if keys[number] in answered:
                 return journal.line(keys[number]) or ""
             try:
-                line = answer(keys[number], rows[number], abandoned)
+                line = answering.answer(keys[number], rows[number], pipeline, abandoned)
                 budget.charge(_usage(line))
                 return line
             except ModelError as error:
@@ -177,15 +154,21 @@ class Run:
             finally:
                 budget.release()
 
+        def is_retried(key: str) -> bool:
+            may_pass = answering.may_pass(key)
+            is_wanted = may_pass or (may_pass is not None and self.retries_failed)
+            return bool(is_wanted and newer_field(json.loads(journal.line(key) or ""), "error"))
+
         with contextlib.ExitStack() as stack:
             pipeline = stack.enter_context(resumed(reasoner, destination, evidence))
             answered = destination.answered(rows)
             written = stack.enter_context(destination.writing(keys, rows))
-            has_them = pipeline.pool.address and pipeline.settings.learn and pipeline.pool.has_rows
-            journal.restore(keys[written if has_them else 0 :], pipeline)
+            store = pipeline.memory.store
+            is_kept = store.address and pipeline.settings.learn and not store.is_empty()
+            list(answering.restored(keys[written if is_kept else 0 :], pipeline))
             for key in answered:
                 budget.charge(_usage(journal.line(key) or ""))
-            if again := [k for k in keys if k in answered and self._is_retried(k, journal)]:
+            if again := [key for key in keys if key in answered and is_retried(key)]:
                 written = min(written, keys.index(again[0]))
                 destination.rewind(keys[:written])
                 journal.remove(again)
@@ -193,10 +176,9 @@ class Run:
             progress = Progress(len(rows), len(answered), self.shows_progress)
             stack.callback(progress.close)
             progress.say(describe_rows(rows))
-            summary = Summary(len(rows), len(answered), self.spending.prices)
-            lines = stack.enter_context(
-                contextlib.closing(in_order(line_of, admitted(), self.jobs))
-            )
+            summary = Summary(len(rows), len(answered), budget.prices)
+            lines = in_order(line_of, admitted(), self.jobs)
+            stack.callback(lines.close)
             try:
                 for number, line in enumerate(lines):
                     if number >= written:
@@ -206,20 +188,17 @@ class Run:
                         progress.advance(record)
                     yield record
             except KeyboardInterrupt:
-                progress.say(f"{summary}{'; the same command resumes' * bool(destination.path)}")
+                progress.say(
+                    f"{summary}; the same command resumes" if destination.path else f"{summary}"
+                )
                 raise
-            probes = pipeline.pool.probes(pipeline.model.name)
+            probes = pipeline.memory.probes(pipeline.model.name)
         progress.say(f"{summary}{describe_guard(probes)}")
         if summary.done < len(rows):
             raise BudgetError(
                 f"stopped after {summary.done} of {len(rows)} questions, as another would pass the "
                 f"budget of {budget.reached()}: raise it to go on"
             )
-
-    def _is_retried(self, key: str, journal: Journal) -> bool:
-        may_pass = journal.get("notes", f"may pass {key}")
-        is_wanted = may_pass or (may_pass is not None and self.retries_failed)
-        return bool(is_wanted and newer_field(json.loads(journal.line(key) or ""), "error"))
 
 
 def _usage(line: str) -> Usage:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rose._errors import NotFoundError
+from rose._pool.lookup import entry_at
 from rose._pool.owners import owner_for
 from rose._serving.chat import FromCaller
 from rose._serving.errors import RefusalError
@@ -27,9 +27,8 @@ def take_feedback(offer: Offer, given: Feedback) -> Json:
         raise RefusalError(400, "invalid_value", "feedback needs the user who asked", "user")
     try:
         task = reasoner.task_id if given.task is None else given.task
-        row = reasoner.pool.entry_at(given.experience_id, owner_for(caller), task).experience
-        if row.owner != owner_for(caller):
-            raise NotFoundError
+        store, owner = offer.memory.store, owner_for(caller)
+        row = store.read(lambda: entry_at(store, given.experience_id, owner, task)).experience
         made = reasoner.feedback(row, given.answer, correct=given.correct, user=caller)
     except ValueError as error:
         raise RefusalError(400, "invalid_value", str(error), "answer") from None

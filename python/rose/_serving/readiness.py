@@ -17,9 +17,9 @@ _PATIENCE, _SECONDS_A_RESULT_HOLDS = 3, 0.25
 
 class Readiness:
     def __init__(self, offers: Sequence[Offer]) -> None:
-        pools, first = [offer.reasoner.pool for offer in offers], offers[0].reasoner
+        stores, first = [offer.memory.store for offer in offers], offers[0].reasoner
         self._checks: dict[str, Callable[[], object]] = {
-            "pool": lambda: [pool.has_rows for pool in pools]
+            "pool": lambda: [store.is_empty() for store in stores]
         }
         for name, part in (("upstream", first.model), ("embedder", first.embedder)):
             if isinstance(part, (OpenAIModel, OpenAIEmbedder)):

@@ -7,9 +7,11 @@ import time
 import uuid
 from typing import Any
 
-from rose._answers.extract import TASK_TYPES, extract_answer
+from rose._answers.extract import extract_answer
 from rose._reasoning.result import Result
+from rose._runs.output import fields_of
 from rose._serving.chat import Chat
+from rose._tasks.kinds import kind_of
 
 Json = dict[str, Any]
 
@@ -25,11 +27,12 @@ def head_of(model: str) -> Json:
 
 def completion_of(chat: Chat, result: Result, only_the_answer: bool, may_learn: bool) -> Json:
     refusal, content = _refusal(result), result.answer
-    if only_the_answer or result.answer_type in TASK_TYPES:
+    is_worked = kind_of(result.answer_type).is_worked
+    if only_the_answer or not is_worked:
         content = None if refusal else content  # or a guess would pass for an answer
     else:
         content = _reasoning(chat, result)
-    for stop in chat.stops() if result.answer_type not in TASK_TYPES else ():
+    for stop in chat.stops() if is_worked else ():
         content = content and content.partition(stop)[0]
     message = {"role": "assistant", "content": content, "refusal": refusal}
     finish = "length" if result.answer is None and result.cut_off else "stop"
@@ -38,8 +41,9 @@ def completion_of(chat: Chat, result: Result, only_the_answer: bool, may_learn: 
         for name in ("prompt_tokens", "completion_tokens", "total_tokens")
     }
     usage["prompt_tokens_details"] = {"cached_tokens": result.usage.cached_tokens}
-    evidence = {name: getattr(result, name) for name in _EVIDENCE} | {
-        "task": result.subject and result.subject.task,
+    fields = fields_of(result)
+    evidence = {name: fields[name] for name in _EVIDENCE} | {
+        "task": result.key and result.key.task,
         "may_learn": may_learn,
         "demonstrations": [shown.id for shown in result.demonstrations],
         "usage_estimated": result.usage.estimated,

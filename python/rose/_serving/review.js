@@ -33,7 +33,7 @@ async function show() {
   byId("empty").hidden = Boolean(row);
   byId("count").textContent = row ? `${place + 1} of ${total}, the least sure first` : "";
   if (!row) return;
-  const task = row.task.startsWith("labels:") ? "" : row.task;
+  const task = /^(\w+:[0-9a-f]{8})?(\+[0-9a-f]{8})?$/.test(row.task) ? "" : row.task;
   byId("whose").textContent = [task, row.owner.startsWith("user:") && row.owner].filter(Boolean).join(", ");
   byId("question").textContent = row.question;
   byId("verdict").textContent = row.held === "wrong" ? "Marked wrong:" : "Answered:";

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hmac
 import secrets
 from collections import deque
+from dataclasses import asdict
 from importlib import resources
 from typing import Any
 
@@ -14,13 +15,14 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rose._errors import RoseError
-from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Subject
-from rose._pool.feedback import Verdict
+from rose._pool.changes import Verdict
+from rose._pool.experience import VERIFIED_RANK, Entry, Experience
+from rose._pool.lookup import entry_at
+from rose._pool.memory import Memory
 from rose._pool.owners import Asker
-from rose._pool.pool import Pool
-from rose._pool.tasks import Task
 from rose._serving.errors import RefusalError, error_response
 from rose._serving.guards import authorise, parsed_body
+from rose._tasks.task import Task
 
 _QUEUE, _NEIGHBOURS, _MOST_UNDONE = 200, 4, 200
 _FILES = {"": "text/html", "review.js": "text/javascript", "review.css": "text/css"}
@@ -45,48 +47,54 @@ class _Judgement(_Key):
     correct: bool | None = None
 
 
-class _Desk:
-    def __init__(self, pool: Pool, task: Task | None) -> None:
-        self._pool, self._task = pool, task and pool.identified(task)
+class _ReviewQueue:
+    def __init__(self, memory: Memory, task: Task | None) -> None:
+        self._memory, self._task = memory, task
         self._done: deque[tuple[Entry, Experience]] = deque(maxlen=_MOST_UNDONE)
 
     def queue(self) -> dict[str, Any]:
-        rows = self._pool.unverified()
-        rows = [row for row in rows if self._task is None or row.task == self._task.id]
-        labels = {task: self._pool.labels_of(task, self._task) for task in {r.task for r in rows}}
-        named = {task: own.names for task, own in labels.items() if own}
-        return {"rows": list(map(_shown, rows[:_QUEUE])), "total": len(rows), "labels": named}
+        rows = self._memory.unverified(self._memory.scope_of(self._task))
+        labels = {}
+        for task_id, answer_type in {(row.task, row.answer_type) for row in rows[:_QUEUE]}:
+            if label_set := self._memory.task_of(task_id, answer_type, self._task).label_set:
+                labels[task_id] = label_set.names
+        return {"rows": list(map(_shown, rows[:_QUEUE])), "total": len(rows), "labels": labels}
 
     def neighbours(self, key: _Key) -> list[dict[str, str]]:
-        entry = self._pool.entry_at(key.id, key.owner, key.task)
-        pool = self._pool.around(entry, Asker(key.owner, task=key.task))
+        entry = self._entry(key)
+        row, asker = entry.experience, Asker(key.owner, task=key.task)
+        pool = self._memory.candidates(entry.embedding, [row.answer_type], asker, Task(), row.id)
         near = pool.where(pool.uncertainties == VERIFIED_RANK).nearest(_NEIGHBOURS)
-        return [{"question": row.line, "answer": row.answer} for row in reversed(near)]
+        return [{"question": other.line, "answer": other.answer} for other in reversed(near)]
 
     def judge(self, judgement: _Judgement) -> dict[str, Any]:
-        before = self._pool.entry_at(judgement.id, judgement.owner, judgement.task)
+        before = self._entry(judgement)
         row = before.experience
         if row.answer != judgement.shown or row.verified:
             raise RefusalError(409, "changed", "this answer has changed meanwhile: reload the page")
-        subject = Subject(row.asked, row.owner, row.task)
-        verdict = Verdict(subject, judgement.answer, judgement.correct)
-        (after,) = self._pool.judge([verdict], self._task)
+        verdict = Verdict(row.key, judgement.answer, judgement.correct, reason="queued")
+        (after,) = self._memory.review([verdict], self._task)
         self._done.append((before, after))
         return _shown(after)
 
     def undo(self) -> dict[str, Any]:
         if not self._done:
             raise RefusalError(409, "nothing_to_undo", "there is nothing to undo")
-        before, after = self._done.pop()
-        if self._pool.get(after) != after:
+        (before, after), store = self._done.pop(), self._memory.store
+        now = self._memory.entry(after.key)
+        if now is None or asdict(now.experience) != asdict(after):
             raise RefusalError(409, "changed", "that answer has changed since, so it stays")
-        self._pool.put_back(before)
+        store.write(lambda: store.overwrite(before))
         return _shown(before.experience)
 
+    def _entry(self, key: _Key) -> Entry:
+        store = self._memory.store
+        return store.read(lambda: entry_at(store, key.id, key.owner, key.task))
 
-def build_review(pool: Pool, task: Task | None) -> FastAPI:
+
+def build_review(memory: Memory, task: Task | None) -> FastAPI:
     handlers: Any = dict.fromkeys([RoseError, HTTPException, Exception], error_response)
-    app, desk = FastAPI(openapi_url=None, exception_handlers=handlers), _Desk(pool, task)
+    app, review = FastAPI(openapi_url=None, exception_handlers=handlers), _ReviewQueue(memory, task)
     # A page on another port of this machine is another site too, and cannot read this.
     token = secrets.token_urlsafe()
 
@@ -98,14 +106,14 @@ def build_review(pool: Pool, task: Task | None) -> FastAPI:
         try:
             match action:
                 case "queue" | "undo":
-                    return await run_in_threadpool(getattr(desk, action))
+                    return await run_in_threadpool(getattr(review, action))
                 case "neighbours":
                     return await run_in_threadpool(
-                        desk.neighbours, await parsed_body(request, _Key)
+                        review.neighbours, await parsed_body(request, _Key)
                     )
                 case "judge":
                     return await run_in_threadpool(
-                        desk.judge, await parsed_body(request, _Judgement)
+                        review.judge, await parsed_body(request, _Judgement)
                     )
         except ValueError as error:
             raise RefusalError(400, "invalid_value", str(error)) from None

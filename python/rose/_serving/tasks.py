@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rose._identity import key_of
+from rose._pipeline.rose import Rose
+from rose._pipeline.settings import NO_TASK
+from rose._pool.memory import Memory
 from rose._pool.owners import Asker, owner_for
-from rose._reasoning.rose import Rose
+from rose._pool.pool import memory_of
+from rose._pool.task_records import OF_A_REQUEST, stem
 from rose._serving.chat import Chat
 from rose._serving.errors import RefusalError
-
-_OF_A_REQUEST = "request:"
-_NO_FORM = dict.fromkeys(("labels", "none_label", "skip_at", "schema", "vote_on"))
 
 
 @dataclass
@@ -26,36 +27,49 @@ class Offer:
     content: str = "reasoning"
 
     def __post_init__(self) -> None:
-        self.settings, stored = self.reasoner.settings, self.reasoner.pool.task_ids()
-        self._tasks = {task for task in stored if task.startswith(_OF_A_REQUEST)}
-        self._own = self.reasoner.task_id
+        self.settings, self._own = self.reasoner.settings, stem(self.reasoner.task_id)
+        stored = self.memory.store.read(self.memory.store.task_ids)
+        self._tasks = {stem(task) for task in stored if task.startswith(OF_A_REQUEST)}
+
+    @property
+    def memory(self) -> Memory:
+        return memory_of(self.reasoner.pool)
 
     def applied_to(self, chat: Chat) -> Rose:
         """A request with instructions, labels or a schema of its own is a task of its own."""
-        own = self.settings
-        form = {"labels": chat.options.labels, "schema": chat.answer_schema()}
-        form = {name: value for name, value in form.items() if value is not None}
-        is_as_configured = all(own[name] == value for name, value in form.items())
-        changes: dict[str, Any] = {} if is_as_configured else _NO_FORM | form
-        if told := chat.instructions():
-            changes["instructions"] = "\n\n".join(filter(None, [own["instructions"], told]))
-        task = _OF_A_REQUEST + key_of(self._own, told, None if is_as_configured else form)[:16]
-        changes |= {"task": task} if changes else {}
-        may_store = chat.store is not False and not chat.history()
-        may_store &= own["learn"] and Asker(owner_for(chat.caller()), self.share).may_store
-        if "task" in changes and task not in self._tasks:
-            may_store &= len(self._tasks) < self.most_tasks
-        changes |= {"vote_on": chat.options.vote_on} if chat.options.vote_on else {}
-        changes |= {"seed": chat.seed} if chat.seed is not None else {}
+        own, changes = self.settings, self._task_of(chat)
+        task = changes.get("task")
+        is_kept = chat.store is not False and not chat.history()
+        has_room = task is None or task in self._tasks or len(self._tasks) < self.most_tasks
+        is_named = Asker(owner_for(chat.caller()), self.share).may_store
+        may_store = own["learn"] and is_kept and has_room and is_named
+        if chat.options.vote_on:
+            changes["vote_on"] = chat.options.vote_on
+        if chat.seed is not None:
+            changes["seed"] = chat.seed
         try:
             limit = chat.most_tokens(own["max_tokens"])
             asked = self.reasoner.using(**changes, learn=may_store, max_tokens=limit)
         except ValueError as error:
             param = "response_format" if "schema" in str(error) else "messages"
             raise RefusalError(400, "invalid_value", str(error), param) from None
-        if may_store and "task" in changes:
+        if may_store and task:
             self._tasks.add(task)
         return asked
+
+    def _task_of(self, chat: Chat) -> dict[str, Any]:
+        """Gives the settings in which the request's task differs from the configured one."""
+        own, told = self.settings, chat.instructions()
+        given = {"labels": chat.options.labels, "schema": chat.answer_schema()}
+        answers = {name: value for name, value in given.items() if value is not None}
+        if all(own[name] == value for name, value in answers.items()):
+            answers = {}
+        changes: dict[str, Any] = NO_TASK | answers if answers else {}
+        if told:
+            changes["instructions"] = "\n\n".join(filter(None, [own["instructions"], told]))
+        if changes:
+            changes["task"] = OF_A_REQUEST + key_of(self._own, told, answers or None)[:16]
+        return changes
 
 
 def offer_for(offers: Mapping[str, Offer], model: str | None, any_name: bool) -> Offer:

@@ -25,8 +25,8 @@ from rose._models.base import (
 )
 from rose._models.quoting import without_controls
 from rose._models.sampling import Sampling
-from rose._pool.pool import Pool
-from rose._reasoning.rose import Rose
+from rose._pipeline.rose import Rose
+from rose._pool.pool import Pool, memory_of
 
 require_extra("dspy", "The DSPy module", "dspy")
 
@@ -84,7 +84,7 @@ class _SharedRose(Rose):
         """A saved program opens its pool again, or holds an export of one that is in memory."""
         if re.search(r"://[^/]*:[^/]*@|password=", str(self._arguments.get("pool"))):
             raise ValueError("the pool's password would be saved: give it in PGPASSWORD instead")
-        if self.pool.address:
+        if memory_of(self.pool).store.address:
             return _SharedRose, (self._arguments,)
         with tempfile.TemporaryDirectory() as folder:
             self.pool.export_jsonl(file := Path(folder, "pool.jsonl"))

@@ -9,8 +9,9 @@ from typing import Any
 from rose._background import in_order
 from rose._checks import whole_number
 from rose._errors import QuestionError, require_extra
+from rose._pipeline.rose import MAX_JOBS, Rose
 from rose._question import checked_question
-from rose._reasoning.rose import MAX_JOBS, Rose
+from rose._runs.output import fields_of
 
 require_extra("ray", "Answering a Ray dataset", "ray", "pyarrow")
 
@@ -101,4 +102,4 @@ class _Worker:
         except QuestionError as error:
             return {"error": str(error)}
         tokens = result.usage.total_tokens
-        return vars(result) | {"votes": json.dumps(result.votes), "total_tokens": tokens}
+        return fields_of(result) | {"votes": json.dumps(result.votes), "total_tokens": tokens}

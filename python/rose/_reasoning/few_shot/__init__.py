@@ -9,6 +9,7 @@ from typing import Any
 
 from rose._pool.examples import experiences_from
 from rose._pool.experience import Experience
+from rose._tasks.task import Task
 
 _FOR_TYPE = {
     "number": "arithmetic",
@@ -27,4 +28,4 @@ def built_in(topic: str) -> list[dict[str, Any]]:
 @functools.cache
 def for_type(answer_type: str | None) -> list[Experience]:
     topic = _FOR_TYPE.get(answer_type or "number")
-    return experiences_from(built_in(topic)) if topic else []
+    return experiences_from(built_in(topic), Task()) if topic else []

@@ -12,7 +12,7 @@ import numpy as np
 from rose._pool.candidates import Candidates
 from rose._pool.experience import Experience, count_steps
 from rose._question import Question
-from rose._reasoning.parts.checked import Checked
+from rose._reasoning.parts.settings import Checked
 
 _AUTO_COT_SEED = 192
 # More than any of the paper's sets holds. It bounds the time and the memory of a question.

@@ -5,15 +5,14 @@ from __future__ import annotations
 import itertools
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, pvariance
 from typing import Protocol
 
 from rose._errors import ModelError
 from rose._pool.candidates import Candidates
-from rose._pool.experience import VERIFIED_RANK, Experience
-from rose._pool.probes import Probe
+from rose._pool.experience import VERIFIED_RANK, Experience, Probe
 from rose._reasoning.vote import Vote
 
 _FEWEST_PROBES, _PROBES_TO_FORGIVE = 5, 15
@@ -23,16 +22,18 @@ _CLEAR, _SUSPICIOUS = -3.3, -1.3
 _LEAST_HARM = -0.1
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Protocol):
     """The steps of one question, for a guard to take once or twice."""
 
     pool: Candidates
-    select: Callable[[Candidates], list[Experience]]
-    answer: Callable[[list[Experience]], Vote]
-    """Its first call gives the result. A further one only costs tokens."""
-    probes: Callable[[], list[Probe]]
-    """The latest, oldest first."""
+
+    def select(self, pool: Candidates) -> list[Experience]: ...
+
+    def answer(self, selected: Sequence[Experience]) -> Vote:
+        """Its first call gives the result. A further one only costs tokens."""
+
+    def probes(self) -> list[Probe]:
+        """Gives the latest, oldest first."""
 
 
 class Guard(Protocol):
@@ -83,7 +84,9 @@ class AgreementGuard:
         return gap, self.hides([*gaps, gap], hides)
 
     def rate(self, gaps: Sequence[float], hides: bool) -> float:
-        return self.share * (0.5 if hides else 5 if _score(gaps) < _SUSPICIOUS else 1)
+        if hides:
+            return self.share / 2
+        return 5 * self.share if _score(gaps) < _SUSPICIOUS else self.share
 
     def hides(self, gaps: Sequence[float], hid: bool) -> bool:
         if hid:

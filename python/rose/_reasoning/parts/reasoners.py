@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
 from rose._models.base import Completion
-from rose._reasoning.parts.checked import Checked
+from rose._reasoning.parts.settings import Checked
 from rose._reasoning.sampler import Sampler
 from rose._reasoning.stopping import StoppingRule
 from rose._reasoning.vote import Vote

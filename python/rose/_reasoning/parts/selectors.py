@@ -15,7 +15,7 @@ from rose._pool.candidates import Candidates
 from rose._pool.experience import VERIFIED_RANK, Experience
 from rose._question import Question
 from rose._reasoning import few_shot
-from rose._reasoning.parts.checked import SURE, Checked
+from rose._reasoning.parts.settings import SURE, Checked
 
 _LOOKED_AT = 8
 _PICKS = ("highest", "middle", "lowest", "random")
@@ -66,18 +66,20 @@ class NearAndSure(Checked):
 
     k: int = 8
     threshold: float | None = SURE
-    most: int = 2
-    """How many to show, where `k` allows."""
+    most: int | None = None
+    """How many to show, where `k` allows. By default 2 worked answers, 3 objects or 5 labels."""
     least_similarity: float = 0.3
-    only_verified: bool = False
+    only_verified: bool | None = None
+    """By default it holds for labels, and for nothing else."""
     prefers: ClassVar = {"max_demonstration_tokens": 600}
 
     def select(self, question: Question, pool: Candidates, rng: random.Random) -> list[Experience]:
-        count, ranks = min(self.k, self.most), pool.uncertainties
+        most = pool.task.examples_shown if self.most is None else self.most
+        count, ranks = min(self.k, most), pool.uncertainties
         limit = math.inf if self.threshold is None else self.threshold
         is_verified = ranks == VERIFIED_RANK
         verified = pool.where(is_verified).nearest(count, self.least_similarity)
-        if self.only_verified:
+        if self.only_verified or (self.only_verified is None and not pool.task.shows_unverified):
             return verified
         # A rank counts one more dissenter than a short vote had, so it can only narrow the search.
         voted = pool.where(~is_verified & (ranks <= limit + math.log(2)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
-from rose._reasoning.parts.checked import SURE, Checked
+from rose._reasoning.parts.settings import SURE, Checked
 from rose._reasoning.result import Result
 
 
@@ -16,6 +16,9 @@ class StoreRule(Protocol):
 
 @dataclass(frozen=True)
 class StoreAll:
+    holds_others: ClassVar = True
+    """An answer that cannot be an example is kept for review, and never shown."""
+
     def stores(self, result: Result) -> bool:
         return True
 
@@ -24,7 +27,6 @@ class StoreAll:
 class StoreSure(Checked):
     threshold: float | None = SURE
     holds_others: ClassVar = True
-    """The other answers are kept for review, and never shown."""
 
     def stores(self, result: Result) -> bool:
         return self.threshold is None or result.uncertainty <= self.threshold

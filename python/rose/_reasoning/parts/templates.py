@@ -28,6 +28,11 @@ class WorkedExamples:
     """As Auto-CoT writes an example."""
     version: ClassVar = 2
 
+    @property
+    def bare(self) -> Template:
+        """The template that stands in for it where a task wants no reasoning."""
+        return BareAnswers()
+
     def example(self, experience: Experience) -> tuple[str, str]:
         steps, answer = steps_of(experience, self.trigger), f"The answer is {experience.answer}."
         # A trigger with no steps after it would teach the model to leave them out.
@@ -40,7 +45,7 @@ class WorkedExamples:
 
 @dataclass(frozen=True)
 class BareAnswers:
-    """Each reply is its answer alone. A task takes it in place of `WorkedExamples`."""
+    """Each reply is its answer alone."""
 
     def example(self, experience: Experience) -> tuple[str, str]:
         return experience.line, experience.answer

@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from rose._errors import PromptTooLongError
 from rose._models.base import TRIGGER, Completion, FollowUp, Prompt
@@ -27,6 +28,8 @@ _VERDICT = re.compile(r"best choice is\W{0,6}(?:choice\W{0,3})?(\d{1,3})\b", re.
 @dataclass(frozen=True)
 class Tree:
     """Its template's trigger must ask for a plan, and then a "Solution:"."""
+
+    fixes: ClassVar = {"explain": True}
 
     def reason(self, sampler: Sampler) -> Vote:
         drawn = sampler.draw(THOUGHTS, "plan", stop=f"\n{_SOLUTION}")

@@ -1,0 +1,1 @@
+"""Decides a label from the model's vote and from what people have verified."""

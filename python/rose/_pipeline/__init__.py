@@ -1,0 +1,1 @@
+"""`Rose`, its settings, and the one function that answers a question."""

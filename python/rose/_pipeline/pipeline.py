@@ -1,0 +1,144 @@
+"""Answers one question: look in the pool, decide, judge, store."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from rose._errors import AbandonedError
+from rose._models.base import Model
+from rose._pipeline.settings import Settings
+from rose._pool.experience import Entry, Experience, Probe, RowKey
+from rose._pool.memory import Memory, View
+from rose._pool.owners import OPERATOR, Asker
+from rose._pool.task_records import TaskRecord
+from rose._question import MAX_CHARACTERS, History, Question
+from rose._reasoning.decision import Call, Decision
+from rose._reasoning.result import Result, unsampled
+
+
+@dataclass(frozen=True)
+class PoolUpdate:
+    """What one question leaves in the pool."""
+
+    entry: Entry | None = None
+    probe: Probe | None = None
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    model: Model
+    memory: Memory
+    settings: Settings
+    recalls: bool = True
+    """Whether a verified experience answers its own question. In an evaluation none may."""
+
+    def ask(
+        self,
+        question: Question,
+        abandoned: threading.Event,
+        *,
+        owner: str = OPERATOR,
+        history: History = (),
+        replaces: bool = False,
+        before_storing: Callable[[Result, PoolUpdate], None] | None = None,
+    ) -> Result:
+        """An answer that follows a `history` may depend on it, so it is never recalled or kept."""
+        settings, task = self.settings, self.settings.task
+        question = task.typed(question)
+        may_write = self._may_write(owner) and not history
+
+        record = self.memory.open_task(task, may_write)
+        asker = Asker(owner, settings.shares, record.id)
+        recalls = self.recalls and not history
+        view = View(self.memory, task, question, asker, settings.method.uses_pool, recalls)
+
+        call = Call(self.model, abandoned, history)
+        if (result := _recalled(view)) is not None:
+            update = PoolUpdate()
+        else:
+            decision = settings.decider.decide(view, call)
+            result = self._judged(decision.result)
+            entry = self._entry(view, decision, result, replaces) if may_write else None
+            update = PoolUpdate(entry, None if history else decision.probe)
+
+        result = replace(result, key=None if history else view.key)
+        if result.answer is not None:
+            result = replace(result, **task.details(result.answer, result.votes, len(result.paths)))
+        if before_storing:
+            before_storing(result, update)
+        if abandoned.is_set():
+            raise AbandonedError("the question was cancelled")
+        self.store(update, record, replaces)
+        return result
+
+    def store(self, update: PoolUpdate, task: TaskRecord, replaces: bool = False) -> None:
+        if entry := update.entry:
+            entry = replace(entry, experience=replace(entry.experience, task=task.id))
+            self.memory.add([entry], [task], replaces=replaces, max_size=self.settings.max_size)
+        if update.probe:
+            self.memory.add_probe(update.probe, self._may_write(update.probe.owner))
+
+    def _may_write(self, owner: str) -> bool:
+        return self.settings.learn and Asker(owner, self.settings.shares).may_store
+
+    def _judged(self, result: Result) -> Result:
+        """Marks a result that is too unsure, or that `verify` refuses."""
+        least, verify = self.settings.voter.min_confidence, self.settings.verify
+        if result.answer is None:
+            return replace(result, abstained=least is not None)
+        is_one_path_copied = len(result.paths) == 1 and result.copies > 0
+        return replace(
+            result,
+            abstained=bool(least and (is_one_path_copied or result.confidence < least)),
+            rejected=bool(verify and not verify(result.question, result.answer)),
+        )
+
+    def _entry(
+        self, view: View, decision: Decision, result: Result, replaces: bool
+    ) -> Entry | None:
+        """Makes the row: an example, or else one that is held for review if the method keeps it."""
+        method, row = self.settings.method, experience_of(view.key, result)
+        if row is None or result.rejected or not method.uses_pool:
+            return None
+        is_sound = decision.can_be_shown and not result.abstained
+        if is_sound and (replaces or method.store.stores(result)):
+            return Entry(row, decision.rank, view.vector)
+        if getattr(method.store, "holds_others", False):
+            return Entry(replace(row, held="review"), decision.rank, view.vector)
+        return None
+
+
+def experience_of(key: RowKey, result: Result) -> Experience | None:
+    """Gives `None` for a result with no answer."""
+    if result.answer is None or len(result.answer) > MAX_CHARACTERS:
+        return None
+    return Experience(
+        id=key.question.id,
+        question=key.question.text,
+        choices=key.question.choices,
+        answer_type=result.answer_type,
+        rationale=result.rationale or "",
+        answer=result.answer,
+        votes=result.votes,
+        uncertainty=result.uncertainty,
+        complexity=result.complexity,
+        model=result.evidence.model if result.evidence else result.source,
+        shown=tuple(example.id for example in result.demonstrations),
+        owner=key.owner,
+        task=key.task,
+        evidence=(result.evidence,) if result.evidence else (),
+    )
+
+
+def _recalled(view: View) -> Result | None:
+    """Answers from the first verified row, unless a row before it has marked that answer wrong."""
+    question, wrong = view.question, set[str]()
+    for row in view.own_rows:
+        answer = view.task.recall(row.answer, row.answer_type, question) if row.verified else None
+        if answer is not None and answer not in wrong:
+            result = unsampled(question, answer, question.answer_type or row.answer_type)
+            return replace(result, complexity=row.complexity, rationale=row.rationale or None)
+        wrong.update(row.wrong)
+    return None

@@ -1,0 +1,165 @@
+"""What a new answer, a person's verdict or a renamed label makes of a row.
+
+Evidence and reviews are facts. None of these changes lets one erase the other.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from typing import Any
+
+from rose._answers.comparing import are_same
+from rose._pool.examples import PERSON, verified
+from rose._pool.experience import Entry, Evidence, Experience, Reason, Review, RowKey
+from rose._tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A person's right answer to a question, or their word on whether an answer is correct."""
+
+    key: RowKey
+    answer: object = None
+    correct: bool | None = None
+    judged: Experience | None = None
+    """The answer that the person saw, where that may not be the stored one."""
+    reason: Reason = "volunteered"
+    rationale: str | None = None
+    author: str = PERSON
+    """Who wrote the rationale."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.correct, (bool, type(None))):
+            raise ValueError(f"correct must be True or False, not {self.correct!r}")
+        if self.answer is None and self.correct is None:
+            raise ValueError("give the right answer, or correct=True or False")
+
+
+def with_answer(stored: Entry, new: Entry, replaces: bool) -> Entry:
+    """Joins two rows of one question, and keeps the more certain answer.
+
+    With `replaces`, the new answer stands unless only the stored one is verified.
+    """
+    old, fresh = stored.experience, new.experience
+    unseen = tuple(review for review in fresh.reviews if review not in old.reviews)
+    is_reviewed_since = bool(unseen) and all(review in fresh.reviews for review in old.reviews)
+    if is_reviewed_since and (old.verified or fresh.verified):
+        return replace(new, experience=replace(fresh, evidence=_joined(fresh, old)))
+
+    wrong = tuple(dict.fromkeys(old.wrong + fresh.wrong))
+    if old.verified:
+        is_new_kept = False
+    elif fresh.verified:
+        is_new_kept = fresh.answer not in old.wrong
+    else:
+        is_better = not fresh.held and new.rank < stored.rank
+        is_spare = bool(old.held) or old.answer in wrong
+        is_new_kept = replaces or is_better or (is_spare and fresh.answer not in wrong)
+    kept, other = (new, old) if is_new_kept else (stored, fresh)
+    row = replace(kept.experience, evidence=_joined(kept.experience, other))
+    # Another pool's reviews go first, so that this pool's own have the last word.
+    return replace(kept, experience=_marked(replace(row, reviews=unseen + old.reviews), wrong))
+
+
+def with_verdict(stored: Experience | None, verdict: Verdict, task: Task) -> Experience:
+    """Gives back `stored` itself if the verdict changes nothing."""
+    judged = verdict.judged or stored
+    earlier = [row for row in (judged, stored) if row]
+    wrong = stored.wrong if stored else ()
+    if verdict.answer is None and not verdict.correct:
+        if judged is None:
+            raise ValueError("there is no answer to judge: give the right one")
+        row, right = stored or judged, None
+        if row.answer == judged.answer:
+            row = replace(row, verified=False)
+    else:
+        row = _right_row(verdict, judged, earlier, task)
+        right = row.answer
+    if judged and judged.answer != right and judged.answer not in wrong:
+        wrong = (*wrong, judged.answer)
+    row = _marked(replace(row, owner=verdict.key.owner, task=verdict.key.task), wrong)
+    if row == stored:
+        return stored
+    now = datetime.now(timezone.utc).isoformat(timespec="microseconds")
+    review = Review(right, judged.answer if judged else None, verdict.reason, now)
+    evidence = _joined(earlier[-1], earlier[0]) if earlier else ()
+    return replace(row, evidence=evidence, reviews=(*(stored.reviews if stored else ()), review))
+
+
+def with_label_renamed(row: Experience, old: str, new: str) -> Experience:
+    def renamed(label: Any) -> Any:
+        return new if label == old else label
+
+    def summed(shares: Mapping[str, Any]) -> dict[str, Any]:
+        totals: Counter[str] = Counter()
+        for label, share in shares.items():
+            totals[renamed(label)] += share
+        return dict(totals.most_common())
+
+    evidence = tuple(
+        replace(
+            said,
+            answer=renamed(said.answer),
+            votes=summed(said.votes),
+            probabilities=said.probabilities and summed(said.probabilities),
+        )
+        for said in row.evidence
+    )
+    reviews = tuple(
+        replace(review, answer=renamed(review.answer), judged=renamed(review.judged))
+        for review in row.reviews
+    )
+    answer, wrong = renamed(row.answer), dict.fromkeys(map(renamed, row.wrong))
+    if row.held != "wrong":  # a mark against the label that it merged with no longer holds
+        wrong.pop(answer, None)
+    row = replace(row, answer=answer, votes=summed(row.votes), wrong=tuple(wrong))
+    return replace(row, evidence=evidence, reviews=reviews)
+
+
+def _right_row(
+    verdict: Verdict, judged: Experience | None, earlier: list[Experience], task: Task
+) -> Experience:
+    if judged is None and verdict.answer is None:
+        raise ValueError("there is no answer to judge: give the right one")
+    given = judged.answer if judged and verdict.answer is None else verdict.answer
+    if judged and verdict.rationale is None and _confirms(given, judged, task):
+        row = replace(judged, verified=True, uncertainty=0.0, held=None)
+    else:
+        question = task.typed(verdict.key.question)
+        row = verified(question, given, verdict.rationale, task, verdict.author)
+    row = replace(row, votes=next((other.votes for other in earlier if other.votes), {}))
+    if verdict.rationale is None:
+        agreeing = [other for other in earlier if other.answer == row.answer]
+        if agreeing:
+            source = max(agreeing, key=lambda other: (bool(other.rationale), other.verified))
+            row = replace(row, rationale=source.rationale, complexity=source.complexity)
+            row = replace(row, model=source.model, shown=source.shown)
+    return row
+
+
+def _confirms(given: object, judged: Experience, task: Task) -> bool:
+    """Says whether `given` is the judged answer, however it is spelt."""
+    if given == judged.answer:
+        return task.recall(judged.answer, judged.answer_type, judged.asked) == judged.answer
+    with contextlib.suppress(ValueError):
+        answer_type, answer = task.parse(given, judged.asked)
+        return are_same(answer, judged.answer, answer_type)
+    return False
+
+
+def _marked(row: Experience, wrong: tuple[str, ...]) -> Experience:
+    """Records the wrong answers, and keeps the row out of prompts if its own is among them."""
+    if row.verified:
+        return replace(row, wrong=tuple(answer for answer in wrong if answer != row.answer))
+    return replace(row, wrong=wrong, held="wrong" if row.answer in wrong else row.held)
+
+
+def _joined(preferred: Experience, other: Experience) -> tuple[Evidence, ...]:
+    """Keeps each model's evidence once."""
+    authors = {(said.model, said.identity) for said in preferred.evidence}
+    more = (said for said in other.evidence if (said.model, said.identity) not in authors)
+    return (*preferred.evidence, *more)

@@ -1,0 +1,156 @@
+"""Changes to many rows at once: seeding, merging, renaming a label and erasing."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from rose._answers.label import checked_label
+from rose._errors import NotFoundError, PoolError
+from rose._pool import task_records
+from rose._pool.changes import Verdict, with_label_renamed
+from rose._pool.connection import Value
+from rose._pool.examples import experiences_from
+from rose._pool.experience import Entry, Experience, Recipe, RowKey
+from rose._pool.memory import Memory
+from rose._pool.store import Store
+from rose._pool.task_records import TaskRecord
+from rose._tasks.labels import LabelTask
+from rose._tasks.task import Task
+
+Examples = Sequence[Mapping[str, Any]]
+
+
+def seed(memory: Memory, examples: Examples, task: Task) -> int:
+    record = memory.open_task(task, may_write=True, asks=False)
+    return _seed(memory, examples, memory.task_of(record.id, task.answer_type, task), record)
+
+
+def seed_labelled(memory: Memory, examples: Examples, task: Task) -> int:
+    """Seeds rows that come with no set of labels. They join the task that has their labels."""
+    if task.instructions:
+        raise ValueError("rows with no rationale are labelled ones, so give their task's labels")
+    labels = list(dict.fromkeys(row.answer for row in experiences_from(examples, LabelTask())))
+    store = memory.store
+    record = store.read(lambda: task_records.record_for_seeds(store, labels, task.name))
+    return _seed(memory, examples, record.task, record)
+
+
+def _seed(memory: Memory, examples: Examples, task: Task, record: TaskRecord) -> int:
+    rows = experiences_from(examples, task)
+    verdicts = [
+        Verdict(
+            RowKey(row.asked, task=record.id),
+            example["answer"],
+            reason="seeded",
+            rationale=row.rationale or None,
+        )
+        for example, row in zip(examples, rows, strict=True)
+    ]
+    keyed = (replace(row, task=record.id) for row in rows)
+    if clashes := _contradicted(memory, keyed, task):
+        what = f"{len(clashes):,} rows are verified with another answer, such as {clashes[0]}"
+        if not record.is_declared:
+            raise PoolError(
+                f"{what}, so nothing was seeded. Name the task if these rows are another job's, or "
+                "give its labels to replace those answers"
+            )
+        warnings.warn(f"{what}: the seeds replace those answers", stacklevel=4)
+    return len(memory.review(verdicts, task, [record]))
+
+
+def absorb(
+    memory: Memory,
+    groups: Sequence[tuple[Sequence[Entry], Recipe | None]],
+    tasks: Sequence[TaskRecord],
+) -> int:
+    """Adds another pool's rows. Each group comes with the way that its vectors were made."""
+    store, embedding = memory.store, memory.embedding
+    embedding.take_up(next((recipe for _, recipe in groups if recipe), None))
+    here = store.read(lambda: {t.id: task_records.record_here(store, t) for t in tasks})
+    entries = []
+    for entry in (entry for group in groups for entry in embedding.fitted(*group)):
+        if record := here.get(entry.experience.task):
+            entry = replace(entry, experience=replace(entry.experience, task=record.id))
+        entries.append(entry)
+    changed = memory.add(entries, list(here.values()))
+    for theirs in (entry.experience for entry in entries if entry.experience.reviews):
+        if (ours := memory.entry(theirs.key)) and _disagrees(ours.experience, theirs):
+            warnings.warn(f"kept this pool's own verdict on {theirs.id}", stacklevel=3)
+    return changed
+
+
+def rename_label(memory: Memory, old: str, new: str, own: Task | None) -> int:
+    """Renames it in `own` or else in the only task that has it, and in seeds that have no task."""
+    store, old, new = memory.store, checked_label(old), checked_label(new)
+    own_id = memory.scope_of(own)
+
+    def work() -> int:
+        changed: dict[str, int] = {}
+        for record in task_records.read_all(store):
+            is_meant = own_id in (None, record.id) or record.is_waiting
+            is_meant = is_meant and "labels" in record.settings
+            if is_meant and (count := _rename(store, record, old, new)) is not None:
+                changed[record.id] = count
+        if not changed:
+            raise NotFoundError(f"the pool {store.name} has no label {old!r}")
+        if own is None and len(changed) > 1:
+            ids = ", ".join(map(repr, changed))
+            raise PoolError(f"the tasks {ids} have the label {old!r}: name the task")
+        return sum(changed.values())
+
+    return store.write(work)
+
+
+def erase(store: Store, remove: Callable[[], Value]) -> Value:
+    """Removes some rows, and all that they leave behind."""
+
+    def work() -> Value:
+        removed = remove()
+        store.remove_empty_tasks()
+        return removed
+
+    removed = store.write(work)
+    store.scrub()
+    return removed
+
+
+def _rename(store: Store, record: TaskRecord, old: str, new: str) -> int | None:
+    """Counts the changed rows, or gives `None` if the task does not know the label."""
+    count = 0
+    for _, entry in store.entries_of_task(record.id):
+        renamed = with_label_renamed(entry.experience, old, new)
+        if asdict(renamed) != asdict(entry.experience):
+            store.overwrite(replace(entry, experience=renamed))
+            count += 1
+    settings, labels = dict(record.settings), record.settings["labels"]
+    if old in labels:
+        described = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
+        kept = {new if name == old else name: text for name, text in described.items()}
+        kept[new] = described.get(new, kept[new])
+        settings["labels"] = kept if isinstance(labels, dict) else list(kept)
+    if settings.get("none_label") == old:
+        settings["none_label"] = new
+    task_records.overwrite(store, replace(record, settings=settings))
+    return count if count or settings != record.settings else None
+
+
+def _contradicted(memory: Memory, rows: Iterable[Experience], task: Task) -> list[str]:
+    """Describes the verified answers that `rows` would replace."""
+    last_word = {row.id: row for row in rows}
+    clashes = []
+    for row in last_word.values():
+        old = entry.experience if (entry := memory.entry(row.key)) else None
+        if old and old.verified:
+            known = task.recall(old.answer, old.answer_type, row.asked)
+            if known is None or not task.are_same(known, row.answer, row.answer_type):
+                clashes.append(f"{row.question[:60]!r} ({old.answer[:60]!r})")
+    return clashes
+
+
+def _disagrees(ours: Experience, theirs: Experience) -> bool:
+    if theirs.verified and ours.answer != theirs.answer:
+        return True
+    return ours.answer in theirs.wrong if ours.verified else theirs.verified

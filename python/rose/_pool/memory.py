@@ -1,0 +1,266 @@
+"""The pool as the rest of rose uses it: one question's view, and every write."""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rose._identity import key_of
+from rose._models.embedders import EmbedderSource
+from rose._pool import opening, task_records
+from rose._pool.candidates import Candidates
+from rose._pool.changes import Verdict, with_verdict
+from rose._pool.embedding import Embedding
+from rose._pool.eviction import Evictor
+from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Probe, RowKey
+from rose._pool.location import Location, open_store
+from rose._pool.mirror import Mirror, Rows
+from rose._pool.owners import OPERATOR, Asker
+from rose._pool.store import PROBES_KEPT
+from rose._pool.task_records import TaskRecord
+from rose._question import Question
+from rose._tasks.kinds import kind_of
+from rose._tasks.task import Task
+
+
+class Memory:
+    """Holds a store, its index and its embedder. Threads may share one."""
+
+    def __init__(
+        self, location: Location, embedder: EmbedderSource | None = None, create: bool = True
+    ) -> None:
+        with contextlib.ExitStack() as owned:
+            self.store = owned.enter_context(contextlib.closing(open_store(location, create)))
+            self.embedding = Embedding(self.store, embedder)
+            self._mirror, self._evictor = Mirror(self.store), Evictor()
+            owned.callback(self.embedding.close)
+            owned.callback(self._mirror.clear)
+            self._owned = owned.pop_all()
+        self._unsaved_probes: list[Probe] = []
+        self._opened_tasks: set[str] = set()
+
+    def close(self) -> None:
+        self._owned.close()
+
+    def load(self, may_write: bool = False) -> None:
+        """Builds the index now, and so refuses a damaged pool or another embedder's."""
+        self.embedding.check()
+        self.store.read(self._rows)
+        if may_write:
+            self.store.require_writable()
+            self.embedding.renew()
+
+    def task_records(self) -> list[TaskRecord]:
+        return self.store.read(lambda: task_records.read_all(self.store))
+
+    def scope_of(self, task: Task | None) -> str | None:
+        """Gives the id that confines a lookup to `task`, or `None` for all tasks."""
+        return None if task is None else self.task_id(task)
+
+    def task_id(self, task: Task) -> str:
+        """Gives the id of the rows that `task` reads, and changes nothing."""
+
+        def work() -> str:
+            own = task_records.record_for(self.store, task).id
+            seeds = task_records.waiting_seeds(self.store, task)
+            return seeds[0].id if seeds and not self.store.has_rows(own) else own
+
+        return self.store.read(work)
+
+    def task_of(self, task_id: str, answer_type: str | None, own: Task | None = None) -> Task:
+        """Gives a row's task: `own` if it is that one, and otherwise as the pool recorded it."""
+        record = self.store.read(lambda: task_records.read_one(self.store, task_id))
+        if record is None or (record.answer_type is None and not kind_of(answer_type).is_worked):
+            record = TaskRecord(task_id, answer_type)
+        # Settings that only name a task say nothing of its labels or its schema.
+        if own and (own.answer_type or record.task.is_worked) and self.task_id(own) == task_id:
+            return own
+        return record.task
+
+    def open_task(self, task: Task, may_write: bool, asks: bool = True) -> TaskRecord:
+        """Finds the task's rows, claims those that no task has, and warns of any left unused.
+
+        Seeding with no instructions leaves them open, but a task that `asks` has settled on none.
+        """
+        store = self.store
+
+        def find() -> tuple[TaskRecord, bool]:
+            record = task_records.record_for(store, task, asks)
+            return record, opening.has_rows_to_claim(store, task, record)
+
+        def claim() -> TaskRecord:
+            record, _ = find()  # another process may have been first
+            opening.claim(store, task, record)
+            return record
+
+        record, can_claim = store.read(find)
+        if can_claim and may_write:
+            record = store.write(claim)
+        elif can_claim:
+            record = TaskRecord(self.task_id(task), record.answer_type, record.settings)
+        if not record.id.startswith(task_records.OF_A_REQUEST):
+            self._warn_once(task, record)
+        return record
+
+    def candidates(
+        self, query: NDArray[np.float32], types: Sequence[str], asker: Asker, task: Task, own: str
+    ) -> Candidates:
+        """Gives the rows that `asker` may be shown, but for those of the question id `own`."""
+
+        def work() -> Candidates:
+            rows = self._rows(len(query))
+            mask = rows.mask(types, asker)
+            for position in self.store.positions_of_question(own) if own else ():
+                mask[rows.row_of(position)] = False
+            return Candidates(self.store, rows, mask, query, task)
+
+        return self.store.read(work)
+
+    def entry(self, key: RowKey) -> Entry | None:
+        return self.store.read(lambda: self._stored(key))
+
+    def unverified(self, task_id: str | None) -> list[Experience]:
+        """Lists one task's or all tasks' unverified rows: the least sure first, then the latest."""
+        rows = [entry.experience for entry in self.store.entries()]
+        rows = [row for row in rows if not row.verified and task_id in (None, row.task)]
+        rows.reverse()
+        return sorted(rows, key=lambda row: (row.held != "wrong", -row.uncertainty))
+
+    def probes(self, model: str) -> list[Probe]:
+        saved = self.store.read(lambda: self.store.probes(model))
+        unsaved = [probe for probe in self._unsaved_probes if probe.model == model]
+        return [*saved, *unsaved][-PROBES_KEPT:]
+
+    def add_probe(self, probe: Probe, may_write: bool) -> None:
+        if may_write:
+            self.store.write(lambda: self.store.add_probe(probe))
+        elif probe not in self._unsaved_probes:
+            self._unsaved_probes = [*self._unsaved_probes[-PROBES_KEPT:], probe]
+
+    def add(
+        self,
+        entries: Sequence[Entry],
+        tasks: Iterable[TaskRecord] = (),
+        *,
+        replaces: bool = False,
+        max_size: int | None = None,
+    ) -> int:
+        """Commits all of `entries` or none, and counts those that were taken."""
+
+        def work() -> int:
+            self._prepare([entry.embedding for entry in entries], tasks)
+            changed = sum(self.store.put(entry, replaces) for entry in entries)
+            if max_size is not None and len(rows := self._rows()) > max_size:
+                for position in self._evictor.victims(rows, len(rows) - max_size):
+                    self.store.remove(position)
+            return changed
+
+        return self.store.write(work)
+
+    def review(
+        self,
+        verdicts: Sequence[Verdict],
+        own: Task | None = None,
+        tasks: Iterable[TaskRecord] = (),
+    ) -> list[Experience]:
+        """Commits all of `verdicts` or none. `own` may have newer labels than the pool knows."""
+        kinds = {(verdict.key.task, verdict.key.question.answer_type) for verdict in verdicts}
+        checking = {kind: self.task_of(*kind, own) for kind in kinds}
+        vectors = self._vectors([verdict.key for verdict in verdicts])
+
+        def work() -> list[Experience]:
+            self._prepare(vectors, tasks)
+            rows = []
+            for verdict, vector in zip(verdicts, vectors, strict=True):
+                stored = self._stored(verdict.key)
+                old = stored.experience if stored else None
+                task = checking[verdict.key.task, verdict.key.question.answer_type]
+                rows.append(row := with_verdict(old, verdict, task))
+                if row is not old:
+                    rank = max(stored.rank, 0.0) if stored else row.uncertainty
+                    self.store.overwrite(
+                        Entry(row, VERIFIED_RANK if row.verified else rank, vector)
+                    )
+            return rows
+
+        return self.store.write(work)
+
+    def _stored(self, key: RowKey) -> Entry | None:
+        return self.store.entry(key.question.id, key.owner, key.task)
+
+    def _vectors(self, keys: Sequence[RowKey]) -> list[NDArray[np.float32]]:
+        """Embeds only the questions that have no row yet."""
+        stored = self.store.read(lambda: list(map(self._stored, keys)))
+        new = [key.question.line for key, entry in zip(keys, stored, strict=True) if not entry]
+        embedded = iter(self.embedding.vectors(new))
+        return [entry.embedding if entry else next(embedded) for entry in stored]
+
+    def _prepare(self, vectors: Sequence[NDArray[np.float32]], tasks: Iterable[TaskRecord]) -> None:
+        for dimensions in set(map(len, vectors)):
+            self.embedding.bind(dimensions)
+        for record in tasks if vectors else ():
+            task_records.save(self.store, record)
+
+    def _rows(self, dimensions: int | None = None) -> Rows:
+        known = self.embedding.dimensions(dimensions)
+        return self._mirror.rows(known) if known else Rows(dimensions or 1)
+
+    def _warn_once(self, task: Task, record: TaskRecord) -> None:
+        if (key := key_of(record.id, task.definition())) not in self._opened_tasks:
+            self._opened_tasks.add(key)
+            notes = self.store.read(lambda: list(opening.unused_rows(self.store, task, record)))
+            for note in notes:
+                warnings.warn(note, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class View:
+    """What the pool holds for one question of one asker."""
+
+    memory: Memory
+    task: Task
+    question: Question
+    asker: Asker
+    searches: bool = True
+    """If not, no examples are looked for."""
+    recalls: bool = True
+    """If not, the question's own rows are not looked at."""
+
+    @property
+    def key(self) -> RowKey:
+        return RowKey(self.question, self.asker.owner, self.asker.task)
+
+    @cached_property
+    def own_rows(self) -> list[Experience]:
+        """The rows of this very question: the asker's own, then the operator's."""
+        if not self.recalls:
+            return []
+        owners = [OPERATOR]
+        if self.asker.may_store and self.asker.owner != OPERATOR:
+            owners.insert(0, self.asker.owner)
+        keys = (RowKey(self.question, owner, self.asker.task) for owner in owners)
+        return [entry.experience for entry in map(self.memory.entry, keys) if entry]
+
+    @property
+    def barred(self) -> frozenset[str]:
+        """The answers to this question that a person has marked wrong."""
+        return frozenset(answer for row in self.own_rows for answer in row.wrong)
+
+    @cached_property
+    def vector(self) -> NDArray[np.float32]:
+        return self.memory.embedding.vector(self.question.line)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        """The rows that may be shown for it: other questions of its task and its answer type."""
+        if not self.searches:
+            nothing = np.zeros(0, np.bool_)
+            return Candidates(self.memory.store, Rows(1), nothing, np.ones(1, "f4"), self.task)
+        types = self.question.shown_types
+        return self.memory.candidates(self.vector, types, self.asker, self.task, self.question.id)

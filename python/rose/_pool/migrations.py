@@ -1,0 +1,114 @@
+"""Brings a pool of an earlier format up to date.
+
+It uses nothing else of rose, so that no later change can alter what an old pool means.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+FORMAT_VERSION = 5
+UNKNOWN_MODEL = "unknown"
+
+# By the format that they make. A pool of format 1 is a valid one of format 2.
+_STEPS = {
+    3: [
+        "ALTER TABLE @vectors ADD COLUMN owner TEXT NOT NULL DEFAULT 'unknown'",
+        "ALTER TABLE @vectors ADD COLUMN task TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE @vectors ADD COLUMN held TEXT",
+        "ALTER TABLE @embedder ADD COLUMN prefix TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE @embedder ADD COLUMN long_text TEXT NOT NULL DEFAULT 'cut'",
+        """CREATE TABLE @probes (
+            number BIGINT PRIMARY KEY,
+            model TEXT NOT NULL,
+            owner TEXT NOT NULL,
+            id TEXT NOT NULL,
+            gap DOUBLE PRECISION NOT NULL,
+            hides INTEGER NOT NULL)""",
+    ],
+    4: [
+        "ALTER TABLE @vectors ADD COLUMN label TEXT",
+        "CREATE INDEX @held ON @vectors (held, position) WHERE held IS NOT NULL",
+        """CREATE TABLE @tasks (
+            id TEXT PRIMARY KEY, labels TEXT NOT NULL, declared INTEGER NOT NULL)""",
+    ],
+    5: [
+        "ALTER TABLE @tasks RENAME COLUMN labels TO settings",
+        "ALTER TABLE @tasks ADD COLUMN answer_type TEXT",
+        """UPDATE @tasks SET settings = '{"labels": ' || settings || '}', answer_type = 'label'""",
+        "CREATE INDEX @by_task ON @vectors (task, rank)",
+    ],
+}
+
+_NO_TEXT = "CAST(NULL AS TEXT)"
+# For each table, a query that reads it in today's shape, by the last format that it serves.
+_OLD_TABLES = {
+    "vectors": {
+        2: f"""SELECT *, CAST('unknown' AS TEXT) AS owner, CAST('' AS TEXT) AS task,
+            {_NO_TEXT} AS held, {_NO_TEXT} AS label FROM @vectors""",
+        3: f"SELECT *, {_NO_TEXT} AS label FROM @vectors",
+    },
+    "embedder": {2: "SELECT *, '' AS prefix, 'cut' AS long_text FROM @embedder"},
+    "probes": {
+        2: "SELECT 0 AS number, '' AS model, '' AS owner, '' AS id, 0 AS gap, 0 AS hides LIMIT 0"
+    },
+    "tasks": {
+        3: "SELECT '' AS id, '' AS settings, 0 AS declared, '' AS answer_type LIMIT 0",
+        4: """SELECT id, '{"labels": ' || labels || '}' AS settings, declared,
+            'label' AS answer_type FROM @tasks""",
+    },
+}
+
+
+def statements_after(version: int) -> list[str]:
+    """Gives the SQL that migrates a pool of this format. None of it rewrites a row."""
+    return [statement for made, step in _STEPS.items() if made > version for statement in step]
+
+
+def query_for(version: int, query: str) -> str:
+    """Adapts a query to a pool that is only read, and so is not migrated."""
+    for table, views in _OLD_TABLES.items():
+        if view := next((view for last, view in views.items() if version <= last), None):
+            query = query.replace(f"@{table}", f"({view}) AS old_{table}")
+    return query
+
+
+def upgraded_row(fields: dict[str, Any]) -> dict[str, Any]:
+    """Gives a row from before format 5 its evidence and its reviews, as far as it shows them.
+
+    Exports and journals hold such rows too.
+    """
+    if "evidence" in fields:
+        return fields
+    wrong, votes = fields.get("wrong", []), fields["votes"]
+    reviews = [{"answer": None, "judged": answer, "reason": "unknown"} for answer in wrong]
+    if fields.get("verified"):
+        reviews.append({"answer": fields["answer"], "judged": None, "reason": "unknown"})
+    evidence = []
+    if votes:
+        # A correction kept the votes, but put the person in the place of their author.
+        is_the_models = fields["model"] not in ("user", "memory")
+        said = {
+            "model": fields["model"] if is_the_models else UNKNOWN_MODEL,
+            "identity": None,
+            "answer": max(votes, key=votes.get),
+            "votes": votes,
+            "rationale": fields["rationale"] if is_the_models else "",
+            "shown": fields["shown"],
+        }
+        evidence.append(said)
+    return fields | {"wrong": wrong, "evidence": evidence, "reviews": reviews}
+
+
+def upgraded_export_line(fields: dict[str, Any]) -> dict[str, Any]:
+    """Fills in what an earlier export left unwritten, or wrote in another way."""
+    fields = dict(fields)
+    if fields["format_version"] == 1:
+        fields = {"owner": "unknown", "prefix": "", "long_text": "cut"} | fields
+    if "labels" in fields:
+        fields["task_record"] = {
+            "answer_type": "label",
+            "settings": {"labels": fields.pop("labels")},
+            "is_declared": bool(fields.pop("labels_declared")),
+        }
+    return fields

@@ -1,0 +1,186 @@
+"""What a pool records of each task, and which of those tasks some settings mean.
+
+A task with a name is known by that alone. Any other is known by its instructions and by what its
+answers are, so its labels may grow and their descriptions may change.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rose._errors import PoolError
+from rose._identity import key_of
+from rose._pool.store import Store
+from rose._settings import built
+from rose._tasks.kinds import kind_of
+from rose._tasks.task import Task
+
+OF_A_REQUEST = "request:"
+"""Begins the name that a server gives a request's own task."""
+_UNNAMED = re.compile(r"(?:\w+:[0-9a-f]{8})?(?:\+[0-9a-f]{8})?")
+_WAITING_SEEDS = f"labels:{key_of('seeds')[:8]}"
+
+
+@dataclass(frozen=True)
+class TaskRecord:
+    id: str
+    answer_type: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict, hash=False)
+    """The task's definition, with its `instructions` once those are known."""
+    is_declared: bool = True
+    """If not, its labels are only those that some seeded rows have."""
+
+    @functools.cached_property
+    def task(self) -> Task:
+        return built(kind_of(self.answer_type), self.settings if self.is_declared else {})
+
+    @property
+    def instructions(self) -> str | None:
+        """Is `None` for seeded rows and older pools, until a task opens them."""
+        return self.settings.get("instructions")
+
+    @property
+    def is_unnamed(self) -> bool:
+        return is_unnamed(self.id)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Says whether its rows were seeded with no task, and wait for one with their labels."""
+        return self.is_unnamed and not self.is_declared
+
+    def seeded_labels(self, task: Task) -> list[str]:
+        """Gives those of its labels that `task` has too."""
+        labels = task.label_set
+        return [name for name in self.settings.get("labels", ()) if labels and labels.named(name)]
+
+
+def is_unnamed(task_id: str) -> bool:
+    return bool(_UNNAMED.fullmatch(task_id))
+
+
+def stem(task_id: str) -> str:
+    """Leaves out the part of an id that stands for the instructions."""
+    is_made_up = is_unnamed(task_id) or task_id.startswith(OF_A_REQUEST)
+    return task_id.partition("+")[0] if is_made_up else task_id
+
+
+def read_all(store: Store) -> list[TaskRecord]:
+    return [_parsed(*row) for row in store.tasks()]
+
+
+def read_one(store: Store, task_id: str) -> TaskRecord | None:
+    return next((_parsed(*row) for row in store.tasks(task_id)), None)
+
+
+def record_for(store: Store, task: Task, knows_instructions: bool = True) -> TaskRecord:
+    """Gives what the pool should record of `task`, under the id that its rows have."""
+    settings = task.definition()
+    if knows_instructions or task.instructions:
+        settings["instructions"] = task.instructions or ""
+    return TaskRecord(_id_for(store, task), task.answer_type, settings)
+
+
+def save(store: Store, record: TaskRecord) -> None:
+    """Records a task, and keeps what the pool knows of it that `record` does not say."""
+    if old := read_one(store, record.id):
+        if old.answer_type and not record.answer_type:
+            return
+        if not record.is_declared:
+            labels = dict.fromkeys([*old.settings.get("labels", ()), *record.settings["labels"]])
+            record = replace(record, settings={"labels": list(labels)})
+        if record.instructions is None and old.instructions is not None:
+            record = replace(record, settings=record.settings | {"instructions": old.instructions})
+    if record != old:
+        overwrite(store, record)
+
+
+def overwrite(store: Store, record: TaskRecord) -> None:
+    settings = json.dumps(record.settings, ensure_ascii=False)
+    store.set_task(record.id, record.answer_type, settings, record.is_declared)
+
+
+def is_unclaimed(store: Store, record: TaskRecord) -> bool:
+    """Says whether the task's rows have no recorded instructions, though it has some to record."""
+    if record.instructions is None:
+        return False
+    if (old := read_one(store, record.id)) is None:
+        return store.has_rows(record.id)
+    return old.instructions is None and bool(record.answer_type or not old.answer_type)
+
+
+def waiting_seeds(store: Store, task: Task) -> list[TaskRecord]:
+    """Finds the rows that were seeded with no task, and have some of this one's labels."""
+    if task.name is not None or task.label_set is None:
+        return []
+    return [r for r in read_all(store) if r.is_waiting and r.seeded_labels(task)]
+
+
+def record_for_seeds(store: Store, labels: list[str], name: str | None) -> TaskRecord:
+    """Gives the task of labelled rows that come with no set of labels."""
+    seeds = TaskRecord(_WAITING_SEEDS if name is None else name, "label", {"labels": labels}, False)
+    if name is not None:
+        named = read_one(store, name)
+        return named if named and named.answer_type and named.is_declared else seeds
+    unnamed = [record for record in read_all(store) if record.is_unnamed]
+    return _only([r for r in unnamed if r.is_declared and seeds.seeded_labels(r.task)]) or seeds
+
+
+def record_here(store: Store, theirs: TaskRecord) -> TaskRecord:
+    """Gives another pool's task the id that its rows take in this one."""
+    if not theirs.is_declared:
+        name = None if theirs.is_unnamed else theirs.id
+        return record_for_seeds(store, theirs.settings["labels"], name)
+    task = theirs.task if theirs.is_unnamed else replace(theirs.task, name=theirs.id)
+    if theirs.instructions is not None:
+        ours = read_one(store, task_id := _id_for(store, task))
+    else:
+        ours, task_id = _only(alike(store, task)), theirs.id
+    if ours is None or not ours.is_declared:
+        return replace(theirs, id=task_id)
+    if ours.instructions is None and theirs.instructions is not None:
+        return replace(ours, settings=ours.settings | {"instructions": theirs.instructions})
+    return ours
+
+
+def alike(store: Store, task: Task) -> list[TaskRecord]:
+    """Finds the records that may be `task`, whatever their instructions, the most alike first."""
+    if task.name is not None:
+        return [record for record in read_all(store) if stem(record.id) == stem(task.name)]
+    unnamed = (record for record in read_all(store) if record.is_unnamed and record.is_declared)
+    scored = [(task.likeness(record.task), record) for record in unnamed]
+    return [record for likeness, record in sorted(scored, key=lambda pair: -pair[0]) if likeness]
+
+
+def _id_for(store: Store, task: Task) -> str:
+    # A request's name leaves out the server's own instructions, so those must be the same too.
+    if task.name is not None and not task.name.startswith(OF_A_REQUEST):
+        return task.name
+    wording, records = _spaced(task.instructions), alike(store, task)
+    same = [r for r in records if r.instructions is not None and _spaced(r.instructions) == wording]
+    unclaimed = [record for record in records if record.instructions is None]
+    if same or unclaimed:
+        return (same or unclaimed)[0].id
+    usual = stem(records[0].id if records else task.name or task.usual_id)
+    if not store.tasks(usual) and (not wording or store.has_rows(usual)):
+        return usual
+    return f"{usual}+{key_of(wording)[:8]}"
+
+
+def _only(records: list[TaskRecord]) -> TaskRecord | None:
+    if len(records) > 1:
+        ids = ", ".join(repr(record.id) for record in records)
+        raise PoolError(f"these rows could belong to any of the tasks {ids}: name the task")
+    return records[0] if records else None
+
+
+def _spaced(instructions: str | None) -> str:
+    return " ".join((instructions or "").split())
+
+
+@functools.lru_cache(1024)
+def _parsed(task_id: str, answer_type: str | None, settings: str, declared: int) -> TaskRecord:
+    return TaskRecord(task_id, answer_type, json.loads(settings), bool(declared))

@@ -1,0 +1,41 @@
+"""What a decider is asked, and what it gives back."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from rose._models.base import Model
+from rose._pool.experience import Probe
+from rose._pool.memory import View
+from rose._question import History
+from rose._reasoning.result import Result
+
+
+@dataclass(frozen=True)
+class Call:
+    """The model to call for one question, and the circumstances of the call."""
+
+    model: Model
+    abandoned: threading.Event
+    history: History = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    result: Result
+    rank: float
+    """The uncertainty that selection will use."""
+    can_be_shown: bool = False
+    """Whether it is whole enough to be an example."""
+    probe: Probe | None = None
+
+
+class Decider(Protocol):
+    """Says how an answer is reached: by a vote under a method, or by the labeller."""
+
+    def decide(self, view: View, call: Call) -> Decision: ...
+
+    def identity(self) -> dict[str, Any]:
+        """Describes what decides its answers, apart from its settings."""

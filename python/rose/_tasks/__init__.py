@@ -1,0 +1,1 @@
+"""A task says what an answer is: its prompt, its parsing, its equality and its grading."""
