@@ -147,6 +147,10 @@ class Request:
     """Each path should be just one of these texts. A model that cannot ensure it may ignore it."""
     schema: str | None = None
     """A JSON Schema, as text, that each path should fit. A model may ignore it too."""
+    wants_probabilities: bool = False
+    """Give each of `one_of` its probability too, if that takes no further call."""
+    lead_in: tuple[str, str] | None = None
+    """Words to stand before and after the choice, for a model whose reply can be begun for it."""
     alone: bool = False
     """Its paths should not depend on what else is in flight, as a shared batch's rounding does."""
 
@@ -194,6 +198,8 @@ class Samples:
     prompt: str
     """The prompt exactly as the model got it."""
     usage: Usage
+    probabilities: Mapping[str, float] | None = None
+    """Of the request's `one_of`, where it wants them and the model has them."""
 
     @classmethod
     def of(cls, prompt: str, texts: Sequence[str]) -> Samples:

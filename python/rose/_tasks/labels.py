@@ -22,6 +22,8 @@ from rose._tasks.task import BareTask, Task
 SHORTLIST = 32
 _MOST_TOKENS_LISTED = 1500
 _TOKENS_AROUND_A_LABEL = 6
+# With no example, a small model begins a sentence, and its odds on a bare label are mostly noise.
+_LEAD_IN = 'The label that fits this message best is "', '".'
 _NOTHING_FITS = re.compile(r"(?:none|others?|unknown|oos|out of scope|no match)\b")
 
 
@@ -102,7 +104,8 @@ class LabelTask(BareTask):
 
     def constraint(self, shown: Collection[str], barred: Collection[str]) -> dict[str, Any]:
         listed = self._listed(shown)
-        return {"one_of": tuple(name for name in listed if name not in barred) or listed}
+        allowed = tuple(name for name in listed if name not in barred) or listed
+        return {"one_of": allowed, "lead_in": _LEAD_IN}
 
     def as_example(self, answer: str, answer_type: AnswerType) -> str | None:
         return self.label_set.named(answer)

@@ -31,6 +31,8 @@ _ESSENTIAL = {"model", "messages", "n", "max_tokens", "max_completion_tokens"}
 _STANDARD = {*_ESSENTIAL, "temperature", "top_p", "stop", "seed"}
 _TEMPLATE = "chat_template_kwargs"
 _FORMAT = "response_format"
+_LOGPROBS = ("logprobs", "top_logprobs")
+_MOST_ALTERNATIVES, _FEW_ALTERNATIVES = 20, 5
 _ABOUT_THE_FORMAT = re.compile(r"response.format|schema|grammar|structured|guided", re.I)
 _NOT_BOTH = re.compile(r"\bboth\b|together|only one|same time", re.I)
 _NO_SYSTEM = re.compile(
@@ -51,6 +53,8 @@ def fields_of(request: Request) -> tuple[Json, dict[str, str]]:
         fields[_TEMPLATE] = {**extra.get(_TEMPLATE, {}), "enable_thinking": sampling.thinking}
         needed |= {_TEMPLATE: "thinking"} if "thinking" in request.required else {}
     fields.setdefault(_FORMAT, response_format(request))
+    if request.wants_probabilities:
+        fields = {"logprobs": True, "top_logprobs": _MOST_ALTERNATIVES} | fields
     return fields | {"stop": request.stops() or None}, needed
 
 
@@ -70,6 +74,8 @@ class Dialect:
             body["max_completion_tokens"] = body["max_tokens"]
         if self.quirks and _mark_of(body.get(_FORMAT)) in self.quirks:
             del body[_FORMAT]
+        if "few alternatives" in self.quirks and "top_logprobs" in body:
+            body["top_logprobs"] = _FEW_ALTERNATIVES
         if "top_k off is -1" in self.quirks and body.get("top_k") == 0:
             body["top_k"] = -1
         if "temperature or top_p" in self.quirks and (spare := _spare_of_the_two(body, needed)):
@@ -95,6 +101,11 @@ class Dialect:
         words = (
             {error.param} if error.param in list(body) else set(re.findall(r"\w+", error.detail))
         )
+        is_about_logprobs = error.status == 403 or "logprob" in f"{error.param} {error.detail}"
+        if is_about_logprobs and "logprobs" in body.keys() - needed.keys():
+            if "few alternatives" in self.quirks:
+                return self.without(*_LOGPROBS)
+            return self.having("few alternatives")
         if quirk := self._quirk(error, body, needed):
             return self.having(quirk)
         if "n" in body and (error.param == "n" or re.search(ABOUT_N, error.detail, re.I)):

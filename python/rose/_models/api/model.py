@@ -52,6 +52,7 @@ class _Progress:
     width: int | None = None
     """How many choices the server sent when it was asked for more."""
     refusal: str = ""
+    probabilities: dict[str, float] | None = None
 
 
 class OpenAIModel(Model):
@@ -134,7 +135,7 @@ class OpenAIModel(Model):
         may_be_thinking = self._opens_with_thinking or request.sampling.thinking
         if may_be_thinking and not self._thinks_apart and request.sampling.thinking is not False:
             paths = list(map(as_thinking, paths))
-        return Samples(tuple(paths), transcript(messages), progress.usage)
+        return Samples(tuple(paths), transcript(messages), progress.usage, progress.probabilities)
 
     def pass_on(self, body: Json, max_tokens: int, abandoned: threading.Event) -> Json:
         """One chat request as it is, but for its model and its length."""
@@ -256,10 +257,8 @@ class OpenAIModel(Model):
                 if future.done() and not future.exception():
                     reply = future.result()
                     progress.completions += reply.completions
-                    progress.prompt_tokens, progress.refusal = (
-                        reply.read,
-                        reply.refusal or progress.refusal,
-                    )
+                    progress.prompt_tokens, progress.probabilities = reply.read, reply.probabilities
+                    progress.refusal = reply.refusal or progress.refusal
         errors = [error for future in sent if (error := future.exception())]
         if errors and len(progress.completions) == had:
             raise errors[0]
@@ -284,7 +283,7 @@ class OpenAIModel(Model):
     def _send(
         self, wanted: Json, needed: dict[str, str], request: Request, progress: _Progress
     ) -> Reply:
-        reply = Reply(self.client)
+        reply = Reply(self.client, (request.one_of or ()) if request.wants_probabilities else ())
         try:
             _, body, dialect = self._negotiate(wanted, needed, request, reply.take)
         finally:
@@ -322,7 +321,9 @@ class OpenAIModel(Model):
                 reply = self.client.post(_PATH, marked, request.abandoned, checked, retries)
                 return reply, body, dialect
             except ServerError as error:
-                is_setting = error.kind is Kind.SETTING_REFUSED
+                # OpenAI forbids log-probabilities on some models as it would a wrong key.
+                is_forbidden = error.status == 403 and "logprobs" in body
+                is_setting = error.kind is Kind.SETTING_REFUSED or is_forbidden
                 if not (is_setting and (plainer := dialect.after(error, body, needed))):
                     raise error.for_the_caller() from None
                 dialect = plainer

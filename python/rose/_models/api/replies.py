@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rose._models.api.client import Client, Json
 from rose._models.api.failures import Kind, kind_of_finish
+from rose._models.api.logprobs import label_probabilities
 from rose._models.api.truncation import Messages
 from rose._models.base import Completion, Usage, estimate_usage
 
@@ -21,6 +23,9 @@ class Reply:
     """What one request has brought, over all its tries."""
 
     client: Client
+    scored: Sequence[str] = ()
+    """The labels whose probabilities are wanted."""
+    probabilities: dict[str, float] | None = None
     completions: list[Completion] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     choices: int = 0
@@ -43,6 +48,8 @@ class Reply:
         if not choices:
             raise self.client.nonsense(reply)
         self.completions, self.choices = list(filter(None, taken)), len(choices)
+        if self.scored:
+            self.probabilities = label_probabilities(choices[0], self.scored)
         reported, text = reported_usage(reply), "".join(path.text for path in self.completions)
         self.usage += reported or estimate_usage(transcript(body["messages"]), text)
         self.read = reported.prompt_tokens if reported else None

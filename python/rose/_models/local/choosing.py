@@ -1,4 +1,4 @@
-"""Draws paths that can only be one of some texts.
+"""Scores some texts, or draws paths that can only be one of them.
 
 The model is asked only where the texts part ways, and once at each such place for all the paths.
 """
@@ -18,6 +18,8 @@ from rose._models.sampling import Sampling
 Tokens = tuple[int, ...]
 Logits = NDArray[np.float32]
 _END = -1
+# A branch that is less likely than this is not worth a pass of the model.
+_LEAST_FOLLOWED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,12 @@ def forks_of(texts: Mapping[Tokens, str], shared: int = 0) -> Fork | str:
         shared += 1
 
 
+def _texts_of(place: Fork | str) -> list[str]:
+    if isinstance(place, str):
+        return [place]
+    return [text for way in place.ways.values() for text in _texts_of(way)]
+
+
 class Chooser:
     """For one prompt. It keeps what the model said at each fork, for later waves of the vote."""
 
@@ -58,15 +66,39 @@ class Chooser:
     ) -> list[str]:
         places = [start] * paths
         while forks := list(dict.fromkeys(p for p in places if isinstance(p, Fork))):
-            if unknown := [fork for fork in forks if fork.written and fork not in self._known]:
-                rows = logits_after([fork.written for fork in unknown])
-                self._known |= {f: self._of_ways(f, r) for f, r in zip(unknown, rows, strict=True)}
+            self._look_at(forks, logits_after)
             places = [self._taken(p, sampling, rng) if isinstance(p, Fork) else p for p in places]
         return [str(place) for place in places]
 
+    def score(
+        self, start: Fork | str, logits_after: Callable[[Sequence[Tokens]], Logits]
+    ) -> dict[str, float]:
+        """Gives each text's probability. An unlikely branch's is spread evenly over its texts."""
+        probabilities: dict[str, float] = {}
+        places: dict[Fork | str, float] = {start: 1.0}
+        while places:
+            followed = {p: m for p, m in places.items() if isinstance(p, Fork) and m >= _LEAST_FOLLOWED}
+            for place in (place for place in places if place not in followed):
+                texts = _texts_of(place)
+                probabilities |= dict.fromkeys(texts, places[place] / len(texts))
+            self._look_at(list(followed), logits_after)
+            places = {}
+            for fork, mass in followed.items():
+                odds = np.exp(self._known[fork].astype(np.float64) - self._known[fork].max())
+                places |= zip(fork.ways.values(), (mass * odds / odds.sum()).tolist(), strict=True)
+        return probabilities
+
+    def _look_at(
+        self, forks: Sequence[Fork], logits_after: Callable[[Sequence[Tokens]], Logits]
+    ) -> None:
+        new = [fork for fork in forks if fork not in self._known]
+        later = [fork for fork in new if fork.written]
+        rows = iter(logits_after([fork.written for fork in later]) if later else ())
+        for fork in new:
+            self._known[fork] = self._of_ways(fork, next(rows) if fork.written else self._first_logits[0])
+
     def _taken(self, fork: Fork, sampling: Sampling, rng: np.random.Generator) -> Fork | str:
-        logits = self._known[fork] if fork.written else self._of_ways(fork, self._first_logits[0])
-        (way,) = sampler.draw(logits[None].copy(), sampling, rng.random(1))
+        (way,) = sampler.draw(self._known[fork][None].copy(), sampling, rng.random(1))
         return list(fork.ways.values())[way]
 
     def _of_ways(self, fork: Fork, logits: Logits) -> Logits:

@@ -18,7 +18,7 @@ from rose._models.local.grammar import grammars
 from rose._models.local.prompts import CachedPrompt, cut
 from rose._models.local.weights import Weights
 
-_MOST_PATHS_AT_ONCE = 64
+_MOST_PATHS_AT_ONCE, _BRANCHES_AT_ONCE = 64, 16
 
 
 @dataclass
@@ -75,9 +75,13 @@ class Decoder:
         longest: int,
         request: Request,
         rng: np.random.Generator,
-    ) -> tuple[list[str], int]:
-        """Each path is one of the texts that `start` leads to, of at most `longest` tokens."""
+    ) -> tuple[list[str], dict[str, float], int]:
+        """Each path is one of the texts that `start` leads to, of at most `longest` tokens.
+
+        If the request wants the texts' probabilities, every path is the likeliest text.
+        """
         chosen: list[str] = []
+        scores: dict[str, float] = {}
 
         def work(context: Context, cached: CachedPrompt, logits: Logits, own: list[int]) -> Work:
             def logits_after(endings: Sequence[Tokens]) -> Logits:
@@ -89,13 +93,18 @@ class Decoder:
             if cached.chooser is None or not request.drawn:
                 cached.chooser = Chooser(logits, self._weights.end_tokens)
             paths, sampling = request.paths, request.sampling
-            chosen.extend(cached.chooser.choose(start, paths, sampling, rng, logits_after))
+            if request.wants_probabilities:
+                scores.update(cached.chooser.score(start, logits_after))
+                chosen.extend([max(scores, key=scores.__getitem__)] * paths)
+            else:
+                chosen.extend(cached.chooser.choose(start, paths, sampling, rng, logits_after))
             yield from ()
 
         width = min(request.paths + request.reserve, _MOST_PATHS_AT_ONCE)
+        width = _BRANCHES_AT_ONCE if request.wants_probabilities else width
         pieces = cut(prompt, self._batch.chunk)
         self._batch.run(wave := Wave(pieces, request, width, width, longest, work))
-        return chosen, wave.read
+        return chosen, scores, wave.read
 
     def close(self) -> None:
         self._batch.close()

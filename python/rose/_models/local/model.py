@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 _HONOURED = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "thinking")
-# With no example, a small model begins a sentence, and its odds on a bare label are mostly noise.
-_LEAD_IN, _LEAD_OUT = 'The label that fits this message best is "', '".'
 
 
 class LocalModel(Model):
@@ -96,17 +94,16 @@ class LocalModel(Model):
             self._chat.check(sampling.thinking)
 
     def sample(self, request: Request) -> Samples:
-        if request.one_of and not (request.prompt.examples or request.opening()):
-            request = replace(request, prompt=replace(request.prompt, opening=_LEAD_IN))
+        ending = ""
+        if request.lead_in and not (request.prompt.examples or request.opening()):
+            opening, ending = request.lead_in
+            request = replace(request, prompt=replace(request.prompt, opening=opening))
         with self._lock:
             self._load()
             prompt, rng = self._chat.render(request), np.random.default_rng(request.seed)
-        draw = self._choose if request.one_of else self._write
-        completions, written, read = draw(prompt, request, rng)
-        sent = len(prompt.tokens)
-        # The later waves of a vote go on from its prompt, which is not sent again.
-        usage = Usage(read, written) if request.drawn else Usage(sent, written, False, sent - read)
-        return Samples(tuple(completions), prompt.text, usage)
+        if request.one_of:
+            return self._choose(prompt, request, rng, ending)
+        return self._write(prompt, request, rng)
 
     def count_tokens(self, text: str) -> int:
         with self._lock:
@@ -120,24 +117,22 @@ class LocalModel(Model):
                 self._decoder.close()
                 self._weights.close()
 
-    def _write(
-        self, prompt: Rendered, request: Request, rng: np.random.Generator
-    ) -> tuple[list[Completion], int, int]:
+    def _write(self, prompt: Rendered, request: Request, rng: np.random.Generator) -> Samples:
         from rose._models.local.templates import opens_thinking
 
         self._require_room(prompt, request.max_tokens)
         paths, read = self._decoder.generate(prompt, request, rng)
-        tag = "<think>" * opens_thinking(prompt.text)
-        completions = [Completion(tag + path.text(), path.cut_off) for path in paths]
-        return completions, sum(path.tokens for path in paths), read
+        tag = "<think>" if opens_thinking(prompt.text) else ""
+        completions = tuple(Completion(tag + path.text(), path.cut_off) for path in paths)
+        usage = _usage(prompt, request, read, sum(path.tokens for path in paths))
+        return Samples(completions, prompt.text, usage)
 
     def _choose(
-        self, prompt: Rendered, request: Request, rng: np.random.Generator
-    ) -> tuple[list[Completion], int, int]:
+        self, prompt: Rendered, request: Request, rng: np.random.Generator, end: str
+    ) -> Samples:
         from rose._models.local.choosing import forks_of
 
-        texts, space = request.one_of or (), " " * bool(request.follow_up)
-        end = _LEAD_OUT * (request.opening() == _LEAD_IN)
+        texts, space = request.one_of or (), " " if request.follow_up else ""
         with self._lock:
             self._load()
             if self._choices is None or self._choices[0] != (texts, space, end):
@@ -147,8 +142,9 @@ class LocalModel(Model):
                 self._choices = (texts, space, end), forks, lengths
             _, start, lengths = self._choices
         self._require_room(prompt, longest := max(lengths.values()))
-        chosen, read = self._decoder.choose(prompt, start, longest, request, rng)
-        return list(map(Completion, chosen)), sum(lengths[text] for text in chosen), read
+        chosen, scores, read = self._decoder.choose(prompt, start, longest, request, rng)
+        usage = _usage(prompt, request, read, sum(lengths[text] for text in chosen))
+        return Samples(tuple(map(Completion, chosen)), prompt.text, usage, scores or None)
 
     def _require_room(self, prompt: Rendered, path: int) -> None:
         if len(prompt.tokens) + path > self._weights.context:
@@ -171,6 +167,12 @@ class LocalModel(Model):
         self._decoder = decoder.Decoder(self._weights, self._threads)
         self._is_loaded = True
         weakref.finalize(self, _close_at_exit, weakref.ref(self), os.getpid())
+
+
+def _usage(prompt: Rendered, request: Request, read: int, written: int) -> Usage:
+    if request.drawn:  # a vote's later waves go on from its prompt, which is not sent again
+        return Usage(read, written)
+    return Usage(len(prompt.tokens), written, cached_tokens=len(prompt.tokens) - read)
 
 
 def _close_at_exit(reference: weakref.ref[LocalModel], process: int) -> None:
