@@ -4,7 +4,7 @@ import llama_cpp
 import pytest
 
 from rose import LocalModel, RoseError
-from rose._models.local import amx
+from rose._models.local import weights
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ from rose._models.local import amx
     ],
 )
 def test_a_library_names_its_compiler(comment, is_old):
-    assert amx.is_from_old_gcc(b"\x7fELF\0" + comment) == is_old
+    assert weights.is_from_old_gcc(b"\x7fELF\0" + comment) == is_old
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_a_library_names_its_compiler(comment, is_old):
 def test_only_such_a_build_goes_without_repacking(tmp_path, monkeypatch, features, is_old, repacks):
     asked = []
     monkeypatch.setattr(llama_cpp, "llama_print_system_info", lambda: features)
-    monkeypatch.setattr(amx, "is_from_old_gcc", lambda _: is_old)
+    monkeypatch.setattr(weights, "is_from_old_gcc", lambda _: is_old)
     monkeypatch.setattr(
         llama_cpp, "llama_model_load_from_file", lambda _, own: asked.append(own.use_extra_bufts)
     )

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from rose import RoseError
-from rose._evaluation import datasets, downloads
+from rose._evaluation import datasets, paper
 from rose._evaluation.paper import SETS
 from rose._files.columns import Layout
 from rose._tasks.grading import is_right
@@ -87,7 +87,7 @@ def upstream(tmp_path, monkeypatch):
     checksum = hashlib.sha256(file.read_bytes()).hexdigest()
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setattr(downloads, "UPSTREAM", f"http://127.0.0.1:{site.server_port}")
+        monkeypatch.setattr(paper, "UPSTREAM", f"http://127.0.0.1:{site.server_port}")
         monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path / "cache")
         monkeypatch.setitem(SETS, "addsub", replace(SETS["addsub"], sha256=checksum))
         yield file

@@ -12,9 +12,8 @@ from typing import Any
 from rose._answers.choice import LETTERS
 from rose._checks import whole_number
 from rose._errors import InputError
-from rose._evaluation.downloads import find_set, is_published
 from rose._evaluation.golds import read_golds, read_task_golds
-from rose._evaluation.paper import ALTERED, SETS
+from rose._evaluation.paper import ALTERED, SETS, find_set, is_published
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, rows_from
 from rose._question import Question, checked_question

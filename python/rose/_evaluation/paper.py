@@ -1,11 +1,19 @@
-"""The paper's nine sets: where each is published, its k, and the accuracies reported on it."""
+"""Describes the paper's nine sets, and finds their files.
+
+rose ships none of them, as several state no licence.
+"""
 
 from __future__ import annotations
 
+import codecs
+import hashlib
 from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
 from rose._answers.extract import AnswerType
+from rose._errors import InputError
 
+UPSTREAM = "https://raw.githubusercontent.com"
 _ZERO_SHOT_COT = "kojima-takeshi188/zero_shot_cot/5ef330f/dataset"
 
 
@@ -69,7 +77,6 @@ SETS = {
 }
 ALTERED = " (not the published file)"
 """Follows the name of a set whose checksum differs."""
-ABLATION_SETS = ("addsub", "singleeq", "strategyqa", "date")
 
 # In per cent, in the order of `SETS`.
 _ACCURACIES = {
@@ -95,3 +102,33 @@ def reported(dataset: str, method: str) -> dict[str, float]:
         for model, methods in _ACCURACIES.items()
         if dataset in SETS and method in methods
     }
+
+
+def find_set(name: str, data_dir: Path | None) -> Path:
+    place = f"{name}/{PurePosixPath(SETS[name].source).name}"
+    if data_dir is None:
+        return _download(name, place)
+    for file in (data_dir / place, data_dir / "sets" / place):
+        if file.is_file():
+            return file
+    raise InputError(f"{data_dir} holds no {place}, which is {UPSTREAM}/{SETS[name].source}")
+
+
+def is_published(name: str, file: Path) -> bool:
+    """Git on Windows changes the line ends, and an editor may add a byte order mark."""
+    data = file.read_bytes()
+    versions = (data, data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+    return SETS[name].sha256 in (hashlib.sha256(version).hexdigest() for version in versions)
+
+
+def _download(name: str, place: str) -> Path:
+    import pooch
+
+    url, target = f"{UPSTREAM}/{SETS[name].source}", pooch.os_cache("rose") / place
+    try:
+        return Path(pooch.retrieve(url, SETS[name].sha256, target.name, target.parent))
+    except OSError as error:
+        cause = f"{type(error).__name__}: {str(error)[:120]}"
+    except ValueError:
+        cause = "its checksum is not the published file's"
+    raise InputError(f"cannot download {url} ({cause}): save it as DIR/{place}, and use --data-dir")

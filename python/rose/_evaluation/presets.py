@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rose._evaluation.paper import ABLATION_SETS, SETS
+from rose._evaluation.paper import SETS
 from rose._evaluation.planning import swept
 
 
@@ -14,7 +14,7 @@ from rose._evaluation.planning import swept
 class Preset:
     variants: Sequence[dict[str, Any]]
     """The first is the baseline."""
-    datasets: Sequence[str] = ABLATION_SETS
+    datasets: Sequence[str] = ("addsub", "singleeq", "strategyqa", "date")
     orders: int = 1
 
 

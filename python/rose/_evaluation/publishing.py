@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import base64
+import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import jinja2
+
 from rose._errors import InputError
-from rose._evaluation.page import render_page
+from rose._evaluation import wording
 from rose._evaluation.plan import Plan
+from rose._evaluation.plots import plots
 from rose._evaluation.report import build_report
 from rose._files.atomic import replacing
 from rose._files.cells import csv_text
@@ -25,11 +30,38 @@ def publish(
         raise InputError(f"{folder} holds no answer to its last command yet")
     text = json.dumps(report, indent=1) + "\n"
     if folder:
-        files = {"json": text, "html": render_page(report), "csv": _spreadsheet(grades)}
+        files = {"json": text, "html": _page(report), "csv": _spreadsheet(grades)}
         for suffix, content in files.items():
             with replacing(folder / f"report.{suffix}") as stream:
                 stream.write(content.encode(errors="replace"))
     return list(json.loads(text)["results"])
+
+
+def _page(report: dict[str, Any]) -> str:
+    """Renders the report as one HTML page that needs no other file and runs no script."""
+    results, sections = report["results"], []
+    for name, group in itertools.groupby(results, lambda result: result["dataset"]):
+        own = list(group)
+        advice = [wording.advice(result, report["target_accuracy"]) for result in own]
+        sections.append(
+            {
+                "name": name,
+                "results": own,
+                "details": wording.filled([wording.detail_row(r) | {"set": ""} for r in own]),
+                "plots": [(title, base64.b64encode(svg).decode()) for title, svg in plots(own)],
+                "settings": wording.filled([wording.settings_row(result) for result in own]),
+                "advice": list(filter(None, advice)),
+            }
+        )
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
+    )
+    return environment.get_template("page.html").render(
+        report=report,
+        summary=wording.filled([wording.summary_row(result) for result in results]),
+        verdicts=wording.verdicts(results),
+        sections=sections,
+    )
 
 
 def _spreadsheet(rows: Sequence[dict[str, Any]]) -> str:

@@ -7,6 +7,7 @@ import ctypes
 import json
 import math
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -17,18 +18,20 @@ import llama_cpp
 import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
 import numpy as np
 import safetensors
+import tokenizers
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from rose._errors import ModelError
 from rose._models.local import log
-from rose._models.local.convert_tokenizer import check_tokenizer, write_tokenizer
+from rose._models.local.weights import Weights
 
 QUANTIZATIONS = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_K_S", "Q4_0")
 # Below this many bytes of 16-bit weights, four bits cost too much accuracy and save little time.
 _SMALL_MODEL = 2 * 10**9
 
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
+_PROBE = "Q: Zoë's 3 crates cost $12,345.67 (10% off).\nA: Let's think step by step.\n\n1. 数 = 42"
 
 Config = dict[str, Any]
 
@@ -72,7 +75,7 @@ def convert(folder: Path, target: Path, quantization: str | None) -> None:
         quantization = quantization or ("Q8_0" if full.stat().st_size < _SMALL_MODEL else "Q4_0")
         if quantization != "F16":
             _quantize(full, finished := scratch / "quantized.gguf", quantization)
-        check_tokenizer(folder, finished)
+        _check_tokenizer(folder, finished)
         with finished.open("r+b") as file:
             os.fsync(file.fileno())
         finished.replace(target)
@@ -89,7 +92,7 @@ def _write_f16(folder: Path, config: Config, target: Path) -> None:
     with contextlib.ExitStack() as stack:
         writer = stack.enter_context(contextlib.closing(gguf.GGUFWriter(target, kind)))
         _write_shape(writer, config)
-        write_tokenizer(writer, folder, config["vocab_size"])
+        _write_tokenizer(writer, folder, config["vocab_size"])
         tensors = []
         for shard in sorted(folder.glob("*.safetensors")):
             source = stack.enter_context(safetensors.safe_open(shard, framework="np"))
@@ -179,3 +182,57 @@ def _quantize(source: Path, target: Path, quantization: str) -> None:
             progress.update((target.stat().st_size if target.exists() else 0) - progress.n)
     if job.result() != 0:
         raise ModelError(f"cannot quantise to {quantization}: {log.take_cause()}")
+
+
+def _write_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
+    """Carries the checkpoint's `tokenizer.json` into the GGUF file."""
+    tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
+    model = tokenizer["model"]
+    if model["type"] != "BPE":
+        raise ValueError(f"its tokenizer is {model['type']}, not BPE")
+    sentencepiece = bool(model.get("byte_fallback"))
+    tokens = [f"[PAD{number}]" for number in range(size)]
+    kinds = [gguf.TokenType.UNUSED] * size
+    for text, number in model["vocab"].items():
+        is_byte = sentencepiece and re.fullmatch(r"<0x[0-9A-F]{2}>", text)
+        if number < size:
+            tokens[number] = text
+            kinds[number] = gguf.TokenType.BYTE if is_byte else gguf.TokenType.NORMAL
+    for added in tokenizer["added_tokens"]:
+        if added["id"] < size:
+            tokens[added["id"]] = added["content"]
+            special = added["special"]
+            kinds[added["id"]] = gguf.TokenType.CONTROL if special else gguf.TokenType.USER_DEFINED
+
+    writer.add_tokenizer_model("llama" if sentencepiece else "gpt2")
+    writer.add_tokenizer_pre("default" if sentencepiece else _pre_tokenizer(tokenizer))
+    writer.add_token_list(tokens)
+    writer.add_token_types(kinds)
+    if sentencepiece:  # whose vocabulary stands in the order of its merges
+        writer.add_token_scores([-float(number) for number in range(size)])
+    special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=size)
+    # Left unsaid, llama.cpp guesses from the pre-tokenizer, and SmolLM3 has Llama 3's but no BOS.
+    opening = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).encode("").ids
+    special.add_special_token.setdefault("bos", bool(opening))
+    special.add_to_gguf(writer)
+
+
+def _check_tokenizer(folder: Path, converted: Path) -> None:
+    """A wrong tokenizer raises no error, it only makes the model worse; so compare the two."""
+    original = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    weights = Weights(converted, gpu_layers=0)
+    same = weights.tokenize(_PROBE) == original.encode(_PROBE, add_special_tokens=False).ids
+    weights.close()
+    if not same:
+        raise ModelError(
+            f"rose cannot reproduce the tokenizer of {folder}: use a GGUF file of this model"
+        )
+
+
+def _pre_tokenizer(tokenizer: dict[str, Any]) -> str:
+    """llama.cpp's name for the way text is split before merging."""
+    splitter = tokenizer["pre_tokenizer"] or {}
+    steps = {step.get("type") for step in splitter.get("pretokenizers", [splitter])}
+    if "Digits" in steps:
+        return "smollm"
+    return "llama-bpe" if "Split" in steps else "gpt-2"

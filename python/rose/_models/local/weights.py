@@ -12,11 +12,13 @@ from pathlib import Path
 import llama_cpp
 
 from rose._errors import ModelError
-from rose._models.local import amx, log
+from rose._models.local import log
 
 # Other control tokens add nothing to a path. Without these, its drafts would pass for its reply.
 _MARKS_THINKING = re.compile(r"<\|?(?:channel|message)\|?>|.{0,16}(?:think|thought).{0,8}", re.I)
 _IMPLY_LONG_ROPE = ("phi3", "phimoe", "minicpm3")
+# An older GCC drops the stores that configure AMX's tiles, taking them for dead.
+_FIRST_SOUND_GCC = (13, 3)
 _Override = llama_cpp.llama_model_kv_override
 
 
@@ -28,7 +30,7 @@ class Weights:
         has_gpu = llama_cpp.llama_supports_gpu_offload()
         params = llama_cpp.llama_model_default_params()
         params.n_gpu_layers = (-1 if gpu_layers is None else gpu_layers) if has_gpu else 0
-        params.use_extra_bufts = not amx.is_miscompiled()
+        params.use_extra_bufts = not _amx_is_miscompiled()
         self._load(path, params)
         trained: int = llama_cpp.llama_model_n_ctx_train(self.handle)
         self.context = min(context or trained, trained)
@@ -124,3 +126,18 @@ class Weights:
         layers = llama_cpp.llama_model_n_layer(self.handle) + 1  # the output layer counts too
         offloaded = min(gpu_layers or layers, layers)
         return f"{backend.replace('MTL', 'Metal')} ({offloaded} of {layers} layers)"
+
+
+def _amx_is_miscompiled() -> bool:
+    """Recognises a build of llama.cpp whose AMX kernels would crash the process."""
+    if "AMX_INT8 = 1" not in log.system_info():
+        return False
+    folder = Path(llama_cpp.llama_cpp._lib._name).parent
+    return any(is_from_old_gcc(file.read_bytes()) for file in folder.glob("libggml-cpu*"))
+
+
+def is_from_old_gcc(library: bytes) -> bool:
+    """The start-up files that are linked in name their GCC too, so the newest compiler counts."""
+    versions = re.findall(rb"GCC: \([^)]*\) (\d+)\.(\d+)", library)
+    newest = max(((int(major), int(minor)) for major, minor in versions), default=(0, 0))
+    return newest < _FIRST_SOUND_GCC and b"clang version" not in library
