@@ -6,7 +6,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 # Each name is imported on first use, so that `import rose` costs next to nothing.
-_HOMES = {
+_DEFINED_IN = {
     "METHODS": "rose._reasoning.methods",
     "Embedder": "rose._models.embedders",
     "Experience": "rose._pool.experience",
@@ -27,61 +27,42 @@ _HOMES = {
     "partition": "rose._index",
     "run": "rose._runs.run",
 }
-
-__all__ = [
-    "METHODS",
-    "Embedder",
-    "Experience",
-    "Index",
-    "LocalModel",
-    "Method",
-    "Model",
-    "OpenAIEmbedder",
-    "OpenAIModel",
-    "Pool",
-    "Result",
-    "Rose",
-    "RoseError",
-    "Sampling",
-    "entropy",
-    "evaluate",
-    "extract_answer",
-    "partition",
-    "parts",
-    "reference",
-    "run",
-]
+_SUBMODULES = ("parts", "reference")
 
 if TYPE_CHECKING:
-    from rose import parts, reference
-    from rose._answers.extract import extract_answer
-    from rose._errors import RoseError
-    from rose._evaluation.evaluate import evaluate
-    from rose._index import Index, entropy, partition
-    from rose._models.api.embedder import OpenAIEmbedder
-    from rose._models.api.model import OpenAIModel
-    from rose._models.base import Model
-    from rose._models.embedders import Embedder
-    from rose._models.local.model import LocalModel
-    from rose._models.sampling import Sampling
-    from rose._pipeline.rose import Rose
-    from rose._pool.experience import Experience
-    from rose._pool.pool import Pool
-    from rose._reasoning.method import Method
-    from rose._reasoning.methods import METHODS
-    from rose._reasoning.result import Result
-    from rose._runs.run import run
+    from rose import parts as parts
+    from rose import reference as reference
+    from rose._answers.extract import extract_answer as extract_answer
+    from rose._errors import RoseError as RoseError
+    from rose._evaluation.evaluate import evaluate as evaluate
+    from rose._index import Index as Index
+    from rose._index import entropy as entropy
+    from rose._index import partition as partition
+    from rose._models.api.embedder import OpenAIEmbedder as OpenAIEmbedder
+    from rose._models.api.model import OpenAIModel as OpenAIModel
+    from rose._models.base import Model as Model
+    from rose._models.embedders import Embedder as Embedder
+    from rose._models.local.model import LocalModel as LocalModel
+    from rose._models.sampling import Sampling as Sampling
+    from rose._pipeline.rose import Rose as Rose
+    from rose._pool.experience import Experience as Experience
+    from rose._pool.pool import Pool as Pool
+    from rose._reasoning.method import Method as Method
+    from rose._reasoning.methods import METHODS as METHODS
+    from rose._reasoning.result import Result as Result
+    from rose._runs.run import run as run
 
     __version__: str
 else:
+    __all__ = sorted([*_DEFINED_IN, *_SUBMODULES])
 
     def __getattr__(name: str) -> object:
-        if name in ("parts", "reference"):
+        if name in _SUBMODULES:
             value = importlib.import_module(f"rose.{name}")
         elif name == "__version__":
             value = importlib.import_module("importlib.metadata").version("rose")
-        elif name in _HOMES:
-            value = getattr(importlib.import_module(_HOMES[name]), name)
+        elif name in _DEFINED_IN:
+            value = getattr(importlib.import_module(_DEFINED_IN[name]), name)
         else:
             raise AttributeError(f"module 'rose' has no attribute {name!r}")
         globals()[name] = value

@@ -73,3 +73,8 @@ def require_extra(extra: str, purpose: str, *modules: str, alternative: str = ""
                 f'run `pip install ".[{extra}]"` in the rose checkout'
                 + (f", or {alternative}" if alternative else "")
             )
+
+
+def first_line_of(error: Exception) -> str:
+    """Shortens another library's error to what fits in one of rose's messages."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

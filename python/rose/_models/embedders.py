@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rose import _checks
-from rose._errors import ModelError, require_extra
+from rose._errors import MissingExtraError, ModelError, first_line_of, require_extra
 from rose._identity import fingerprint_of
 from rose._models.function import name_of_function
 
@@ -116,38 +116,47 @@ class FunctionEmbedder(CheckedEmbedder):
         return self.wrapped(texts)
 
 
-class SentenceEmbedder(CheckedEmbedder):
+class LocalEmbedder(CheckedEmbedder):
+    """Runs in this process, and opens its model when that is first needed."""
+
     def __init__(self, name: str) -> None:
-        self.name = sentence_embedder_name(name)
-        self._given = name
+        self.name = name
         self._model: Any = None
         self._closed = False
-        self._lock = threading.Lock()  # a Hugging Face tokenizer cannot be shared
+        self._lock = threading.RLock()
 
     def load(self) -> None:
-        if self._model is not None:
-            return
-        require_extra(
-            "local",
-            f"The embedder {self.name}",
-            "sentence_transformers",
-            alternative=f"give the embedder {LIGHT_EMBEDDER} (the `onnx` extra), or a server's "
-            "(--embedder api:NAME, rose.OpenAIEmbedder)",
-        )
-        import sentence_transformers
-
-        try:
-            self._model = sentence_transformers.SentenceTransformer(self._given)
-        except Exception as error:  # the Hub client passes on its HTTP library's errors
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-            raise ModelError(f"cannot load the embedder {self.name}: {cause}") from error
+        self._loaded()
 
     def close(self) -> None:
         with self._lock:
             self._model, self._closed = None, True
 
-    def embed(self, texts: list[str]) -> ArrayLike:
+    def _loaded(self) -> Any:
         with self._lock:
+            if self._closed:
+                raise ModelError(f"the embedder {self.name} is closed")
+            if self._model is None:
+                try:
+                    self._model = self._open()
+                except MissingExtraError:
+                    raise
+                except Exception as error:  # these libraries have no one class for their errors
+                    cause = first_line_of(error)
+                    raise ModelError(f"cannot load the embedder {self.name}: {cause}") from error
+            return self._model
+
+    @abstractmethod
+    def _open(self) -> Any: ...
+
+
+class SentenceEmbedder(LocalEmbedder):
+    def __init__(self, name: str) -> None:
+        super().__init__(sentence_embedder_name(name))
+        self._given = name
+
+    def embed(self, texts: list[str]) -> ArrayLike:
+        with self._lock:  # a Hugging Face tokenizer cannot be shared
             return np.asarray(self._loaded().encode(texts, show_progress_bar=False))
 
     def is_long(self, text: str) -> bool:
@@ -158,24 +167,25 @@ class SentenceEmbedder(CheckedEmbedder):
             is_limited = bool(limit) and callable(tokenizer)
             return is_limited and len(tokenizer(text, verbose=False).input_ids) > limit
 
-    def _loaded(self) -> Any:
-        if self._closed:
-            raise ModelError(f"the embedder {self.name} is closed")
-        if self._model is None:
-            self.load()
-        return self._model
+    def _open(self) -> Any:
+        require_extra(
+            "local",
+            f"The embedder {self.name}",
+            "sentence_transformers",
+            alternative=f"give the embedder {LIGHT_EMBEDDER} (the `onnx` extra), or a server's "
+            "(--embedder api:NAME, rose.OpenAIEmbedder)",
+        )
+        import sentence_transformers
+
+        return sentence_transformers.SentenceTransformer(self._given)
 
 
 def default_embedder() -> str:
     """For a new pool. The light one is for an install that has nothing else."""
-    has = {
-        name: importlib.util.find_spec(name) for name in ("onnxruntime", "sentence_transformers")
-    }
-    return (
-        LIGHT_EMBEDDER
-        if has["onnxruntime"] and not has["sentence_transformers"]
-        else DEFAULT_EMBEDDER
-    )
+    is_installed = importlib.util.find_spec
+    if is_installed("onnxruntime") and not is_installed("sentence_transformers"):
+        return LIGHT_EMBEDDER
+    return DEFAULT_EMBEDDER
 
 
 def embedder_from(source: EmbedderSource) -> CheckedEmbedder:

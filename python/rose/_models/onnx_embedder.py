@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rose._errors import ModelError, require_extra
-from rose._models.embedders import ONNX, CheckedEmbedder, may_be_cut
+from rose._errors import require_extra
+from rose._models.embedders import ONNX, LocalEmbedder, may_be_cut
 
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
 _SETTINGS = ("*config.json", "modules.json", "tokenizer.json")
@@ -41,31 +40,12 @@ _OLDER_SWITCHES = {
 }
 
 
-class OnnxEmbedder(CheckedEmbedder):
+class OnnxEmbedder(LocalEmbedder):
     """Follows the files that sentence-transformers saves with a model, if there are any."""
 
     def __init__(self, source: str) -> None:
         self._source = os.path.realpath(source) if os.path.isdir(source) else source
-        self.name = ONNX + self._source
-        self._session: Any = None
-        self._closed, self._lock = False, threading.Lock()
-
-    def load(self) -> None:
-        with self._lock:
-            if self._closed:
-                raise ModelError(f"the embedder {self.name} is closed")
-            if self._session is None:
-                needed = ("onnxruntime", "tokenizers", "huggingface_hub")
-                require_extra("onnx", f"The embedder {self.name}", *needed)
-                try:
-                    self._open(self._folder())
-                except Exception as error:  # none of those libraries has one class for its errors
-                    cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-                    raise ModelError(f"cannot load the embedder {self.name}: {cause}") from error
-
-    def close(self) -> None:
-        with self._lock:
-            self._session, self._closed = None, True
+        super().__init__(ONNX + self._source)
 
     def is_long(self, text: str) -> bool:
         if not may_be_cut(self.name, text):
@@ -74,8 +54,8 @@ class OnnxEmbedder(CheckedEmbedder):
         return bool(self._tokenizer.encode(text).overflowing)
 
     def embed(self, texts: list[str]) -> ArrayLike:
-        self.load()
-        session, encoded = self._session, self._tokenizer.encode_batch(texts)
+        session = self._loaded()
+        encoded = self._tokenizer.encode_batch(texts)
         mask = np.array([text.attention_mask for text in encoded], np.int64)
         given = {
             "input_ids": np.array([text.ids for text in encoded], np.int64),
@@ -98,10 +78,13 @@ class OnnxEmbedder(CheckedEmbedder):
         files = [*_GRAPHS, *(f"{g}_data" for g in _GRAPHS), *_SETTINGS]
         return Path(huggingface_hub.snapshot_download(self._source, allow_patterns=files))
 
-    def _open(self, folder: Path) -> None:
+    def _open(self) -> Any:
+        needed = ("onnxruntime", "tokenizers", "huggingface_hub")
+        require_extra("onnx", f"The embedder {self.name}", *needed)
         import onnxruntime
         import tokenizers
 
+        folder = self._folder()
         if not (graphs := [folder / name for name in _GRAPHS if (folder / name).exists()]):
             raise FileNotFoundError(f"it has no {' or '.join(_GRAPHS)}")
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -117,7 +100,7 @@ class OnnxEmbedder(CheckedEmbedder):
         outputs = [output.name for output in session.get_outputs()]
         self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
         self._poolings = [] if _POOLED_OUTPUT in outputs else _poolings_of(folder)
-        self._session = session
+        return session
 
 
 def _settings(file: Path) -> Any:

@@ -14,7 +14,7 @@ import huggingface_hub as hub
 from huggingface_hub import constants as hub_constants
 from huggingface_hub.errors import GatedRepoError
 
-from rose._errors import ModelError
+from rose._errors import ModelError, first_line_of
 
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q6_K", "Q8_0")
 _HELPERS = ("mmproj", "imatrix", "mtp-", "dflash-", "eagle3-", "dspark-")
@@ -190,7 +190,7 @@ def _unreachable(repository: str, error: Exception) -> ModelError:
             f"{repository} is gated: accept its terms on its page on the Hugging Face Hub, and "
             "then sign in with `hf auth login`, or set HF_TOKEN"
         )
-    cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+    cause = first_line_of(error)
     return ModelError(f"{repository} is no local path, and the Hub did not provide it: {cause}")
 
 
