@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     re.X | re.A,
 )
 _CLOSING = {"(": ")", "{": "}", "[": "]"}
-_own = threading.local()
+_per_thread = threading.local()
 
 
 class Evaluation(NamedTuple):
@@ -88,12 +88,12 @@ def are_close(one: Any, other: Any) -> bool:
 
 def _context() -> Any:
     """One for each thread, since mpmath changes a context's precision as it works."""
-    if not hasattr(_own, "maths"):
+    if not hasattr(_per_thread, "maths"):
         import mpmath
 
-        _own.maths = mpmath.MPContext()
-        _own.maths.dps = _DIGITS
-    return _own.maths
+        _per_thread.maths = mpmath.MPContext()
+        _per_thread.maths.dps = _DIGITS
+    return _per_thread.maths
 
 
 class _Parser:
@@ -104,33 +104,33 @@ class _Parser:
 
     def sum(self) -> Any:
         total = self._product()
-        while self._next() in ("+", "-"):
+        while self._peek() in ("+", "-"):
             total += self._product()
         return total
 
     def _product(self) -> Any:
         value = self._signed()
         while True:
-            if self._takes("/"):
+            if self._take_if("/"):
                 value /= self._signed()
-            elif self._takes("*"):
+            elif self._take_if("*"):
                 value *= self._signed()
             elif self._starts_a_factor():
                 value *= self._power()
             else:
                 # What rounding leaves of a zero, as in sin π, is zero.
-                return self._bounded(self.maths.chop(value, self.maths.eps * 10**10))
+                return self._checked_size(self.maths.chop(value, self.maths.eps * 10**10))
 
     def _signed(self) -> Any:
-        if self._takes("-"):
+        if self._take_if("-"):
             return -self._signed()
-        return self._signed() if self._takes("+") else self._power()
+        return self._signed() if self._take_if("+") else self._power()
 
     def _power(self) -> Any:
         value = self._atom()
-        while self._takes("!"):
-            value = self._bounded(self.maths.factorial(self._small(value)))
-        return self._raised(value, self._signed()) if self._takes("^") else value
+        while self._take_if("!"):
+            value = self._checked_size(self.maths.factorial(self._checked_small(value)))
+        return self._raised(value, self._signed()) if self._take_if("^") else value
 
     def _atom(self) -> Any:
         maths, token = self.maths, self.tokens.pop()
@@ -146,9 +146,11 @@ class _Parser:
         if token == "frac":
             return self._argument() / self._argument()
         if token == "binom":
-            return maths.binomial(self._small(self._argument()), self._small(self._argument()))
+            return maths.binomial(
+                self._checked_small(self._argument()), self._checked_small(self._argument())
+            )
         if token == "sqrt":
-            degree, value = self._atom() if self._next() == "[" else 2, self._argument()
+            degree, value = self._atom() if self._peek() == "[" else 2, self._argument()
             is_odd_of_negative = maths.im(value) == 0 and maths.re(value) < 0 and degree % 2 == 1
             root = self._raised(-value if is_odd_of_negative else value, 1 / maths.mpf(degree))
             return -root if is_odd_of_negative else root
@@ -167,32 +169,32 @@ class _Parser:
         is_mixed = (
             len(parts) == 7 and parts[0] == "frac" and (token + parts[2] + parts[5]).isdigit()
         )
-        if self._next()[:1].isdigit() or self._next() == "_":  # two numbers, or another base
+        if self._peek()[:1].isdigit() or self._peek() == "_":  # two numbers, or another base
             raise ValueError(token)
         return value + self._atom() if is_mixed else value
 
     def _function(self, name: str) -> Any:
-        base = self._argument() if name == "log" and self._takes("_") else None
-        power = self._argument() if self._takes("^") else 1
+        base = self._argument() if name == "log" and self._take_if("_") else None
+        power = self._argument() if self._take_if("^") else 1
         if power != abs(power):  # which stands for the inverse function
             raise ValueError(name)
-        value = self._atom() if self._next() in _CLOSING else self._power()
-        while self._next().isalpha() and not re.fullmatch(_FUNCTIONS, self._next()):
+        value = self._atom() if self._peek() in _CLOSING else self._power()
+        while self._peek().isalpha() and not re.fullmatch(_FUNCTIONS, self._peek()):
             value *= self._power()
         if name == "log":  # its base is 10 for some and e for others, so it equals neither
             value = self.maths.log(value, base or self._variable("log") ** 2 + 2)
         else:
             value = getattr(self.maths, name.replace("arc", "a"))(
-                value if name == "ln" else self._small(value)
+                value if name == "ln" else self._checked_small(value)
             )
         return value if power == 1 else self._raised(value, power)
 
     def _variable(self, name: str) -> Any:
         if not name.isalpha():
             raise ValueError(name)
-        if self._takes("_"):
+        if self._take_if("_"):
             name += str(self._argument())
-        if self._next().isdigit():  # "2 ft 3 in" is no product
+        if self._peek().isdigit():  # "2 ft 3 in" is no product
             raise ValueError(name)
         self.has_variables = True
         # Each variable has a sign and a size of its own, and later points reach further from 1.
@@ -201,29 +203,30 @@ class _Parser:
 
     def _argument(self) -> Any:
         """In `\\frac12` each digit is one."""
-        if self._next().isdigit():
+        if self._peek().isdigit():
             digits = self.tokens.pop()
-            self.tokens += [digits[1:]] * (len(digits) > 1)
+            if len(digits) > 1:
+                self.tokens.append(digits[1:])
             return self.maths.mpf(digits[0])
         return self._atom()
 
     def _closed_by(self, closing: str) -> Any:
         value = self.sum()
-        if not self._takes(closing):
+        if not self._take_if(closing):
             raise ValueError(closing)
         return value
 
     def _raised(self, base: Any, exponent: Any) -> Any:
         if not self.maths.isint(exponent):
             self.under_roots.append(base)
-        return self._bounded(self.maths.power(base, self._small(exponent)))
+        return self._checked_size(self.maths.power(base, self._checked_small(exponent)))
 
-    def _small(self, value: Any) -> Any:
+    def _checked_small(self, value: Any) -> Any:
         if not abs(value) <= 1000:
             raise ValueError("too large")
         return value
 
-    def _bounded(self, value: Any) -> Any:
+    def _checked_size(self, value: Any) -> Any:
         """Beyond this, a difference of 1 would be lost in rounding."""
         size, largest = abs(value), self.maths.mpf(10) ** _LARGEST_POWER_OF_TEN
         if size and not self.maths.isinf(size) and not 1 / largest <= size <= largest:
@@ -231,11 +234,11 @@ class _Parser:
         return value
 
     def _starts_a_factor(self) -> bool:
-        token = self._next()
+        token = self._peek()
         return token[:1].isalnum() or token in _CLOSING or (token == "|" and not self._in_bars)
 
-    def _next(self) -> str:
+    def _peek(self) -> str:
         return self.tokens[-1] if self.tokens else ""
 
-    def _takes(self, token: str) -> bool:
-        return self._next() == token and bool(self.tokens.pop())
+    def _take_if(self, token: str) -> bool:
+        return self._peek() == token and bool(self.tokens.pop())

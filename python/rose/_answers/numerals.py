@@ -154,4 +154,5 @@ def canonical(value: Fraction, endless: bool = False) -> str:
             places += 1
     scaled = round(value * 10**places)
     whole, decimals = divmod(abs(scaled), 10**places)
-    return f"{'-' * (scaled < 0)}{whole}.{decimals:0{places}}".rstrip("0").rstrip(".")
+    sign = "-" if scaled < 0 else ""
+    return f"{sign}{whole}.{decimals:0{places}}".rstrip("0").rstrip(".")

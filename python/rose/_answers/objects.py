@@ -16,7 +16,9 @@ def canonical_object(value: object) -> str:
         value = dump()
     try:
         parsed = json.loads(value if isinstance(value, str) else json.dumps(value))
-        text = json.dumps(_whole(parsed), ensure_ascii=False, sort_keys=True, allow_nan=False)
+        text = json.dumps(
+            _with_whole_floats_as_ints(parsed), ensure_ascii=False, sort_keys=True, allow_nan=False
+        )
         text.encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"the answer must be a JSON object: {error}") from None
@@ -41,9 +43,9 @@ def last_object(reply: str) -> str | None:
     return found
 
 
-def _whole(value: Any) -> Any:
+def _with_whole_floats_as_ints(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _whole(item) for name, item in value.items()}
+        return {name: _with_whole_floats_as_ints(item) for name, item in value.items()}
     if isinstance(value, list):
-        return list(map(_whole, value))
+        return list(map(_with_whole_floats_as_ints, value))
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -16,11 +16,11 @@ _CLAUSE_LENGTH = 300
 _MOST_CUES = 40
 _ENDING_LENGTH = 4000
 
-_FOREIGN = (
+_FOREIGN_CUES = (
     "答案[是为為：:]|答えは|정답은|respuesta(?: final)?(?: es|:)|réponse(?: finale)?(?: est| ?:)"
     "|antwort(?: ist| lautet|:)|resposta(?: final)?(?: é|:)|risposta(?: è|:)|ответ:"
 )
-CUES = rf"answer(?: is|:)|{_FOREIGN}"
+CUES = rf"answer(?: is|:)|{_FOREIGN_CUES}"
 _CUE = re.compile(
     rf"""
       (?P<boxed> \\(?:boxed|fbox) (?: \ ? \{{ | \ (?=[-\w]) ) )
@@ -33,13 +33,13 @@ _CUE = re.compile(
     | <answer>
     | ^ \ {{0,4}} \#\#\#\# (?= \ {{0,3}} [-−$]{{0,2}} [\d.,/]{{1,40}} \ {{0,3}} \r? $ )
     | ^ (?-i:A): (?= \ {{0,3}} [-−$]{{0,2}} [\d.,/]{{1,40}} \Z )
-    | {_FOREIGN.replace(" ", "[ ]")}
+    | {_FOREIGN_CUES.replace(" ", "[ ]")}
     | (?P<label> ^ [-*\#\ ]{{0,6}} (?:final\ )? (?:{"|".join(LABEL_NAMES)}) \*{{0,2}} \ ? [:：] )
     """,
     re.I | re.X | re.M,
 )
 _SUPPOSED = re.compile(r"\b(?:if|whether|unless|suppose|assume|assuming)(?: \w+){0,3} $", re.I)
-_ANOTHERS = re.compile(
+_SOMEONE_ELSES_ANSWER = re.compile(
     r"\b(?:wrong|incorrect|tempting|naive|mistaken|intuitive|common|popular"
     r"|(?:many|some|people|students|might|may) (?:think|say|believe|guess)(?: that)? the) $",
     re.I,
@@ -94,7 +94,7 @@ _SURNAME = rf"(?!(?:{_OPENS_A_SENTENCE})\b)[A-Z]\w+(?: [A-Z]\w+)?(?:[.,!]|\s*$)"
 _INITIAL = re.compile(
     rf"(?:(?<=^[A-Z])|(?<=[^\d\s] [A-Z]))\.(?= (?:[A-Z]\.|[a-z]{{2}}|{_SURNAME}))", re.M
 )
-_HELD_STOP = "\ufdd1"
+_STOP_PLACEHOLDER = "\ufdd1"
 _LATEX = r"\$\$?([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]]"
 _IN_LATEX = re.compile(rf"[\s:*]*(?:{_LATEX})(?![\d$]|\s*(?:[=,]|and\b|or\b))", re.S)
 _REFUSAL = re.compile(
@@ -142,7 +142,7 @@ def statements(text: str) -> Iterator[Statement]:
     cues = list(reversed(deque(_CUE.finditer(text), _MOST_CUES)))
     for cue in sorted(cues, key=lambda cue: _is_aside(text, cue)):
         before = text[max(0, cue.start() - 40) : cue.start()]
-        if _SUPPOSED.search(before) or _ANOTHERS.search(before):
+        if _SUPPOSED.search(before) or _SOMEONE_ELSES_ANSWER.search(before):
             continue
         statement = _boxes(text, cue, cues) if cue["boxed"] else _clause(text, cue)
         if statement.clause and not _REMARK.match(statement.clause):
@@ -236,5 +236,5 @@ def _first_sentence(text: str) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    parts = _SENTENCE_END.split(_INITIAL.sub(_HELD_STOP, text))
-    return [part.replace(_HELD_STOP, ".") for part in parts]
+    parts = _SENTENCE_END.split(_INITIAL.sub(_STOP_PLACEHOLDER, text))
+    return [part.replace(_STOP_PLACEHOLDER, ".") for part in parts]

@@ -21,12 +21,12 @@ VERSION = 2
 
 
 @dataclass
-class _Taught:
+class _TrainingSet:
     vectors: list[Vector] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
 
 
-class _NearestNeighbours(_Taught):
+class _NearestNeighbours(_TrainingSet):
     def guess(self, vector: Vector) -> Guess:
         cosines, votes = np.array(self.vectors) @ vector, Counter[str]()
         for row in np.argsort(-cosines, kind="stable")[:_NEIGHBOURS]:
@@ -35,7 +35,7 @@ class _NearestNeighbours(_Taught):
         return label, weight / sum(votes.values())
 
 
-class _LogisticRegression(_Taught):
+class _LogisticRegression(_TrainingSet):
     _fitted_on = 0
     _model: Any = None
 

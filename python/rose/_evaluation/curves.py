@@ -60,7 +60,7 @@ def by_uncertainty(answers: Sequence[Graded]) -> list[dict[str, Any]]:
 def by_coverage(answers: Sequence[Graded]) -> list[dict[str, Any]]:
     thresholds = sorted({answer.record["confidence"] for answer in answers})
     thresholds = thresholds[:: len(thresholds) // _MOST_THRESHOLDS + 1]
-    return [_kept(answers, threshold) for threshold in thresholds]
+    return [_above_threshold(answers, threshold) for threshold in thresholds]
 
 
 def recommend(answers: Sequence[Graded], target: float) -> dict[str, Any]:
@@ -72,12 +72,12 @@ def recommend(answers: Sequence[Graded], target: float) -> dict[str, Any]:
     threshold = safe_threshold([(a.record["confidence"], a.is_right) for a in choosing], target)
     check = None
     if threshold is not None and any(a.record["confidence"] >= threshold for a in held_out):
-        check = _kept(held_out, threshold)
+        check = _above_threshold(held_out, threshold)
         check["interval"] = wilson(round(check["accuracy"] * check["answers"]), check["answers"])
     return {"min_confidence": threshold, "chosen_on": len(choosing), "held_out": check}
 
 
-def _kept(answers: Sequence[Graded], threshold: float) -> dict[str, Any]:
+def _above_threshold(answers: Sequence[Graded], threshold: float) -> dict[str, Any]:
     kept = [answer for answer in answers if answer.record["confidence"] >= threshold]
     return {"min_confidence": threshold, "coverage": len(kept) / len(answers), **_tally(kept)}
 

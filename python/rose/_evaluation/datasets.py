@@ -23,7 +23,7 @@ from rose._tasks.task import Task
 
 OPTION_NAMES = ("gold_column", "gold_as", "data_dir", "skip", "shuffle", "limit")
 _STRATEGYQA_SAMPLE = 800
-_PLAIN = Task()
+_DEFAULT_TASK = Task()
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def load(
     layout: Layout,
     gold_column: str | None,
     gold_as: str | None = None,
-    task: Task = _PLAIN,
+    task: Task = _DEFAULT_TASK,
 ) -> Dataset:
     where = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
     if where is None:
@@ -120,26 +120,27 @@ def load(
             questions = [task.typed(row.question) for row in rows]
             golds = read_task_golds(rows, gold_column, task)
             return Dataset(name, questions, golds, [what_was_read])
-        rows = rows if gold_column else list(map(_with_target, rows))
+        rows = rows if gold_column else list(map(_with_big_bench_gold, rows))
         golds, conventions = read_golds(rows, gold_column, gold_as, task.wording)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     notes = [what_was_read, *(f"Golds: {convention}." for convention in conventions)]
-    unfair = [
+    misgraded = [
         row.place
         for row, gold in zip(rows, golds, strict=True)
         if not grades_itself(gold, row.question)
     ]
-    if unfair:
+    if misgraded:
+        places = ", ".join(misgraded[:20]) + (", ..." if len(misgraded) > 20 else "")
         warnings.warn(
-            f"{where}: even its own gold, as a reply, would be graded wrong at {len(unfair)} of "
-            f"{len(rows)}: {', '.join(unfair[:20])}{', ...' * (len(unfair) > 20)}",
+            f"{where}: even its own gold, as a reply, would be graded wrong at {len(misgraded)} of "
+            f"{len(rows)}: {places}",
             stacklevel=2,
         )
     return Dataset(name, [row.question for row in rows], golds, notes)
 
 
-def _with_target(row: Row) -> Row:
+def _with_big_bench_gold(row: Row) -> Row:
     if not isinstance(scores := row.others.get("target_scores"), dict):
         return row
     try:

@@ -22,11 +22,11 @@ from rose._tasks.grading import Gold
 from rose._tasks.task import Task
 
 CONVENTIONS = ("text", "index0", "index1")
-_FURTHER_COLUMNS = ("answers", "ideal", "final answer", "solution")
+_FALLBACK_COLUMNS = ("answers", "ideal", "final answer", "solution")
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|nan|NaN|<NA>")
 _WORKED = re.compile(r"\\boxed|\\fbox|####|\banswer is\b|^answer:", re.I | re.M)
 _MOST_WORDS = 30
-_SAID = {
+_MEANINGS = {
     "label": "a choice's own label",
     "text": "a choice's text",
     "index0": "a choice's place, counted from 0",
@@ -40,8 +40,8 @@ def read_golds(
     """The golds, and the conventions by which they were read."""
     if gold_as not in (None, *CONVENTIONS):
         raise ValueError(f"gold_as must be one of {', '.join(CONVENTIONS)}, not {gold_as!r}")
-    said: dict[str, None] = {}
-    given = [_at(row, _given, row, column, said) for row in rows]
+    notes: dict[str, None] = {}
+    given = [_naming_row(row, _raw_golds, row, column, notes) for row in rows]
     numbered = [
         (row, golds[0])
         for row, golds in zip(rows, given, strict=True)
@@ -49,14 +49,14 @@ def read_golds(
     ]
     convention = gold_as or (_convention(numbered) if numbered else "text")
     if numbered:
-        said[f"a whole number is {_SAID[convention]}"] = None
+        notes[f"a whole number is {_MEANINGS[convention]}"] = None
     elif all(golds in (["0"], ["1"]) for golds in given):
-        said["against a yes or a no, 1 is yes and 0 is no"] = None
+        notes["against a yes or a no, 1 is yes and 0 is no"] = None
     read = [
-        [_at(row, _checked, gold, row, convention, wording) for gold in golds]
+        [_naming_row(row, _checked, gold, row, convention, wording) for gold in golds]
         for row, golds in zip(rows, given, strict=True)
     ]
-    return [golds if len(golds) > 1 else golds[0] for golds in read], list(said)
+    return [golds if len(golds) > 1 else golds[0] for golds in read], list(notes)
 
 
 def read_task_golds(rows: Sequence[Row], column: str | None, task: Task) -> list[Gold]:
@@ -68,38 +68,38 @@ def read_task_golds(rows: Sequence[Row], column: str | None, task: Task) -> list
             raise ValueError(f"it has no gold answer (see --gold-column) in {list(row.others)}")
         return task.gold(gold, row.question)
 
-    return [_at(row, gold_of, row) for row in rows]
+    return [_naming_row(row, gold_of, row) for row in rows]
 
 
-def _at(row: Row, work: Any, *arguments: object) -> Any:
+def _naming_row(row: Row, work: Any, *arguments: object) -> Any:
     try:
         return work(*arguments)
     except ValueError as error:
         raise InputError(f"{row.place}: {error}") from None
 
 
-def _given(row: Row, column: str | None, said: dict[str, None]) -> list[str]:
+def _raw_golds(row: Row, column: str | None, notes: dict[str, None]) -> list[str]:
     if column and key(column) in map(key, row.seen) and not chat_in(row.others):
         raise ValueError(
             f"the gold column {column!r} is part of the question: see --question-column"
         )
-    gold = other_column(row, [column] if column else (*ANSWER_COLUMNS, *_FURTHER_COLUMNS), "gold")
+    gold = other_column(row, [column] if column else (*ANSWER_COLUMNS, *_FALLBACK_COLUMNS), "gold")
     if (
         gold is None
         and not column
         and (chat := chat_in(row.others))
         and chat[1][-1][0] == "assistant"
     ):
-        gold, said["the gold is the chat's closing turn"] = chat[1][-1][1], None
+        gold, notes["the gold is the chat's closing turn"] = chat[1][-1][1], None
     if isinstance(gold, dict):  # as in TriviaQA and SQuAD
         gold = [gold[name] for name in ("value", "text", "aliases") if name in gold]
     if not (golds := _texts(gold)):
         where = f"in the column {column!r}" if column else "(see --gold-column)"
         raise ValueError(f"it has no gold answer {where}; its other columns are {list(row.others)}")
     golds += _texts(other_column(row, ["aliases", "answer aliases"]))
-    golds = list(dict.fromkeys(_final_answer(text, said) for text in golds))
+    golds = list(dict.fromkeys(_final_answer(text, notes) for text in golds))
     if len(golds) > 1:
-        said["any one of a row's several golds is right"] = None
+        notes["any one of a row's several golds is right"] = None
     return golds
 
 
@@ -117,16 +117,16 @@ def _texts(value: Any) -> list[str]:
     return [str(value).strip()] if value is not None and str(value).strip() else []
 
 
-def _final_answer(gold: str, said: dict[str, None]) -> str:
+def _final_answer(gold: str, notes: dict[str, None]) -> str:
     if _SPREADSHEET_ERROR.fullmatch(gold):
         raise ValueError(f"its gold answer is {gold}, which is a spreadsheet's error or gap")
     if "####" in gold:
-        said["a worked solution's gold follows its ####"] = None
+        notes["a worked solution's gold follows its ####"] = None
         if not (after := gold.rpartition("####")[2].strip()):
             raise ValueError("nothing follows the #### of its gold answer")
         return _stated(f"Answer: {after}") or after
     if _WORKED.search(gold) and (stated := _stated(gold)):
-        said["a worked solution's gold is what it boxes or states"] = None
+        notes["a worked solution's gold is what it boxes or states"] = None
         return stated
     if len(gold.split()) > _MOST_WORDS:
         raise ValueError("its gold is a long text that states no answer: see --gold-column")
@@ -149,7 +149,7 @@ def _convention(numbered: Sequence[tuple[Row, str]]) -> str:
     readings = {c: [_letter(gold, row, c) for row, gold in numbered] for c in CONVENTIONS}
     possible = {c: letters for c, letters in readings.items() if all(letters)}
     if len({tuple(letters) for letters in possible.values()}) > 1:
-        options = " or ".join(f"--gold-as {c} ({_SAID[c]})" for c in possible)
+        options = " or ".join(f"--gold-as {c} ({_MEANINGS[c]})" for c in possible)
         raise InputError(
             f"its golds are whole numbers that can be read in several ways: give {options}"
         )
@@ -169,7 +169,7 @@ def _checked(gold: str, row: Row, convention: str, wording: Wording) -> str:
     gold = wording.meaning(gold) or gold
     if question.options and convention != "text" and re.fullmatch(r"\d{1,9}", gold):
         if (letter := _letter(gold, row, convention)) is None:
-            raise ValueError(f"its gold answer {gold} is not {_SAID[convention]}")
+            raise ValueError(f"its gold answer {gold} is not {_MEANINGS[convention]}")
         return letter
     answer_type = question.known_type or "text"
     if read_given(gold, answer_type, question.options) is None:

@@ -49,7 +49,7 @@ class Design:
             named = {**self.shared, **choice, "method": method}
             if "examples" not in method.settings():
                 named.pop("examples", None)
-            settings = settle(model, named, _of_the_set(dataset, method))
+            settings = settle(model, named, _paper_settings(dataset, method))
             if settings.voter.seed is None:
                 raise ValueError("an evaluation needs a seed")
             return key_of(model, settings.values()), settings
@@ -114,7 +114,7 @@ def swept(choices: Sequence[Choice], sweeps: Mapping[str, Sequence[object]]) -> 
     return [{**choice, **change} for choice in choices for change in changes]
 
 
-def _of_the_set(dataset: str, method: Method) -> Choice:
+def _paper_settings(dataset: str, method: Method) -> Choice:
     """The paper's `k` and our examples for one of its sets. A user's method keeps its own."""
     if (dataset := dataset.removesuffix(ALTERED)) not in SETS or method.name not in METHODS:
         return {}

@@ -27,7 +27,7 @@ _MISTAKES_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class _Variant:
+class _GradedVariant:
     label: str
     orders: list[list[Graded]]
     planned: int
@@ -50,8 +50,8 @@ def build_report(
     """The report, and a row for each question with its gold, its answers and their grades."""
     results, grades = [], []
     for dataset in plan.datasets:
-        variants = _variants(plan, dataset, journal)
-        rivals = {v.label: variants.get(v.label) for v in plan.variants if v.model == NO_MODEL}
+        variants = _graded_variants(plan, dataset, journal)
+        classifiers = {v.label: variants.get(v.label) for v in plan.variants if v.model == NO_MODEL}
         for planned in plan.variants:
             if planned.dataset != dataset.name or not (variant := variants.get(planned.label)):
                 continue
@@ -61,7 +61,7 @@ def build_report(
                 | {"label": variant.label}
                 | _accuracy(variant)
                 | {"against_baseline": baseline and _compared(variant, baseline)}
-                | {"against_classifiers": _against(variant, rivals, planned)}
+                | {"against_classifiers": _against_classifiers(variant, classifiers, planned)}
                 | {"feedback": planned.feedback}
                 | _evidence(variant, dataset, target_accuracy)
                 | _spending(variant, prices)
@@ -69,13 +69,13 @@ def build_report(
                 | {"settings": planned.settings, "parts": planned.parts}
                 | {"sample_prompt": variant.sample_prompt}
             )
-        grades += _grades(dataset, variants.values())
+        grades += _grade_rows(dataset, variants.values())
     about = {"format_version": FORMAT_VERSION, "model": ", ".join(plan.setup.models)}
     about |= {"models": plan.setup.models, "embedder": plan.setup.embedder, "pool": plan.setup.pool}
     return about | {"target_accuracy": target_accuracy, "results": results}, grades
 
 
-def _variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _Variant]:
+def _graded_variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _GradedVariant]:
     """By label, those that have at least one record."""
     variants = {}
     for label, group in itertools.groupby(plan.streams(dataset), lambda s: s.variant.label):
@@ -85,7 +85,9 @@ def _variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _Vari
             answers, stream = next(pair for pair in graded if pair[0])
             last = stream.keys[max((answer.step for answer in answers if answer.paths), default=0)]
             prompt = json.loads(journal.line(last) or "")["prompt"]
-            variants[label] = _Variant(label, orders, sum(len(s.keys) for s in streams), prompt)
+            variants[label] = _GradedVariant(
+                label, orders, sum(len(s.keys) for s in streams), prompt
+            )
     return variants
 
 
@@ -109,42 +111,41 @@ def _graded(stream: Stream, dataset: Dataset, journal: Journal) -> list[Graded]:
     return graded
 
 
-def _grades(dataset: Dataset, variants: Iterable[_Variant]) -> list[dict[str, Any]]:
+def _grade_rows(dataset: Dataset, variants: Iterable[_GradedVariant]) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [
-        {"set": dataset.name, "question": question.line, "gold": _shown(gold)}
+        {"set": dataset.name, "question": question.line, "gold": _gold_text(gold)}
         for question, gold in zip(dataset.questions, dataset.golds, strict=True)
     ]
     for variant in variants:
         for order, answers in enumerate(variant.orders, 1):
-            name = variant.label + f", order {order}" * (order > 1)
+            name = f"{variant.label}, order {order}" if order > 1 else variant.label
             for answer in answers:
                 rows[answer.place][f"{name}: answer"] = answer.record["answer"]
                 rows[answer.place][f"{name}: right"] = answer.is_right
     return rows
 
 
-def _shown(gold: Gold) -> str:
+def _gold_text(gold: Gold) -> str:
     return " | ".join(gold) if isinstance(gold, list) else gold
 
 
-def _compared(variant: _Variant, baseline: _Variant) -> dict[str, Any] | None:
+def _compared(variant: _GradedVariant, baseline: _GradedVariant) -> dict[str, Any] | None:
     ours, theirs = variant.scores(), baseline.scores()
     differences = [score - theirs[place] for place, score in ours.items() if place in theirs]
     return {"baseline": baseline.label, **paired(differences)} if differences else None
 
 
-def _against(
-    variant: _Variant, rivals: dict[str, _Variant | None], planned: Variant
+def _against_classifiers(
+    variant: _GradedVariant, classifiers: dict[str, _GradedVariant | None], planned: Variant
 ) -> list[dict[str, Any]]:
     """For a method that shows examples, against the classifiers that had any to learn from."""
-    learns = planned.model != NO_MODEL and planned.parts and planned.settings.get("k")
-    others = (
-        rival for rival in rivals.values() if learns and rival and any(rival.scores().values())
-    )
+    if planned.model == NO_MODEL or not (planned.parts and planned.settings.get("k")):
+        return []
+    others = [other for other in classifiers.values() if other and any(other.scores().values())]
     return list(filter(None, (_compared(variant, other) for other in others)))
 
 
-def _spending(variant: _Variant, prices: Prices | None) -> dict[str, Any]:
+def _spending(variant: _GradedVariant, prices: Prices | None) -> dict[str, Any]:
     answers = variant.answers()
     usage = sum((Usage(**answer.record["usage"]) for answer in answers), Usage())
     skipped = [a.is_right for a in answers if newer_field(a.record, "source") == "memory"]
@@ -162,7 +163,7 @@ def _spending(variant: _Variant, prices: Prices | None) -> dict[str, Any]:
     }
 
 
-def _accuracy(variant: _Variant) -> dict[str, Any]:
+def _accuracy(variant: _GradedVariant) -> dict[str, Any]:
     scores = variant.scores().values()
     by_order = [fmean(answer.is_right for answer in order) for order in variant.orders]
     return {
@@ -175,7 +176,7 @@ def _accuracy(variant: _Variant) -> dict[str, Any]:
     }
 
 
-def _evidence(variant: _Variant, dataset: Dataset, target_accuracy: float) -> dict[str, Any]:
+def _evidence(variant: _GradedVariant, dataset: Dataset, target_accuracy: float) -> dict[str, Any]:
     answers, first_order = variant.answers(), variant.orders[0]
     paths, sampled = sum(a.paths for a in answers), [a for a in answers if a.paths]
     mistakes = sorted(
@@ -197,7 +198,7 @@ def _evidence(variant: _Variant, dataset: Dataset, target_accuracy: float) -> di
         "surest_mistakes": [
             {
                 "question": dataset.questions[answer.place].line,
-                "gold": _shown(dataset.golds[answer.place]),
+                "gold": _gold_text(dataset.golds[answer.place]),
             }
             | {name: answer.record[name] for name in ("answer", "confidence", "rationale")}
             for answer in mistakes[:_MISTAKES_SHOWN]

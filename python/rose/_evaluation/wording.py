@@ -24,7 +24,8 @@ def difference(versus: dict[str, Any]) -> str:
 
 
 def summary_row(result: dict[str, Any]) -> Row:
-    versus, about = result["against_baseline"], "~" * result["tokens_estimated"]
+    versus = result["against_baseline"]
+    about = "~" if result["tokens_estimated"] else ""
     return {
         "set": result["dataset"],
         "method": result["label"],

@@ -72,17 +72,13 @@ class Layout:
     def of(cls, options: Mapping[str, Any]) -> Layout:
         if unknown := options.keys() - LAYOUT_NAMES:
             raise ValueError(f"there is no option {min(unknown)!r}")
-        kind, encoding, *columns, id_column, answer_type, no_header, sheet = map(
-            options.get, LAYOUT_NAMES
-        )
-        if kind not in (None, *records.FORMATS):
+        given = {name: value for name, value in options.items() if value is not None}
+        if (kind := given.get("format")) not in (None, *records.FORMATS):
             raise ValueError(f"format must be one of {', '.join(records.FORMATS)}, not {kind!r}")
-        question, choices = (
-            [names] if isinstance(names, str) else names or () for names in columns
-        )
-        return cls(
-            kind, encoding, question, choices, id_column, answer_type, bool(no_header), sheet
-        )
+        for option in ("question_column", "choices_column"):
+            names = given.pop(option, ())
+            given[f"{option}s"] = [names] if isinstance(names, str) else names or ()
+        return cls(**given)
 
     def names_question(self, column: str) -> bool:
         names = self.question_columns or [

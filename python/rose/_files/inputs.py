@@ -50,8 +50,8 @@ class Row:
     """The whole Parquet file that it is a row of."""
 
     def fingerprint(self) -> str:
-        # Progress files know a text that is too long by its stub, whether it was cut or refused.
-        question = _stub(self.question.text) if self.is_cut else self.question
+        # Progress files know too long a text by its placeholder, whether it was cut or refused.
+        question = _placeholder(self.question.text) if self.is_cut else self.question
         content = json.dumps([astuple(question), self.id, self.others], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:32]
 
@@ -179,9 +179,13 @@ def _row(record: records.Record, layout: Layout) -> Row:
     try:
         if isinstance(record.fields, str):
             row = Row(
-                record.place, _stub(record.fields), None, {}, cells={"question": record.fields}
+                record.place,
+                _placeholder(record.fields),
+                None,
+                {},
+                cells={"question": record.fields},
             )
-            return _asking(row, record.fields, None, layout.answer_type, layout)
+            return _with_question(row, record.fields, None, layout.answer_type, layout)
         return _row_of_columns(record.place, record.fields, layout)
     except ValueError as error:
         raise InputError(f"{record.place}: {error}") from None
@@ -201,11 +205,13 @@ def _row_of_columns(place: str, cells: dict[str, Any], layout: Layout) -> Row:
     labels = next(filter(None, map(labels_of, nested)), ())
     answer_type = columns.take_answer_type(others, layout)
     row_id = columns.take_id(others, layout)
-    row = Row(place, _stub(text), row_id, others, seen, labels, cells)
+    row = Row(place, _placeholder(text), row_id, others, seen, labels, cells)
     for name in seen:
         if fault := _fault_of(cells[name], is_text=name in text_columns):
             return replace(row, fault=f"its {name} is {fault}")
-    return _asking(row, text, choices_from(choice_cells) or nested_choices, answer_type, layout)
+    return _with_question(
+        row, text, choices_from(choice_cells) or nested_choices, answer_type, layout
+    )
 
 
 def _fault_of(cell: Any, is_text: bool) -> str | None:
@@ -218,7 +224,9 @@ def _fault_of(cell: Any, is_text: bool) -> str | None:
     return f"the spreadsheet error {cell}" if is_error else None
 
 
-def _asking(row: Row, text: Any, choices: Any, answer_type: str | None, layout: Layout) -> Row:
+def _with_question(
+    row: Row, text: Any, choices: Any, answer_type: str | None, layout: Layout
+) -> Row:
     """Gives the row its checked question, or else its fault."""
     try:
         room = MAX_CHARACTERS - sum(map(len, checked_choices(choices) or ()))
@@ -229,6 +237,6 @@ def _asking(row: Row, text: Any, choices: Any, answer_type: str | None, layout: 
         return replace(row, fault=str(error))
 
 
-def _stub(text: Any) -> Question:
+def _placeholder(text: Any) -> Question:
     """Stands for a question that cannot be asked."""
     return Question(str(text).strip()[:_SHOWN_OF_A_FAULT], None, None)

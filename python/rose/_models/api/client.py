@@ -70,14 +70,14 @@ class Client:
         """
         if self._closed.is_set():
             raise ModelError(f"the connection to {self._server} is closed")
-        work = self._patiently(path, body, vet, self._max_retries * retries)
+        work = self._post_with_retries(path, body, vet, self._max_retries if retries else 0)
         return loop.run(work, self._closed, *filter(None, [abandoned]))
 
     def is_llama_server(self, abandoned: threading.Event) -> bool:
         """Asked until the server gives some answer, since it may not be up yet."""
         if self._is_llama_server is None:
             try:
-                listing = self._once("/models", None, min(self._timeout, 10))
+                listing = self._request("/models", None, min(self._timeout, 10))
                 listed = loop.run(listing, self._closed, abandoned)["data"]
                 self._is_llama_server = any(m.get("owned_by") == "llamacpp" for m in listed)
             except ServerError as error:
@@ -90,7 +90,7 @@ class Client:
     def require_up(self, seconds: float) -> None:
         """A server that has no list of models is up too."""
         try:
-            loop.run(self._once("/models", None, seconds), self._closed)
+            loop.run(self._request("/models", None, seconds), self._closed)
         except ServerError as error:
             if error.status not in (404, 405, 501):
                 raise
@@ -145,12 +145,12 @@ class Client:
         except Exception as error:  # its HTTP library has errors of its own for a bad address
             raise ValueError(f"cannot use base_url: {self.safe(error)}") from None
 
-    async def _patiently(
+    async def _post_with_retries(
         self, path: str, body: Json, vet: Callable[[Json], object], retries: int
     ) -> Json:
         for tried in itertools.count():
             try:
-                vet(reply := await self._once(path, body, self._timeout))
+                vet(reply := await self._request(path, body, self._timeout))
                 break
             except ServerError as error:
                 if error.kind is not Kind.RETRY or tried >= retries:
@@ -159,7 +159,7 @@ class Client:
                 await asyncio.sleep(error.wait or backoff)
         return reply
 
-    async def _once(self, path: str, body: Json | None, seconds: float) -> Json:
+    async def _request(self, path: str, body: Json | None, seconds: float) -> Json:
         import openai
 
         if self._process != os.getpid():
@@ -178,7 +178,7 @@ class Client:
                 return reply
             failure = self.failure(200, reply) if isinstance(reply, dict) else self.nonsense(reply)
         except openai.APIStatusError as error:
-            wait = _asked_wait(error.response.headers)
+            wait = _retry_after(error.response.headers)
             failure = self.failure(error.status_code, error.body or error.message, wait)
         except (asyncio.TimeoutError, openai.APITimeoutError):
             failure = ServerError(f"{self._server} did not answer in time", TIMED_OUT)
@@ -191,7 +191,7 @@ class Client:
         raise failure
 
 
-def _asked_wait(headers: Mapping[str, str]) -> float:
+def _retry_after(headers: Mapping[str, str]) -> float:
     for name, unit in (("retry-after-ms", 1e-3), ("retry-after", 1)):
         with contextlib.suppress(KeyError, ValueError):
             if (seconds := float(headers[name]) * unit) > 0:

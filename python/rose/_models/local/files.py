@@ -17,17 +17,17 @@ from huggingface_hub.errors import GatedRepoError
 from rose._errors import ModelError, first_line_of
 
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q6_K", "Q8_0")
-_HELPERS = ("mmproj", "imatrix", "mtp-", "dflash-", "eagle3-", "dspark-")
+_NOT_MODELS = ("mmproj", "imatrix", "mtp-", "dflash-", "eagle3-", "dspark-")
 _REPOSITORY = r"\w[\w.-]*(/[\w.-]+)?"
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _CHECKPOINT_FILES = ["config.json", "*token*.json", "chat_template.jinja"]
-_SAMPLE = 8192
+_SAMPLE_BYTES = 8192
 # Raise this when the converter's output changes, so that older files are not picked up.
 _CONVERTER_VERSION = 1
 
 
 def find_gguf(name: str, quantization: str | None) -> Path:
-    name, quantization = _split(name, quantization)
+    name, quantization = _split_tag(name, quantization)
     path = Path(name).expanduser()
     if quantization and not re.fullmatch(r"\w[\w-]*", quantization):
         raise ValueError(f"quantization must be a type such as Q8_0, not {quantization!r}")
@@ -42,7 +42,7 @@ def find_gguf(name: str, quantization: str | None) -> Path:
 
 def origin_of(name: str, quantization: str | None) -> str | None:
     """A digest of a model's files, or a repository's commit. `None` if there is no telling."""
-    name, quantization = _split(name, quantization)
+    name, quantization = _split_tag(name, quantization)
     path = Path(name).expanduser()
     if not path.exists():
         return _revision(name) if re.fullmatch(_REPOSITORY, name) else None
@@ -53,9 +53,9 @@ def origin_of(name: str, quantization: str | None) -> str | None:
     digest = hashlib.sha256()
     for file in files:  # samples, since a whole file takes long and a copy has another date
         with file.open("rb") as stream:
-            for start in range(0, size := file.stat().st_size, max(size // 1024, _SAMPLE)):
+            for start in range(0, size := file.stat().st_size, max(size // 1024, _SAMPLE_BYTES)):
                 stream.seek(start)
-                digest.update(stream.read(_SAMPLE))
+                digest.update(stream.read(_SAMPLE_BYTES))
     return digest.hexdigest()[:32]
 
 
@@ -78,7 +78,7 @@ def choose_gguf(files: list[str], quantization: str | None, source: str) -> list
     )
 
 
-def _split(name: str, quantization: str | None) -> tuple[str, str | None]:
+def _split_tag(name: str, quantization: str | None) -> tuple[str, str | None]:
     """As llama.cpp reads `repository:Q8_0`."""
     repository, _, tag = name.rpartition(":")
     if re.fullmatch(_REPOSITORY, repository) and re.fullmatch(r"[\w-]+", tag):
@@ -92,7 +92,7 @@ def _split(name: str, quantization: str | None) -> tuple[str, str | None]:
 def _is_a_model(file: str) -> bool:
     """Repositories also hold draft models, projectors and importance matrices."""
     name = file.rpartition("/")[2]
-    return name.endswith(".gguf") and not any(word in name for word in _HELPERS)
+    return name.endswith(".gguf") and not any(word in name for word in _NOT_MODELS)
 
 
 def _ggufs_in(folder: Path) -> list[str]:
@@ -119,9 +119,12 @@ def _checkpoint_in(folder: Path) -> list[Path]:
 
 
 def _from_hub(repository: str, quantization: str | None) -> Path:
-    revision, unmarked = _revision(repository), _cached(repository, quantization)
+    revision, without_revision = _revision(repository), _cached(repository, quantization)
     converted = _cached(f"{repository}@{revision}", quantization)
-    earlier = [*unmarked.parent.glob(_cached(f"{repository}@*", quantization).name), unmarked]
+    earlier = [
+        *without_revision.parent.glob(_cached(f"{repository}@*", quantization).name),
+        without_revision,
+    ]
     earlier = [file for file in earlier if file.exists()]
     if converted in earlier or (earlier and revision is None):
         return converted if revision else earlier[0]

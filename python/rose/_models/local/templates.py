@@ -60,7 +60,7 @@ class ChatTemplate:
             return text
         if _CHANNEL in self._source and text.endswith("<|start|>assistant"):
             return f"{text}{_CHANNEL}final<|message|>"
-        return text + "\n</think>\n\n" * opens_thinking(text)
+        return f"{text}\n</think>\n\n" if opens_thinking(text) else text
 
     def _rendered(self, turns: Any, thinks: bool) -> str:
         if self._jinja is None:
