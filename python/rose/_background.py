@@ -1,4 +1,4 @@
-"""Work on other threads that can be walked away from."""
+"""Runs work on other threads, so that the caller can stop waiting for it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _LOOKAHEAD = 4
 
 
 class InFlight:
-    """Questions that are being answered, so that closing can cancel them."""
+    """Tracks the questions that are being answered, so that closing can cancel them."""
 
     def __init__(self) -> None:
         self._events: list[threading.Event] = []
@@ -53,7 +53,7 @@ class InFlight:
 
 
 def in_background(work: Callable[[], Value]) -> Future[Value]:
-    """Unlike an executor's threads, this one does not keep the process alive after Ctrl-C."""
+    """Runs `work` on a daemon thread, which does not keep the process alive after Ctrl-C."""
     future: Future[Value] = Future()
     future.set_running_or_notify_cancel()
     threading.Thread(target=_settle, args=(future, work, BaseException), daemon=True).start()
@@ -61,7 +61,7 @@ def in_background(work: Callable[[], Value]) -> Future[Value]:
 
 
 def at_once(work: Callable[[], Value]) -> Future[Value]:
-    """For work that is alone, and not worth a thread."""
+    """Runs `work` on this thread, for work that is alone and not worth another."""
     _settle(future := Future[Value](), work, Exception)
     return future
 

@@ -1,4 +1,4 @@
-"""Argument checks, shared so that the core and its reference refuse the same things."""
+"""Checks arguments, in one place so that the core and its reference refuse the same things."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def bucket_count(k: Any) -> int:
 
 
 def floats(name: str, values: ArrayLike) -> Floats:
-    """A C-ordered, aligned float32 or float64 array; no copy if `values` is one already."""
+    """Returns a C-ordered, aligned float32 or float64 array, and copies only if it must."""
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "fiubO":
@@ -69,7 +69,7 @@ def floats(name: str, values: ArrayLike) -> Floats:
 def new_rows(
     dim: int, vectors: ArrayLike, uncertainty: ArrayLike, complexity: ArrayLike
 ) -> tuple[Floats, NDArray[np.float64], NDArray[np.float64]]:
-    """The arguments of `Index.add`. The vectors' values are left for the index to check."""
+    """Checks the arguments of `Index.add`, and leaves the vectors' values to the index."""
     rows = floats("vectors", vectors)
     if rows.shape == (0,):
         rows = rows.reshape(0, dim)

@@ -1,4 +1,4 @@
-"""The errors that rose raises on purpose, apart from `ValueError` for bad arguments."""
+"""Defines the errors that rose raises on purpose, apart from `ValueError` for bad arguments."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 
 class RoseError(Exception):
-    """An expected failure: a model, a server, a pool or a file is at fault, not rose's code."""
+    """A model, a server, a pool or a file is at fault, and not rose's code."""
 
 
 class ModelError(RoseError):
@@ -19,11 +19,11 @@ class QuestionError(ModelError):
     """The model cannot answer this one question. Others may well succeed."""
 
     paid: tuple[int, int] = (0, 0)
-    """The prompt and completion tokens that finding this out has cost."""
+    """Counts the prompt and completion tokens that the failed request has cost."""
     may_pass = False
-    """Whether the same request could succeed later."""
+    """Says whether the same request could succeed later."""
     status: int | None = None
-    """What a server answered, if it gave no reason that rose knows."""
+    """Holds the server's HTTP status, if it gave no reason that rose knows."""
 
 
 class PromptTooLongError(QuestionError):

@@ -1,4 +1,4 @@
-"""The Rust core, for people who bring their own model and vectors."""
+"""Exposes the Rust core, for people who bring their own model and vectors."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class Index:
-    """A growing pool of vectors from which RoSE's demonstrations are picked.
+    """Holds a growing pool of vectors, and picks RoSE's demonstrations from it.
 
     It picks the same rows as `rose.reference.Index` on every CPU. Threads may share one, and a
     forked child may go on using it. Bad arguments raise `ValueError` and change nothing.
@@ -42,7 +42,7 @@ class Index:
     def select(
         self, query: ArrayLike, k: int = 8, lam: float = 1.2, *, mask: ArrayLike | None = None
     ) -> NDArray[np.int64]:
-        """The positions of `min(k, n)` rows, one from each bucket, least similar first.
+        """Returns the positions of `min(k, n)` rows, one from each bucket, least similar first.
 
         Args:
             query: Shape (dim,), or (m, dim) for one row of positions a query.
@@ -62,7 +62,7 @@ class Index:
     def nearest(
         self, query: ArrayLike, k: int, *, mask: ArrayLike | None = None
     ) -> NDArray[np.int64]:
-        """The positions of the `min(k, n)` most similar rows: the nearest first, then the earlier.
+        """Returns the positions of the `min(k, n)` nearest rows, nearest and then earliest first.
 
         `query` and `mask` are as for `select`.
         """
@@ -75,12 +75,12 @@ class Index:
 
 
 class PoolIndex(Index):
-    """For a pool, whose rows may grow between making a mask and using it."""
+    """Serves a pool, whose rows may grow between making a mask and using it."""
 
     def winners(
         self, query: NDArray[np.float32], k: int, lam: float, threshold: float, mask: ArrayLike
     ) -> NDArray[np.int64]:
-        """As `select`, but every row whose uncertainty is within `threshold` is kept too."""
+        """Works as `select` does, but also keeps every row with uncertainty within `threshold`."""
         k = _checks.bucket_count(k)
         return self._core.select(query, k, lam, self._mask(mask), threshold)[0]
 
@@ -88,7 +88,7 @@ class PoolIndex(Index):
         return self._core.cosines(query, self._mask(mask))
 
     def vectors(self, rows: ArrayLike) -> NDArray[np.float32]:
-        """Of unit length."""
+        """Returns the vectors of these rows, each of unit length."""
         return self._core.vectors(np.asarray(rows).tolist()).reshape(-1, self._dim)
 
     def _mask(self, mask: ArrayLike | None) -> NDArray[np.uint8] | None:
@@ -101,5 +101,5 @@ def partition(similarities: ArrayLike, k: int) -> list[NDArray[np.int64]]:
 
 
 def entropy(counts: ArrayLike) -> float:
-    """The uncertainty of a vote: -Σ p ln p over the shares of `counts`."""
+    """Returns the uncertainty of a vote: -Σ p ln p over the shares of `counts`."""
     return _core.entropy(_checks.vote_counts(counts))

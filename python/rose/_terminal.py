@@ -1,4 +1,4 @@
-"""Results on standard output; messages on standard error."""
+"""Writes results to standard output, and messages to standard error."""
 
 from __future__ import annotations
 

@@ -81,7 +81,7 @@ def hedges(clause: str) -> bool:
 
 
 def concluded(text: str, choices: Sequence[str] | None) -> str | None:
-    """The option that the path opens with or endorses, or else the one that it ends on."""
+    """Returns the option that the path opens with or endorses, or else the one that it ends on."""
     sentences = [spaced(plain(sentence)) for sentence in ending(text)[-8:]]
     endorsing = [sentence for sentence in reversed(sentences) if _ENDORSED.search(sentence)]
     endorsed = next(filter(None, (_chosen(sentence, choices) for sentence in endorsing)), set())
@@ -103,7 +103,7 @@ def concluded(text: str, choices: Sequence[str] | None) -> str | None:
 
 
 def named(text: str, choices: Sequence[str] | None) -> str | None:
-    """The option whose text this is, with or without its letter. A lone capital is a letter."""
+    """Returns the option with this text, with or without its letter. A lone capital is a letter."""
     text = text.strip().rstrip(".。")
     if len(text) > 300 or re.fullmatch(r"[A-Z]|\(?[A-Za-z]\)", text):
         return None
@@ -118,7 +118,7 @@ def named(text: str, choices: Sequence[str] | None) -> str | None:
 
 
 def _loose(text: str) -> str:
-    """The same for `lost_card` and "Lost card", but not for "B+" and "B-", or -5 and 5."""
+    """Makes `lost_card` equal to "Lost card", but not "B+" to "B-", or -5 to 5."""
     text = re.sub(r"(?<=[^\W\d])[-_](?=\w)|_", " ", spaced(text).casefold().replace("&", " and "))
     return " ".join(text.split())
 
@@ -151,14 +151,14 @@ def _is_upheld(text: str, start: int, end: int) -> bool:
 
 
 def _masked(text: str, choices: Sequence[str] | None) -> str:
-    """Without the options' own texts, whose letters name no option."""
+    """Blanks out the options' own texts, whose letters name no option."""
     for option in (option for option in choices or () if len(option) > 2):
         text = re.sub(rf"(?<!\w){re.escape(option)}(?!\w)", "…", text, flags=re.I)
     return text
 
 
 def _by_text(text: str, choices: Sequence[str] | None) -> set[str]:
-    """The options that `text` names, by their words or by their value."""
+    """Returns the options that `text` names, by their words or by their value."""
     options = [_loose(plain(choice)).rstrip(".") for choice in choices or ()]
     is_rating = all(
         len(numerals.in_digits(option)) == 1 and "/" not in option for option in options

@@ -1,4 +1,4 @@
-"""Stage four: whether two answers that were read are one."""
+"""Decides whether two answers that were read are the same. This is stage four of reading."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def are_same(one: str, other: str, answer_type: str) -> bool:
 
 
 def merged(answers: Sequence[str | None], answer_type: str) -> list[str | None]:
-    """Each answer in the spelling that its tally had first."""
+    """Respells each answer as the first one that is equal to it."""
     if answer_type not in ("math", "text"):
         return list(answers)
     firsts: list[str] = []

@@ -1,4 +1,4 @@
-"""What a path's answer is, and what type of answer some paths have.
+"""Reads a path's answer, and works out what type of answer some paths have.
 
 Reading has four stages: `stripping`, `statements`, a module for each type, and `comparing`.
 """
@@ -48,7 +48,7 @@ _CORRECTED = re.compile(
 def extract_answer(
     text: str, answer_type: AnswerType, choices: Sequence[str] | None = None
 ) -> str | None:
-    """The answer that a chain of thought gives, in canonical form, or `None` if it gives none.
+    """Returns a chain of thought's answer in canonical form, or `None` if it gives none.
 
     Canonical forms: `"1200"`, `"0.5"` and `"-3"` for a `"number"`; `"B"` for a `"choice"`; `"yes"`
     or `"no"` for `"yesno"`; and lower case, with no quotes or closing stop, for `"text"`. A
@@ -76,7 +76,7 @@ def extract_answer(
 
 
 def read_given(answer: str, answer_type: AnswerType, choices: Sequence[str] | None) -> str | None:
-    """The canonical form of a bare answer, as a person writes it."""
+    """Returns the canonical form of a bare answer, as a person writes it."""
     answer = answer.strip()
     if answer_type == "yesno":
         answer = {"1": "yes", "0": "no"}.get(answer, answer)
@@ -96,7 +96,7 @@ def read_given(answer: str, answer_type: AnswerType, choices: Sequence[str] | No
 
 
 def as_reply(answer: str, boxed: bool = False) -> str:
-    """A path that gives this answer and nothing else."""
+    """Returns a path that gives this answer and nothing else."""
     return (
         f"\\boxed{{{answer}}}"
         if boxed or re.search(r"[\\^]|\d!", answer)
@@ -109,7 +109,7 @@ def states_answer(text: str, answer_type: AnswerType, choices: Sequence[str] | N
 
 
 def likeliest_type(paths: Sequence[str]) -> AnswerType:
-    """The type of most stated answers, or of most conclusions where hardly any path states one."""
+    """Returns the type of most stated answers, or of most conclusions if few paths state one."""
     paths = list(map(without_confidence, paths))
     stated = [_stated_type(path) for path in paths]
     types = list(filter(None, stated))

@@ -1,4 +1,4 @@
-"""Whether two formulas in LaTeX or plain notation are equal, by their values in mpmath.
+"""Compares two formulas in LaTeX or plain notation by their values in mpmath.
 
 Nothing is passed to `eval`, and every step refuses an operand that would make it slow, so no timer
 is needed.
@@ -31,7 +31,7 @@ class Evaluation(NamedTuple):
     value: Any
     has_variables: bool
     under_roots: list[Any]
-    """The values between bars or under a root. The formula has a corner where one is zero."""
+    """Lists the values between bars or under a root. The formula has a corner where one is zero."""
 
 
 @functools.lru_cache(4096)
@@ -73,7 +73,7 @@ def are_equal(one: str, other: str) -> bool:
 
 
 def _has_corner(formula: str) -> bool:
-    """Whether a variable stands between bars or under a root."""
+    """Says whether a variable stands between bars or under a root."""
     here, there = evaluated(formula, _POINTS[0]), evaluated(formula, _POINTS[1])
     return bool(here and there and here.under_roots != there.under_roots)
 
@@ -87,7 +87,7 @@ def are_close(one: Any, other: Any) -> bool:
 
 
 def _context() -> Any:
-    """One for each thread, since mpmath changes a context's precision as it works."""
+    """Returns this thread's own context, since mpmath changes its precision as it works."""
     if not hasattr(_per_thread, "maths"):
         import mpmath
 
@@ -202,7 +202,7 @@ class _Parser:
         return draw.choice([1, -1]) * self.maths.mpf(10 ** draw.uniform(-reach, reach))
 
     def _argument(self) -> Any:
-        """In `\\frac12` each digit is one."""
+        """Reads a command's argument. In `\\frac12` each digit is one."""
         if self._peek().isdigit():
             digits = self.tokens.pop()
             if len(digits) > 1:
@@ -227,7 +227,7 @@ class _Parser:
         return value
 
     def _checked_size(self, value: Any) -> Any:
-        """Beyond this, a difference of 1 would be lost in rounding."""
+        """Refuses a size at which a difference of 1 would be lost in rounding."""
         size, largest = abs(value), self.maths.mpf(10) ** _LARGEST_POWER_OF_TEN
         if size and not self.maths.isinf(size) and not 1 / largest <= size <= largest:
             raise ValueError("out of range")

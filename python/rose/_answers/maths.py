@@ -72,7 +72,7 @@ class _Shape(NamedTuple):
 
 
 def spelling(raw: str) -> str | None:
-    """Without what is only layout. `None` if there are words among the symbols."""
+    """Returns the formula without its layout, or `None` if there are words among the symbols."""
     text = _cleaned(raw)
     if not text or _WORD.search(text) or _WITH_A_UNIT.fullmatch(text):
         return None
@@ -80,7 +80,7 @@ def spelling(raw: str) -> str | None:
 
 
 def is_symbolic(raw: str) -> bool:
-    """Whether it says more than a number or a plain sum can."""
+    """Says whether the text expresses more than a number or a plain sum can."""
     if re.fullmatch(r" *[0-9]+(?:\.[0-9]+)?[. ]*", raw):  # most answers, and cleaning is slow
         return False
     text = spelling(raw)
@@ -97,7 +97,7 @@ def is_symbolic(raw: str) -> bool:
 
 
 def real_value(raw: str) -> Fraction | None:
-    """To 25 digits, if it is one real number."""
+    """Returns the formula's value to 25 digits, if that is one real number."""
     found = formula.evaluated(spelling(raw) or "")
     if found is None or found.has_variables:
         return None
@@ -156,7 +156,7 @@ def _shape(text: str) -> _Shape:
 
 
 def _members(text: str) -> list[str]:
-    """Of a list, in which ± stands for two, and "x = 1, x = 2" for "1, 2"."""
+    """Splits a list, in which ± stands for two members, and "x = 1, x = 2" for "1, 2"."""
     items = _split(text, ",")
     assigned = [found for item in items if (found := _ASSIGNMENT.fullmatch(item))]
     if len(assigned) == len(items) > 1 and len({found[1] for found in assigned}) == 1:
@@ -168,7 +168,7 @@ def _members(text: str) -> list[str]:
 
 
 def _split(text: str, sign: str) -> list[str]:
-    """At each `sign` outside brackets. Nothing, if the brackets do not pair up."""
+    """Splits at each `sign` outside brackets. Returns nothing if the brackets do not pair up."""
     parts, depth, start = [], 0, 0
     for found in re.finditer(rf"[(\[{{]|[)\]}}]|{re.escape(sign)}", text):
         depth += (found[0] in "([{") - (found[0] in ")]}")

@@ -65,7 +65,7 @@ _NAME_AFTER = re.compile(
 
 
 def hedges(clause: str) -> bool:
-    """As "12 or 13" does. But "0.5 or 50%" and "2 hours or 120 minutes" say one thing twice."""
+    """Detects a hedge such as "12 or 13". "0.5 or 50%" and "2 hours or 120 minutes" are none."""
     if not (found := _HEDGE.match(clause)):
         return False
     is_restated = found[2] == found[3] or re.search("[%/]", found[0])
@@ -73,7 +73,7 @@ def hedges(clause: str) -> bool:
 
 
 def is_plain_number(clause: str) -> bool:
-    """Whether a number is all that it says: "12 Newtons" does, but not "Apollo 11" or "7-Zip"."""
+    """Says whether the clause is only a number, as "12 Newtons" is and "Apollo 11" is not."""
     if (found := _stated_numeral(clause)) is None:
         return False
     if found.start and not numerals.in_digits(clause):  # as in "the second one"
@@ -91,7 +91,7 @@ def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
 
 
 def concluded(text: str, choices: Sequence[str] | None) -> str | None:
-    """The number that the last sentence with one is about, which is often not its last."""
+    """Returns the number that the last sentence with one is about, which is often not its last."""
     formula = (closing_formula(text) or "").rpartition("=")[2]
     if maths.is_symbolic(formula):
         return _value_of(formula)
@@ -168,7 +168,7 @@ def _likeliest(sentence: str, found: list[Numeral], before: str) -> Numeral:
 
 
 def _spelled(sentence: str) -> list[Numeral]:
-    """Numbers in words, less "one", which is more often a pronoun than an answer."""
+    """Finds numbers in words, except "one", which is more often a pronoun than an answer."""
     found = numerals.in_words(sentence)
     if len(sentence.split()) <= 2:
         return found

@@ -1,4 +1,4 @@
-"""Answers that are JSON objects."""
+"""Reads answers that are JSON objects."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _MOST_STARTS_TRIED = 20
 
 
 def canonical_object(value: object) -> str:
-    """One spelling for equal objects, from a mapping, a Pydantic model or JSON text."""
+    """Gives equal objects one spelling. It takes a mapping, a Pydantic model or JSON text."""
     if dump := getattr(value, "model_dump_json", None):
         value = dump()
     try:
@@ -28,7 +28,7 @@ def canonical_object(value: object) -> str:
 
 
 def last_object(reply: str) -> str | None:
-    """The last whole object in a reply, in canonical form."""
+    """Returns the last whole object in a reply, in canonical form."""
     reply, found, position = reply[-2 * LONGEST_OBJECT :], None, 0
     for _ in range(_MOST_STARTS_TRIED):
         if not (start := re.compile(r'\{\s*["}]').search(reply, position)):

@@ -1,4 +1,4 @@
-"""Stage two: where a path states its answer, and the sentences that it ends with."""
+"""Finds where a path states its answer, and how it ends. This is stage two of reading."""
 
 from __future__ import annotations
 
@@ -119,15 +119,15 @@ _CONCLUDING = re.compile(
 
 
 class Statement(NamedTuple):
-    """The words after a cue such as "the answer is", and where the cue ends in the path."""
+    """Holds the words after a cue such as "the answer is", and where the cue ends in the path."""
 
     clause: str
     position: int
     raw: str
-    """With its LaTeX."""
+    """Holds the clause with its LaTeX kept."""
 
     def formula(self) -> str | None:
-        """Its start, if that is more than a plain number."""
+        """Returns the statement's start, if that is more than a plain number."""
         start = re.split(
             r",? (?:because|since|which|as|so|when|where)\b| ≈| \((?=[a-z]{2})", self.raw
         )[0]
@@ -135,7 +135,7 @@ class Statement(NamedTuple):
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """What the path states outright as its answer: the last first, but side remarks after all."""
+    """Yields the answers that the path states outright, the last first and side remarks last."""
     if value := stated_in_object(text):
         yield Statement(plain(value[:_CLAUSE_LENGTH]).strip(), len(text), value[:_CLAUSE_LENGTH])
         return
@@ -150,18 +150,18 @@ def statements(text: str) -> Iterator[Statement]:
 
 
 def without_confidence(text: str) -> str:
-    """How sure the model feels is no answer."""
+    """Removes any closing statement of how sure the model is, which is no answer."""
     return text[:-_ENDING_LENGTH] + _CONFIDENCE.sub("", text[-_ENDING_LENGTH:]).rstrip()
 
 
 def ending(text: str) -> list[str]:
-    """The last sentences, with their emphasis kept."""
+    """Returns the last sentences, with their emphasis kept."""
     parts = _sentences(without_markup(text[-_ENDING_LENGTH:]))
     return [sentence for part in parts if (sentence := part.strip()) and re.search(r"\w", sentence)]
 
 
 def closing_formula(text: str) -> str | None:
-    """The formula or fraction that the path ends with, in LaTeX or after a verb such as "is"."""
+    """Returns the formula or fraction that ends the path, in LaTeX or after a verb like "is"."""
     tail, last = text[-600:], "".join(ending(text)[-1:])
     candidates = [
         re.split(r"\b(?:is|are|get|equals|be|[Ss]o|Thus|Hence|Therefore),? ", plain(last))[-1]
@@ -180,7 +180,7 @@ def opening(text: str) -> str:
 
 
 def refuses(text: str) -> bool:
-    """Whether the path declines to answer, and reaches no conclusion after that."""
+    """Says whether the path declines to answer, and reaches no conclusion after that."""
     text = plain(text[-_ENDING_LENGTH:])
     refusals = list(_REFUSAL.finditer(text))
     if not refusals or _CONCLUDING.search(text, refusals[-1].end()):
@@ -190,7 +190,7 @@ def refuses(text: str) -> bool:
 
 
 def _is_aside(text: str, cue: re.Match[str]) -> bool:
-    """Such as "Category: sums", or "Without the tax, the answer would be 90"."""
+    """Detects a side remark: "Category: sums", or "Without the tax, the answer would be 90"."""
     before = text[max(0, cue.start() - 120) : cue.start()]
     is_another_case = "would" in cue[0] and _OTHER_CASE.search(before)
     return bool(cue["label"] or is_another_case or ABOUT_THE_ANSWER.search(before))

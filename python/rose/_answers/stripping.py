@@ -1,4 +1,4 @@
-"""Stage one: what is left of a path without its thinking, stray tokens and markup."""
+"""Removes a path's thinking, stray tokens and markup. This is stage one of reading."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ _BETWEEN_SCRIPTS = re.compile(rf"(?<=[{_UNSPACED}])(?=[\dA-Za-z])|(?<=[\dA-Za-z]
 
 
 def visible(path: str) -> str:
-    """The path without its thinking, what follows its end, or a next question of its own."""
+    """Removes the path's thinking, what follows its end, and any next question that it invents."""
     kept: list[str] = []
     position, thinking = 0, False
     for mark in _THINKING.finditer(path):

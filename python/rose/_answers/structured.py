@@ -23,7 +23,7 @@ _ASIDE = re.compile(
 
 
 def stated_in_object(text: str) -> str | None:
-    """The field that is named like an answer, or else the first that is no aside."""
+    """Returns the field that is named like an answer, or else the first that is no aside."""
     tail = text[-_LONGEST:]
     if not ((opens := _OPENS.search(tail)) and (closed := _CLOSED.search(tail, opens.end()))):
         return None

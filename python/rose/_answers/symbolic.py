@@ -29,7 +29,7 @@ def stated(statement: Statement, choices: Sequence[str] | None) -> str | None:
 
 
 def concluded(path: str, choices: Sequence[str] | None) -> str | None:
-    """A formula that ends the path, or else a number in a sentence that holds no formula."""
+    """Returns a formula that ends the path, or else a number in a sentence with no formula."""
     if formula := closing_formula(path):
         return maths.spelling(formula)
     last = "".join(ending(path)[-1:])

@@ -42,7 +42,7 @@ def concluded(text: str, choices: Sequence[str] | None) -> str | None:
 
 
 def closing_words(sentences: Sequence[str]) -> str:
-    """The few words that the last sentence sets in bold, or ends with after a verb such as "is"."""
+    """Returns the few words that the last sentence sets in bold, or has after a verb like "is"."""
     if not sentences:
         return ""
     if bold := _BOLD.findall(sentences[-1]):

@@ -1,4 +1,4 @@
-"""A user's own answer cue and words for yes and no, put into the words that the reader knows."""
+"""Translates a user's own answer cue and words for yes and no into those that the reader knows."""
 
 from __future__ import annotations
 

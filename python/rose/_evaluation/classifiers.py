@@ -1,4 +1,4 @@
-"""What the same embeddings and the same revealed labels are worth with no language model."""
+"""Classifies with no language model, from the same embeddings and the same revealed labels."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ CLASSIFIERS: dict[str, Callable[[], Any]] = {
 def guesses(
     name: str, taught: Sequence[tuple[Vector, str]], stream: Sequence[tuple[Vector, str | None]]
 ) -> Iterator[Guess | None]:
-    """For each vector of the stream, before its label is revealed."""
+    """Yields a guess for each vector of the stream, before its label is revealed."""
     classifier = CLASSIFIERS[name]()
     for step, (vector, label) in enumerate([*taught, *stream]):
         unit = vector / np.linalg.norm(vector)

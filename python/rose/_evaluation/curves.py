@@ -1,4 +1,4 @@
-"""Accuracy along the stream, against uncertainty and against coverage."""
+"""Computes accuracy along the stream, against uncertainty and against coverage."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ _UNCERTAINTY_EDGES = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5)
 @dataclass(frozen=True)
 class Graded:
     step: int
-    """Its place in the stream."""
+    """Gives the answer's place in the stream."""
     place: int
-    """Its question's place in the set."""
+    """Gives the question's place in the set."""
     is_right: bool
     paths: int
     right_paths: int
@@ -64,7 +64,7 @@ def by_coverage(answers: Sequence[Graded]) -> list[dict[str, Any]]:
 
 
 def recommend(answers: Sequence[Graded], target: float) -> dict[str, Any]:
-    """A `min_confidence` chosen on about half the questions, and how it does on the others."""
+    """Chooses a `min_confidence` on about half the questions, and checks it on the others."""
     halves: tuple[list[Graded], list[Graded]] = ([], [])
     for answer in {answer.record["experience_id"]: answer for answer in answers}.values():
         halves[derive_seed("half", answer.record["experience_id"]) % 2].append(answer)

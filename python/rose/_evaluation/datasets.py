@@ -1,4 +1,4 @@
-"""Questions with their gold answers: the paper's sets in their original formats, or any file."""
+"""Loads questions with their gold answers, from one of the paper's sets or from any file."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Dataset:
     questions: list[Question]
     golds: list[Gold]
     notes: Sequence[str] = field(default=(), compare=False)
-    """How it was read."""
+    """Tells the user how the set was read."""
 
     def part(self, skip: int, shuffle_seed: int | None, limit: int | None) -> Dataset:
         """A larger `limit` only adds questions at the end, so a run can be extended."""

@@ -37,7 +37,7 @@ _MEANINGS = {
 def read_golds(
     rows: Sequence[Row], column: str | None, gold_as: str | None, wording: Wording
 ) -> tuple[list[Gold], list[str]]:
-    """The golds, and the conventions by which they were read."""
+    """Returns the golds, and the conventions by which they were read."""
     if gold_as not in (None, *CONVENTIONS):
         raise ValueError(f"gold_as must be one of {', '.join(CONVENTIONS)}, not {gold_as!r}")
     notes: dict[str, None] = {}

@@ -17,7 +17,7 @@ class Origins:
 
     def __init__(self, recorded: Mapping[str, Mapping[str, str]], same_as_last: bool) -> None:
         self.marks = {name: dict(marks) for name, marks in recorded.items()}
-        """By name, the mark of each origin. The one that was last in use comes last."""
+        """Maps each name to its origins' marks. The origin that was last in use comes last."""
         self._same_as_last = same_as_last
         self._met: list[tuple[str, Any, str, str]] = []
 

@@ -24,7 +24,7 @@ class PaperSet:
     topic: str
     """Names the few-shot demonstrations."""
     source: str
-    """The repository, commit and path on GitHub."""
+    """Names the repository, commit and path on GitHub."""
     sha256: str
 
 
@@ -96,7 +96,7 @@ _ACCURACIES = {
 
 
 def reported(dataset: str, method: str) -> dict[str, float]:
-    """The paper's accuracy with each of its models, from 0 to 1."""
+    """Returns the paper's accuracy with each of its models, from 0 to 1."""
     return {
         model: round(methods[method][list(SETS).index(dataset)] / 100, 3)
         for model, methods in _ACCURACIES.items()

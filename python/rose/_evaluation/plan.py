@@ -1,4 +1,4 @@
-"""What an evaluation runs, as plain data. A report needs only this and the journal."""
+"""Describes what an evaluation runs, as plain data. A report needs only this and the journal."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class Variant:
-    """One model and one method under one choice of settings, on one set."""
+    """A variant is one model and one method under one choice of settings, on one set."""
 
     dataset: str
     label: str
@@ -36,21 +36,21 @@ class Variant:
     """Follows from the identity of all that decides its answers."""
     orders: int
     baseline: str | None
-    """The label of the variant that it is compared with."""
+    """Names the variant that this one is compared with, by its label."""
     feedback: float = 0.0
-    """The share of the gold answers that it is told."""
+    """Gives the share of the gold answers that are revealed to this variant."""
 
 
 @dataclass(frozen=True)
 class Stream:
-    """One pass over a set, with its own pool. It is all that is run."""
+    """A stream is one pass of a variant over its set, with a pool of its own."""
 
     variant: Variant
     places: list[int]
-    """Where each question stands in its set."""
+    """Gives each question's place in its set."""
     questions: list[Question]
     revealed: list[str | None]
-    """The only gold answers that it has, each for after its question was answered."""
+    """Holds the only gold answers that the stream sees, each after its question was answered."""
     keys: list[str]
     """Each record's key covers all that came before it, so a changed run reuses no wrong one."""
 

@@ -19,7 +19,7 @@ from rose._reasoning.methods import METHODS, method_from
 MAX_STREAMS = 2000
 
 Choice = dict[str, Any]
-"""A method's name, and the settings that only this variant has."""
+"""A choice holds a method's name, and the settings that only this variant has."""
 
 
 @dataclass(frozen=True)
@@ -102,20 +102,20 @@ def numbered(names: Sequence[str]) -> list[str]:
 
 
 def plainest(methods: Iterable[Method]) -> str:
-    """One without a pool before one with, and then in the order of `METHODS`."""
+    """Names the plainest method: one without a pool first, and then by the order of `METHODS`."""
     order = {name: place for place, name in enumerate(METHODS)}
     return min(methods, key=lambda m: (m.uses_pool, order.get(m.name, len(order)))).name
 
 
 def swept(choices: Sequence[Choice], sweeps: Mapping[str, Sequence[object]]) -> list[Choice]:
-    """Each choice with each combination of the swept values."""
+    """Returns each choice with each combination of the swept values."""
     combinations = itertools.islice(itertools.product(*sweeps.values()), MAX_STREAMS + 1)
     changes = [dict(zip(sweeps, values, strict=True)) for values in combinations]
     return [{**choice, **change} for choice in choices for change in changes]
 
 
 def _paper_settings(dataset: str, method: Method) -> Choice:
-    """The paper's `k` and our examples for one of its sets. A user's method keeps its own."""
+    """Gives the paper's `k` and our examples for one of its sets. A user's method keeps its own."""
     if (dataset := dataset.removesuffix(ALTERED)) not in SETS or method.name not in METHODS:
         return {}
     examples = few_shot.built_in(SETS[dataset].topic) if "examples" in method.settings() else None
@@ -123,7 +123,7 @@ def _paper_settings(dataset: str, method: Method) -> Choice:
 
 
 def _labels(variants: Sequence[tuple[str, Settings]]) -> list[str]:
-    """A method's name, and what tells its variants apart."""
+    """Labels each variant with its method's name, and what tells it from that method's others."""
     labels, all_values = [], [(model, settings.values()) for model, settings in variants]
     has_several_models = len({model for model, _ in variants}) > 1
     for model, values in all_values:

@@ -1,4 +1,4 @@
-"""A set's plots, as SVG."""
+"""Draws a set's plots as SVG."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _AXIS_NAMES = {
 
 
 def plots(results: Results) -> Iterator[tuple[str, bytes]]:
-    """Each plot's title and image."""
+    """Yields each plot's title and image."""
     yield "Accuracy, with its interval and each order", _svg(lambda axes: _bars(axes, results))
     voting = [result for result in results if result["paths"] > 1]
     pooled = [result for result in results if result["wrong_demonstrations"] is not None]

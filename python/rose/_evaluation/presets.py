@@ -1,4 +1,4 @@
-"""The runs behind each of the paper's tables and figures."""
+"""Lists the runs behind each of the paper's tables and figures."""
 
 from __future__ import annotations
 

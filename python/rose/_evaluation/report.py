@@ -34,7 +34,7 @@ class _GradedVariant:
     sample_prompt: str
 
     def scores(self) -> dict[int, float]:
-        """By question, the share of the orders in which it was answered rightly."""
+        """Maps each question to the share of the orders in which it was answered rightly."""
         marks = defaultdict(list)
         for answer in self.answers():
             marks[answer.place].append(answer.is_right)
@@ -47,7 +47,7 @@ class _GradedVariant:
 def build_report(
     plan: Plan, journal: Journal, target_accuracy: float, prices: Prices | None = None
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The report, and a row for each question with its gold, its answers and their grades."""
+    """Returns the report, and a row for each question with its gold, answers and grades."""
     results, grades = [], []
     for dataset in plan.datasets:
         variants = _graded_variants(plan, dataset, journal)
@@ -76,7 +76,7 @@ def build_report(
 
 
 def _graded_variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _GradedVariant]:
-    """By label, those that have at least one record."""
+    """Returns the variants that have at least one record, by label."""
     variants = {}
     for label, group in itertools.groupby(plan.streams(dataset), lambda s: s.variant.label):
         streams = list(group)
@@ -138,7 +138,7 @@ def _compared(variant: _GradedVariant, baseline: _GradedVariant) -> dict[str, An
 def _against_classifiers(
     variant: _GradedVariant, classifiers: dict[str, _GradedVariant | None], planned: Variant
 ) -> list[dict[str, Any]]:
-    """For a method that shows examples, against the classifiers that had any to learn from."""
+    """Compares a method that shows examples with the classifiers that had any to learn from."""
     if planned.model == NO_MODEL or not (planned.parts and planned.settings.get("k")):
         return []
     others = [other for other in classifiers.values() if other and any(other.scores().values())]

@@ -1,4 +1,4 @@
-"""Intervals and tests, all at 95%."""
+"""Computes intervals and tests, all at 95%."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def wilson(right: float, count: int) -> list[float]:
 
 
 def paired(differences: Sequence[float]) -> dict[str, Any]:
-    """Bonett and Price's interval: Wald's, with one more win and one more loss."""
+    """Computes Bonett and Price's interval, which is Wald's with one more win and one more loss."""
     count = len(differences) + 2
     centre = sum(differences) / count
     variance = (sum(d * d for d in differences) + 2) / count - centre**2
@@ -48,7 +48,7 @@ def paired(differences: Sequence[float]) -> dict[str, Any]:
 
 
 def safe_threshold(answers: Sequence[tuple[float, bool]], target: float) -> float | None:
-    """The lowest confidence above which the true accuracy reaches `target`, 95 times in 100.
+    """Finds the lowest confidence above which the true accuracy reaches `target`, 95 times in 100.
 
     Each threshold of a fixed grid gets a Clopper-Pearson bound, and Bonferroni's correction makes
     them all hold at once.

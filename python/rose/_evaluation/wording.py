@@ -1,4 +1,4 @@
-"""A report's figures as words and tables, for the terminal and the page alike."""
+"""Puts a report's figures into words and tables, for the terminal and the page alike."""
 
 from __future__ import annotations
 

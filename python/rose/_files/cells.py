@@ -1,4 +1,4 @@
-"""A table's cells: their values, and the guard that keeps a text from becoming a formula."""
+"""Converts the values of a table's cells, and keeps a text from becoming a formula."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _FORMULA = re.compile(r"'*(?:\s*[=+@＝＋＠－-](?![\d.]+\Z)|[\t\r])")
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """A workbook's cell. Its text is what rose reads, and the rest is what rose writes back."""
+    """Holds a workbook's cell. rose reads its text, and writes the rest back."""
 
     text: str
     value: Any
@@ -58,7 +58,7 @@ def as_scalar(value: Any) -> Any:
 
 
 def csv_text(table: Iterable[Sequence[Any]], delimiter: str = ",") -> str:
-    """With the mark by which Excel knows UTF-8."""
+    """Returns the table as CSV, with the byte order mark by which Excel knows UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter)
     writer.writerows([f"'{c}" if _FORMULA.match(str(c)) else c for c in cells] for cells in table)
@@ -66,5 +66,5 @@ def csv_text(table: Iterable[Sequence[Any]], delimiter: str = ",") -> str:
 
 
 def unguarded(cell: str) -> str:
-    """A cell as it was before `csv_text` wrote it."""
+    """Returns a cell as it was before `csv_text` wrote it."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

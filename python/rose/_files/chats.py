@@ -1,4 +1,4 @@
-"""A record that holds a chat, as fine-tuning files and batches of requests do."""
+"""Reads a record that holds a chat, as fine-tuning files and batches of requests do."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ Turn = tuple[str, str]
 
 
 def chat_in(fields: dict[str, Any]) -> tuple[str, list[Turn]] | None:
-    """The column, and its turns as roles and texts."""
+    """Returns the column that holds a chat, and its turns as roles and texts."""
     for column in (column for column in fields if column.lower() in _COLUMNS):
         value = fields[column]
         value = value.get("messages", value.get("input")) if isinstance(value, dict) else value
@@ -21,7 +21,7 @@ def chat_in(fields: dict[str, Any]) -> tuple[str, list[Turn]] | None:
 
 
 def question_of(turns: list[Turn]) -> str:
-    """All up to the user's last turn. What follows is its answer, which no prompt may hold."""
+    """Joins the turns up to the user's last. The rest is the answer, which no prompt may hold."""
     last = max((place for place, (role, _) in enumerate(turns) if role == "user"), default=None)
     if last is None:
         raise ValueError("its chat has no user's turn")

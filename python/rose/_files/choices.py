@@ -1,4 +1,4 @@
-"""The ways that files write a question's choices."""
+"""Reads a question's choices, in the ways that files write them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _LABEL = re.compile(r"(?:^|(?<=[\s,;|]))\(?([A-Za-z])(?:\)|[.:](?=\s))\s*")
 
 
 def parse_choices(value: Any) -> Any:
-    """A list without labels, if `value` is in a known shape. `checked_question` judges the rest."""
+    """Returns a list without labels if the shape is known. `checked_question` judges the rest."""
     if isinstance(value, str):
         if len(value) > 2 * MAX_CHARACTERS:  # parsing a cell takes many times its size
             raise UnaskableError(
@@ -42,7 +42,7 @@ def choices_from(cells: list[Any]) -> Any:
 
 
 def labels_of(value: Any) -> tuple[str, ...]:
-    """The labels that a row gives its own choices, as ARC's rows do."""
+    """Returns the labels that a row gives its own choices, as ARC's rows do."""
     if isinstance(value, dict):
         value = value.get("label", []) if "text" in value else list(value)
     elif isinstance(value, list):

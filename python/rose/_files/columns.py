@@ -51,7 +51,7 @@ LAYOUT_NAMES = (
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user said about the file. The rest is worked out."""
+    """Holds what the user said about the file. The rest is worked out."""
 
     format: str | None = None
     encoding: str | None = None
@@ -62,11 +62,11 @@ class Layout:
     no_header: bool = False
     sheet: str | None = None
     has_operands: bool = False
-    """Whether columns called a, b and c are a sum's operands and no choices."""
+    """Says whether columns called a, b and c are a sum's operands and no choices."""
     keeps_faulty_rows: bool = False
-    """Whether a question that is empty or too long is a row, and not the whole file's error."""
+    """If true, a question that is empty or too long is a row, and not the whole file's error."""
     cuts_long_text: bool = False
-    """Whether a question that is too long keeps its beginning, which is enough for a label."""
+    """If true, a question that is too long keeps its beginning, which is enough for a label."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Layout:
@@ -90,7 +90,7 @@ class Layout:
         return any(map(self.names_question, columns)) or self.is_ticket(columns)
 
     def is_ticket(self, columns: Iterable[str]) -> bool:
-        """Whether these are a help desk's columns. Beside a question, a subject is its field."""
+        """Detects a help desk's columns. Beside a question, a subject is only its field."""
         names = set(map(key, columns))
         if self.question_columns or not names.isdisjoint((*_QUESTION[0], *_QUESTION[1])):
             return False

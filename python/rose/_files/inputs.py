@@ -27,7 +27,7 @@ _RUNNING_TEXT = re.compile(r"(?<!\S)(?:\S+\s+){4}\S|[\u0e00-\u0eff\u3040-\u9fff]
 _ABOUT_THE_CALLER = ("user", "history")
 
 Source: TypeAlias = "str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]"
-"""A file, rows or a DataFrame."""
+"""A source is a file, rows or a DataFrame."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ class Row:
     id: Any
     others: dict[str, Any]
     seen: tuple[str, ...] = ()
-    """The columns that reach the model."""
+    """Names the columns that reach the model."""
     labels: tuple[str, ...] = ()
-    """Those that the file gave its choices."""
+    """Holds the labels that the file gave the question's choices."""
     cells: Mapping[str, Any] = field(default_factory=dict)
-    """Every column, as the file has it. A value may be of any type, such as a workbook's `Cell`."""
+    """Holds every column as the file has it. A value may be of any type, such as a `Cell`."""
     fault: str | None = None
-    """Why it cannot be asked."""
+    """Says why the question cannot be asked."""
     is_cut: bool = False
-    """Whether the question is only the beginning of a text that was too long."""
+    """Says whether the question is only the beginning of a text that was too long."""
     arrow_table: Any = field(default=None, compare=False, repr=False)
-    """The whole Parquet file that it is a row of."""
+    """Holds the whole Parquet file that this is a row of."""
 
     def fingerprint(self) -> str:
         # Progress files know too long a text by its placeholder, whether it was cut or refused.
@@ -69,7 +69,7 @@ def read_file(file: str, layout: Layout) -> list[Row]:
 
 
 def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
-    """As `Pool.seed` takes them. With no column of rationales, they are labelled rows."""
+    """Reads examples for `Pool.seed`. With no column of rationales, they are labelled rows."""
     examples, rows = [], read_file(file, layout)
     is_worked = any(other_column(row, RATIONALE) is not None for row in rows)
     wanted: dict[str, Sequence[str]] = {"rationale": RATIONALE} if is_worked else {}
@@ -137,7 +137,7 @@ def _checked_rows(
 
 
 def other_column(row: Row, names: Sequence[str], flag: str = "") -> Any:
-    """The first of `names` among the columns that the model never sees."""
+    """Returns the first of `names` among the columns that the model never sees."""
     others = dict(row.others)
     if len(names) == 1 and names[0] in others:
         return others[names[0]]

@@ -1,4 +1,4 @@
-"""A file of labels."""
+"""Reads a file of labels."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 class Record(NamedTuple):
     place: str
-    """Where it stands in the file, for messages."""
+    """Says where the record stands in the file, for messages."""
     fields: dict[str, Any] | str
 
 
@@ -71,7 +71,7 @@ def lines(text: str) -> Iterator[Record]:
 
 
 def json_records(text: str, is_record: Callable[[dict[str, Any]], bool]) -> Iterator[Record]:
-    """JSON Lines, a list, or an object around one list: files do not always say which truly."""
+    """Reads JSON Lines, a list, or an object around one list, since a file's name can mislead."""
     values = list(_json_values(text))
     if len(values) == 1:
         whole = values[0][1]
@@ -86,7 +86,7 @@ def json_records(text: str, is_record: Callable[[dict[str, Any]], bool]) -> Iter
 
 
 def streamed_json_lines(file: Path) -> Iterator[Record]:
-    """For a file that may be too large to hold."""
+    """Reads JSON Lines one at a time, for a file that may be too large to hold."""
     with file.open("rb") as raw:
         encoding = json.detect_encoding(raw.peek(4)[:4])
         try:

@@ -1,4 +1,4 @@
-"""A table as the bytes of a CSV, TSV, XLSX or Parquet file."""
+"""Writes a table as the bytes of a CSV, TSV, XLSX or Parquet file."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ IsHeader = Callable[[Sequence[str]], bool]
 
 
 class Line(NamedTuple):
-    """A table's row that is not blank."""
+    """A line is a table's row that is not blank."""
 
     number: int
     cells: list[Any]
@@ -171,7 +171,7 @@ def _evenly_split(text: str) -> list[Line]:
 
 
 def _is_quiz(lines: list[Line]) -> bool:
-    """As MMLU is published: a question, its options, and the right one's letter."""
+    """Detects MMLU's layout: a question, its options, and the right one's letter."""
     width = lines[0].width
     letters = list(string.ascii_uppercase[: width - 2])
     return width >= 4 and all(line.texts[width - 1] in letters for line in lines)

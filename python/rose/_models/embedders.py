@@ -32,20 +32,20 @@ EmbedderSource: TypeAlias = "str | os.PathLike[str] | Embedder | Callable[[list[
 
 class Embedder(Protocol):
     name: str
-    """What a pool records, to refuse the vectors of another embedder."""
+    """A pool records this name, to refuse the vectors of another embedder."""
 
     def embed(self, texts: list[str]) -> ArrayLike:
-        """One vector for each text."""
+        """Returns one vector for each text."""
 
 
 class CheckedEmbedder(ABC):
-    """The form that every embedder takes inside rose."""
+    """Every embedder takes this form inside rose."""
 
     name: str
     code = ""
-    """A digest of a user's own embedder."""
+    """Holds a digest of a user's own embedder."""
     origin: str | None = None
-    """Where its vectors come from, if that can change under one name."""
+    """Says where the vectors come from, if that can change under one name."""
 
     def keep_key_from(self, model: object) -> None:  # noqa: B027 (optional)
         """Hears which model it works beside, before it sends anything."""
@@ -57,7 +57,7 @@ class CheckedEmbedder(ABC):
         """Release memory or connections."""
 
     def is_long(self, text: str) -> bool:
-        """Whether it may read only the start of `text`."""
+        """Says whether it may read only the start of `text`."""
         return False
 
     def vector(self, text: str, whole: bool = True) -> NDArray[np.float32]:
@@ -72,7 +72,7 @@ class CheckedEmbedder(ABC):
         return np.asarray(mean, np.float32)
 
     def vectors(self, texts: Sequence[str], whole: bool = True) -> list[NDArray[np.float32]]:
-        """As `vector`, with the short ones in batches."""
+        """Works as `vector` does, and embeds the short texts in batches."""
         short, made = [t for t in dict.fromkeys(texts) if not self.is_long(t)], dict[str, Any]()
         with contextlib.suppress(ModelError):  # singly, they may work, or show which is at fault
             for start in range(0, len(short), _BATCH):
@@ -181,7 +181,7 @@ class SentenceEmbedder(LocalEmbedder):
 
 
 def default_embedder() -> str:
-    """For a new pool. The light one is for an install that has nothing else."""
+    """Names a new pool's embedder. The light one is for an install that has nothing else."""
     is_installed = importlib.util.find_spec
     if is_installed("onnxruntime") and not is_installed("sentence_transformers"):
         return LIGHT_EMBEDDER
@@ -209,14 +209,14 @@ def embedder_from(source: EmbedderSource) -> CheckedEmbedder:
 
 
 def sentence_embedder_name(name: str) -> str:
-    """One for each model, whichever way it is written."""
+    """Gives each model one name, whichever way it is written."""
     if os.path.isdir(name):
         return os.path.realpath(name)
     return name if "/" in name else f"sentence-transformers/{name}"
 
 
 def prefix_for(name: str) -> str:
-    """What the embedder was trained to find before a text that is compared with its like."""
+    """Gives what the embedder was trained to find before a text that is compared with its like."""
     model = name.lower().rpartition("/")[2]
     if name.startswith("function:") or "instruct" in model:
         return ""
@@ -226,7 +226,7 @@ def prefix_for(name: str) -> str:
 
 
 def may_be_cut(name: str, text: str | None = None) -> bool:
-    """A quick test that needs no embedder. A user's own gets every text whole."""
+    """Tests the length roughly, with no embedder. A user's own embedder gets every text whole."""
     least = _FEWEST_BYTES_A_SERVER_CUTS if name.startswith("api:") else _FEWEST_BYTES_CUT
     return not name.startswith("function:") and (text is None or len(text.encode()) > least)
 

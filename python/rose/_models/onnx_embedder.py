@@ -1,4 +1,4 @@
-"""A sentence embedder on ONNX Runtime, which needs no torch."""
+"""Runs a sentence embedder on ONNX Runtime, which needs no torch."""
 
 from __future__ import annotations
 
@@ -119,7 +119,7 @@ def _length_limit(folder: Path) -> int:
 
 
 def _poolings_of(folder: Path) -> list[Callable[[NDArray[Any]], Any]]:
-    """The ways in which the tokens' vectors become one. Their results stand side by side."""
+    """Returns the ways to pool the tokens' vectors into one. Their results stand side by side."""
     for module in _settings(folder / "modules.json"):
         kind = module["type"].rpartition(".")[2]
         if kind not in ("Transformer", "Pooling", "Normalize"):

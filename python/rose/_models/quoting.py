@@ -13,7 +13,7 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 
 def quoted(text: str, *labels: str) -> str:
-    """With "> " before each later line that would pass for the start of a question or a reply."""
+    """Puts "> " before each later line that would pass for the start of a question or a reply."""
     words = "|".join(re.escape(word) for label in labels if (word := label.strip(": \n")))
     if not words:
         return text

@@ -1,4 +1,4 @@
-"""A DSPy module that answers by RoSE."""
+"""Provides a DSPy module that answers by RoSE."""
 
 from __future__ import annotations
 
@@ -171,7 +171,7 @@ def _current_lm() -> Any:
 
 
 def _completion(reply: Any, request: Request) -> Completion:
-    """Cut here, since on some APIs DSPy stops by closing a stream, which loses the usage."""
+    """Cuts the reply here, since DSPy may stop by closing a stream, which loses the usage."""
     text, ran_on, _ = (reply.text or "").partition(request.prompt.next_question or "\0")
     return Completion(text, cut_off=reply.finish_reason == "length" and not ran_on)
 

@@ -1,4 +1,4 @@
-"""A LangChain example selector that picks from a pool as RoSE does."""
+"""Provides a LangChain example selector that picks from a pool as RoSE does."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class RoseExampleSelector(BaseExampleSelector):
         self._pool.seed([example])
 
     def select_examples(self, input_variables: dict[str, Any]) -> list[dict[str, str]]:
-        """Least similar first. The variables `choices` and `answer_type` count, as in `ask`."""
+        """Returns the least similar first. `choices` and `answer_type` count too, as in `ask`."""
         if self._input_key not in input_variables:
             raise ValueError(
                 f"the input has no {self._input_key!r}, only {list(input_variables)}: set input_key"

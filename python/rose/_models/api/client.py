@@ -1,4 +1,4 @@
-"""The `openai` client, with deadlines, and errors that take one line and hold no secret."""
+"""Wraps the `openai` client with deadlines, and errors that take one line and hold no secret."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class Client:
         vet: Callable[[Json], object] = dict,
         retries: bool = True,
     ) -> Json:
-        """The reply as plain JSON, since servers leave out fields that the typed models need.
+        """Returns the reply as plain JSON, since servers leave out fields that typed models need.
 
         `vet` may raise a `ServerError` for a reply, which is then treated like the server's own.
         """
@@ -74,7 +74,7 @@ class Client:
         return loop.run(work, self._closed, *filter(None, [abandoned]))
 
     def is_llama_server(self, abandoned: threading.Event) -> bool:
-        """Asked until the server gives some answer, since it may not be up yet."""
+        """Asks anew until the server gives some answer, since it may not be up yet."""
         if self._is_llama_server is None:
             try:
                 listing = self._request("/models", None, min(self._timeout, 10))
@@ -99,7 +99,7 @@ class Client:
         return ModelError(f"{self._server} gave an unexpected reply: {self.safe(reply)}")
 
     def failure(self, status: int, said: object, wait: float = 0) -> ServerError:
-        """From an error in any of the shapes that servers use."""
+        """Makes a `ServerError` from an error in any of the shapes that servers use."""
         error = said[0] if isinstance(said, list) and said else said
         error = (error.get("error") or error) if isinstance(error, dict) else error
         fields = error if isinstance(error, dict) else {}

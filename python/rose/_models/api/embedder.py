@@ -1,4 +1,4 @@
-"""Embeddings from a server."""
+"""Gets embeddings from a server."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _ANOTHER_ENDING = " zebra volcano tango"
 
 
 class OpenAIEmbedder(CheckedEmbedder):
-    """An embedder behind an OpenAI-compatible `/embeddings`. The arguments are `OpenAIModel`'s.
+    """Embeds through an OpenAI-compatible `/embeddings`. The arguments are `OpenAIModel`'s.
 
     `api_key` is by default `ROSE_EMBEDDER_API_KEY`, or else `OPENAI_API_KEY` unless that was meant
     for a model on another server.

@@ -1,4 +1,4 @@
-"""The one table of what a server's failure means."""
+"""Decides, in one table, what a server's failure means."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def kind_of_status(status: int, detail: str) -> Kind:
 
 
 def kind_of_finish(reason: object) -> Kind | None:
-    """`None` for a whole path. One that ended in an unknown way may be a fragment."""
+    """Returns `None` for a whole path. One that ended in an unknown way may be a fragment."""
     name = str(reason or "").lower().partition(":")[0]
     if name in _FINISHED:
         return None

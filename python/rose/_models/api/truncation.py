@@ -13,7 +13,7 @@ Messages = list[dict[str, str]]
 Count = Callable[[Messages], int | None]
 
 TEST_REPLY_TOKENS = 16
-"""The limit for the reply to a test. OpenAI's reasoning models refuse one of a few tokens."""
+"""Limits the reply to a test. OpenAI's reasoning models refuse a limit of a few tokens."""
 _SMALLEST_CONTEXT = 128
 _FILLER = " ".join(["one two three four"] * 12)
 _FEWEST_FILLER_TOKENS = 24

@@ -145,7 +145,7 @@ def _head_size(config: Config) -> int:
 
 
 def _rope(config: Config) -> tuple[str, Config]:
-    """The kind of rotary scaling and its parameters, in either of transformers' spellings."""
+    """Reads the kind of rotary scaling and its parameters, in either of transformers' spellings."""
     given = config.get("rope_parameters") or config.get("rope_scaling") or {}
     kind = given.get("rope_type") or given.get("type") or "default"
     return kind, {"rope_theta": config.get("rope_theta", 10000.0), **given}
@@ -230,7 +230,7 @@ def _check_tokenizer(folder: Path, converted: Path) -> None:
 
 
 def _pre_tokenizer(tokenizer: dict[str, Any]) -> str:
-    """llama.cpp's name for the way text is split before merging."""
+    """Returns llama.cpp's name for the way text is split before merging."""
     splitter = tokenizer["pre_tokenizer"] or {}
     steps = {step.get("type") for step in splitter.get("pretokenizers", [splitter])}
     if "Digits" in steps:

@@ -41,7 +41,7 @@ def find_gguf(name: str, quantization: str | None) -> Path:
 
 
 def origin_of(name: str, quantization: str | None) -> str | None:
-    """A digest of a model's files, or a repository's commit. `None` if there is no telling."""
+    """Returns a digest of a model's files, or a repository's commit, or else `None`."""
     name, quantization = _split_tag(name, quantization)
     path = Path(name).expanduser()
     if not path.exists():
@@ -60,7 +60,7 @@ def origin_of(name: str, quantization: str | None) -> str | None:
 
 
 def choose_gguf(files: list[str], quantization: str | None, source: str) -> list[str]:
-    """The shards of the one model to use among `files`, or nothing if none is a GGUF."""
+    """Returns the shards of the one model to use among `files`, or nothing if none is a GGUF."""
     models = sorted(filter(_is_a_model, files))
     if not models:
         return []
@@ -79,7 +79,7 @@ def choose_gguf(files: list[str], quantization: str | None, source: str) -> list
 
 
 def _split_tag(name: str, quantization: str | None) -> tuple[str, str | None]:
-    """As llama.cpp reads `repository:Q8_0`."""
+    """Splits `repository:Q8_0` as llama.cpp does."""
     repository, _, tag = name.rpartition(":")
     if re.fullmatch(_REPOSITORY, repository) and re.fullmatch(r"[\w-]+", tag):
         if quantization and quantization.upper() != tag.upper():
@@ -150,7 +150,7 @@ def _from_hub(repository: str, quantization: str | None) -> Path:
 
 
 def _revision(repository: str) -> str | None:
-    """The Hub's latest commit. `None` if it cannot be asked, and then what is on disk is used."""
+    """Returns the Hub's latest commit. With `None`, it was not reached and the disk is used."""
     try:
         return hub.model_info(repository, timeout=10).sha
     except Exception:  # the Hub client passes on its HTTP library's errors
@@ -175,7 +175,7 @@ def _list_files(repository: str) -> list[str]:
 
 
 def _download(repository: str, names: list[str]) -> Path:
-    """File by file, since a mirror may serve `main` and not the commit that it reports for it."""
+    """Downloads file by file, since a mirror may serve `main` but not its reported commit."""
     try:
         folders = {
             Path(hub.hf_hub_download(repository, name)).parents[name.count("/")] for name in names

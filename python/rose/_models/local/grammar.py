@@ -22,7 +22,7 @@ _TRIED_FIRST = 256
 
 
 class Grammar:
-    """One path's place in the grammar."""
+    """Tracks one path's place in the grammar."""
 
     def __init__(self, handle: llama_cpp.llama_sampler_p) -> None:
         self._handle = handle
@@ -49,7 +49,7 @@ class Grammar:
 
 @contextlib.contextmanager
 def grammars(weights: Weights, schema: str | None, count: int) -> Iterator[list[Grammar]]:
-    """None without a schema."""
+    """Yields a grammar for each of `count` paths, or an empty list without a schema."""
     with contextlib.ExitStack() as owned:
         handles = []
         for _ in range(count if schema else 0):

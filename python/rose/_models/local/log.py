@@ -1,4 +1,4 @@
-"""What llama.cpp says about itself: its build, and the errors in its log."""
+"""Reads what llama.cpp says about itself: its build, and the errors in its log."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def system_info() -> str:
 
 
 def take_cause() -> str:
-    """The first error logged since the last call: the later ones only repeat that it failed."""
+    """Returns the first error logged since the last call. Later ones only repeat that it failed."""
     cause = _errors[0].decode(errors="replace").strip() if _errors else "llama.cpp gave no cause"
     _errors.clear()
     return cause

@@ -15,7 +15,7 @@ _COLDEST = 1e-4
 def draw(
     logits: NDArray[np.float32], sampling: Sampling, chances: NDArray[np.float64]
 ) -> list[int]:
-    """The token at each row's `chances` (in [0, 1)) of cumulative probability.
+    """Returns the token at each row's `chances` (in [0, 1)) of cumulative probability.
 
     May overwrite `logits`. Each pass over a whole vocabulary is slow, so this works by blocks of
     tokens.
@@ -58,7 +58,7 @@ def _draw_among(
 
 
 def _least_kept(weights: NDArray[np.float32], sampling: Sampling) -> NDArray[np.float32]:
-    """Each row's least weight after `top_k`, then `top_p`, then `min_p`. Its greatest is 1."""
+    """Finds each row's least weight after `top_k`, then `top_p`, then `min_p`. The most is 1."""
     least = np.full((len(weights), 1), sampling.min_p or 0, np.float32)
     if sampling.top_k and sampling.top_k < weights.shape[1]:
         weights = np.partition(weights, -sampling.top_k)[:, -sampling.top_k :]
@@ -72,7 +72,7 @@ def _least_kept(weights: NDArray[np.float32], sampling: Sampling) -> NDArray[np.
 
 
 def _locate(ends: NDArray[np.float64], share: float) -> tuple[int, float]:
-    """Which interval holds `share` of the total, and how far into that interval it lies."""
+    """Finds which interval holds `share` of the total, and how far into that interval it lies."""
     target = min(share, 1 - 1e-12) * ends[-1]
     found = int(ends.searchsorted(target, side="right"))
     start = ends[found - 1] if found else 0.0

@@ -1,4 +1,4 @@
-"""How recent prompts began. Kept outside the KV cache, where every token would attend to them."""
+"""Keeps the starts of recent prompts outside the KV cache, where tokens would attend to them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ Chunks = tuple[tuple[int, ...], ...]
 
 
 class Shelf:
-    """The one that was used longest ago goes first."""
+    """Caches the states after prompts' starts, and evicts the least recently used first."""
 
     def __init__(self, most_bytes: int) -> None:
         self.most_bytes = most_bytes

@@ -34,7 +34,7 @@ class _Formatter(Jinja2ChatFormatter):
 
 
 class ChatTemplate:
-    """One that would lose the question is refused here."""
+    """Renders chats by a model's template. One that would lose the question is refused."""
 
     def __init__(self, source: str, bos: str, eos: str) -> None:
         self._source = source
@@ -54,7 +54,7 @@ class ChatTemplate:
         self._has_system_role = _INSTRUCTIONS in told and _QUESTION in told
 
     def layout(self, turns: Turns, thinks: bool) -> str:
-        """Up to the model's thinking if it `thinks`, and otherwise up to its reply."""
+        """Renders the turns up to the model's thinking if it `thinks`, and else up to its reply."""
         text = self._rendered(turns if self._has_system_role else without_system(turns), thinks)
         if thinks:
             return text

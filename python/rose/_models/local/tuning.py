@@ -1,4 +1,4 @@
-"""The settings that suit some weights on the device that they are on."""
+"""Chooses the settings that suit some weights on the device that they are on."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ _SHELF_BYTES = 512 << 20
 @dataclass(frozen=True)
 class Tuning:
     chunk: int
-    """How many tokens of a prompt are read at once."""
+    """This many tokens of a prompt are read at once."""
     flash_attention: int
     shelf_bytes: int
     key_type: int = llama_cpp.GGML_TYPE_F16
     pads_to_four: bool = False
-    """Whether four tokens take less time than three."""
+    """Says whether four tokens take less time than three."""
 
 
 def tuning_for(weights: Weights) -> Tuning:

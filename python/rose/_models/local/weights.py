@@ -1,4 +1,4 @@
-"""A loaded GGUF file: its weights and its vocabulary."""
+"""Loads a GGUF file's weights and vocabulary."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Weights:
         self._load(path, params)
         trained: int = llama_cpp.llama_model_n_ctx_train(self.handle)
         self.context = min(context or trained, trained)
-        """The most tokens in a prompt and one path."""
+        """A prompt and one path together may have this many tokens."""
         if overrides := self._long_rope_overrides():
             self.close()
             params.kv_overrides = overrides
@@ -59,7 +59,7 @@ class Weights:
         return list(tokens[:count])
 
     def piece(self, token: int) -> bytes | None:
-        """The bytes that `token` adds to a path, or `None` if it ends the path."""
+        """Returns the bytes that `token` adds to a path, or `None` if it ends the path."""
         if token not in self._pieces:
             ends = llama_cpp.llama_vocab_is_eog(self.vocab, token)
             self._pieces[token] = None if ends else self._render(token)
@@ -83,7 +83,7 @@ class Weights:
         return buffer.raw[:size] if size >= 0 else self._render(token, -size)
 
     def metadata(self, key: str) -> str:
-        """Empty if the file has none. A key that starts with a dot is the architecture's own."""
+        """Returns "" if there is none. A key that starts with a dot is the architecture's own."""
         if key.startswith("."):
             key = self.metadata("general.architecture") + key
         value = ctypes.create_string_buffer(128)
