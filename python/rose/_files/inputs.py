@@ -7,7 +7,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -17,7 +17,6 @@ from rose._files import columns, parquet, records, tables, workbooks
 from rose._files.cells import Cell, as_json
 from rose._files.choices import choices_from, labels_of
 from rose._files.columns import ANSWER_COLUMNS, LABEL_COLUMNS, RATIONALE, Layout, key
-from rose._files.memory import memory_records
 from rose._question import MAX_CHARACTERS, Question, UnaskableError, checked_question
 
 _SHOWN_OF_A_FAULT = 200
@@ -59,7 +58,7 @@ class Row:
 def rows_from(source: Source, layout: Layout) -> list[Row]:
     if isinstance(source, (str, os.PathLike)):
         return read_file(os.fspath(source), layout)
-    return _checked_rows(lambda: memory_records(source), "the questions", layout)
+    return _checked_rows(lambda: _records_in_memory(source), "the questions", layout)
 
 
 def read_file(file: str, layout: Layout) -> list[Row]:
@@ -87,7 +86,7 @@ def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
 def read_rows(data: bytes, name: str, layout: Layout) -> list[Row]:
     if parquet.is_parquet(data, name):
         table, found = parquet.read_parquet(data, name)
-        rows = _checked_rows(lambda: memory_records(found), name, layout)
+        rows = _checked_rows(lambda: _records_in_memory(found), name, layout)
         return [replace(row, arrow_table=table) for row in rows]
     return _checked_rows(lambda: _records(data, name, layout), name, layout)
 
@@ -160,6 +159,34 @@ def _records(data: bytes, name: str, layout: Layout) -> Iterable[records.Record]
     if layout.no_header:
         return tables.headerless_records(lines, unit, named=not layout.question_columns)
     return tables.table_records(lines, is_header, unit)
+
+
+def is_frame(source: object) -> bool:
+    methods = ("to_dicts", "to_pylist", "to_dict")
+    return hasattr(source, "columns") and any(hasattr(source, name) for name in methods)
+
+
+def _records_in_memory(source: Any) -> Iterator[records.Record]:
+    """Turns rows or a data frame into the records that a file would give."""
+    if is_frame(source):
+        source = _rows_of_frame(source)
+    if isinstance(source, (Mapping, bytes)) or not isinstance(source, Iterable):
+        raise InputError(f"expected a file, rows or a DataFrame, not {type(source).__name__}")
+    for number, item in enumerate(source, 1):
+        if isinstance(item, Mapping):
+            item = {str(name): value for name, value in item.items()}
+        elif not isinstance(item, str):
+            raise InputError(f"row {number}: expected a mapping or a text, not {str(item)[:40]}")
+        yield records.Record(f"row {number}", item)
+
+
+def _rows_of_frame(frame: Any) -> Any:
+    if hasattr(frame, "to_dicts"):  # Polars
+        return frame.to_dicts()
+    if hasattr(frame, "to_pylist"):  # PyArrow
+        return frame.to_pylist()
+    # pandas lets columns share a name, and would give only the last of them.
+    return frame.set_axis(tables.distinct_names(map(str, frame.columns)), axis=1).to_dict("records")
 
 
 def _is_table(text: str, layout: Layout) -> bool:

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import json
 import os
 import random
 import re
 import threading
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Coroutine, Mapping
+from concurrent import futures
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from rose._checks import real_number, whole_number
-from rose._errors import ModelError
-from rose._models.api import loop
+from rose._errors import AbandonedError, ModelError
 from rose._models.api.failures import TIMED_OUT, UNREACHABLE, Kind, ServerError
 
 Json = dict[str, Any]
+Value = TypeVar("Value")
 
+POLL_SECONDS = 0.05
 _LONGEST_WAIT = 120
+_LOOP_LOCK = threading.Lock()
 
 
 class Client:
@@ -71,14 +75,14 @@ class Client:
         if self._closed.is_set():
             raise ModelError(f"the connection to {self._server} is closed")
         work = self._post_with_retries(path, body, vet, self._max_retries if retries else 0)
-        return loop.run(work, self._closed, *filter(None, [abandoned]))
+        return _run_on_loop(work, self._closed, *filter(None, [abandoned]))
 
     def is_llama_server(self, abandoned: threading.Event) -> bool:
         """Asks anew until the server gives some answer, since it may not be up yet."""
         if self._is_llama_server is None:
             try:
                 listing = self._request("/models", None, min(self._timeout, 10))
-                listed = loop.run(listing, self._closed, abandoned)["data"]
+                listed = _run_on_loop(listing, self._closed, abandoned)["data"]
                 self._is_llama_server = any(m.get("owned_by") == "llamacpp" for m in listed)
             except ServerError as error:
                 is_starting = error.status in (UNREACHABLE, 503, TIMED_OUT)
@@ -90,7 +94,7 @@ class Client:
     def require_up(self, seconds: float) -> None:
         """A server that has no list of models is up too."""
         try:
-            loop.run(self._request("/models", None, seconds), self._closed)
+            _run_on_loop(self._request("/models", None, seconds), self._closed)
         except ServerError as error:
             if error.status not in (404, 405, 501):
                 raise
@@ -125,7 +129,7 @@ class Client:
         if not self._closed.is_set():
             self._closed.set()
             if self._process == os.getpid():
-                loop.run(self._client.close())
+                _run_on_loop(self._client.close())
 
     def _connect(self) -> None:
         import openai
@@ -203,3 +207,30 @@ def _origin(address: str) -> str:
     url = urlsplit(address)
     host, usual = url.netloc.rpartition("@")[2].lower(), 443 if url.scheme == "https" else 80
     return f"{url.scheme}://{host.removesuffix(f':{usual}')}"
+
+
+def _run_on_loop(work: Coroutine[Any, Any, Value], *cancelled: threading.Event) -> Value:
+    """Runs `work` on the event loop of all requests, since only there can one be cut off.
+
+    It stops as soon as one of `cancelled` is set, which closes its connection.
+    """
+    with _LOOP_LOCK:
+        loop = _loop_of(os.getpid())
+    future = asyncio.run_coroutine_threadsafe(work, loop)
+    try:
+        while not futures.wait([future], POLL_SECONDS).done:
+            if any(event.is_set() for event in cancelled):
+                raise futures.CancelledError
+        return future.result()
+    except futures.CancelledError:
+        raise AbandonedError("the question was cancelled") from None
+    finally:
+        future.cancel()
+
+
+@functools.cache
+def _loop_of(process: int) -> asyncio.AbstractEventLoop:
+    """A forked child has no thread of its parent's, so it gets a loop of its own."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="rose-requests", daemon=True).start()
+    return loop
