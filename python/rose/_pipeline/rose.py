@@ -16,8 +16,7 @@ from rose._answers.extract import AnswerType
 from rose._background import InFlight, in_order
 from rose._checks import whole_number
 from rose._files.columns import Layout
-from rose._files.inputs import other_column, rows_from
-from rose._files.memory import is_frame
+from rose._files.inputs import is_frame, other_column, rows_from
 from rose._models.base import Model
 from rose._models.embedders import EmbedderSource, embedder_from
 from rose._models.local.model import DEFAULT_MODEL
