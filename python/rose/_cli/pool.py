@@ -19,6 +19,7 @@ from rose._pool.examples import are_only_labelled
 from rose._pool.experience import Experience
 from rose._pool.location import open_store
 from rose._pool.pool import Pool, memory_of, within
+from rose._runs.correction_columns import find_columns
 from rose._runs.corrections import Corrections
 from rose._tasks.kinds import kind_of
 from rose._terminal import printable, say, show
@@ -138,13 +139,16 @@ def _feedback(arguments: argparse.Namespace) -> None:
     layout = replace(layout_from(arguments), keeps_faulty_rows=True, cuts_long_text=True)
     rows = read_file(arguments.file, layout)
     with open_pool(arguments) as pool:
-        sheet = Corrections(memory_of(pool), task_to_edit(arguments), arguments.user)
         try:
-            verdicts = sheet.take(rows, arguments.correction_column, arguments.accept_rest)
+            columns = find_columns(rows, arguments.correction_column, arguments.accept_rest)
+            sheet = Corrections(memory_of(pool), task_to_edit(arguments), arguments.user, columns)
+            taken = sheet.take(rows, arguments.accept_rest)
         except InputError as error:
             raise InputError(f"{arguments.file}: {error}; nothing has changed") from None
-    right = sum(verdict.correct is not False for verdict in verdicts)
-    say(f"Verified {right:,} and marked {len(verdicts) - right:,} wrong, of {len(rows):,} rows.")
+    say(f"Read {columns.described()}.")
+    say(f"Verified {taken.verified:,} and marked {taken.wrong:,} wrong, of {len(rows):,} rows.")
+    if taken.left:
+        say(f"Did not accept {taken.left:,} that a person has judged otherwise.")
 
 
 def _rename_label(arguments: argparse.Namespace) -> None:
@@ -164,9 +168,8 @@ def _reembed(arguments: argparse.Namespace) -> None:
 def _correct(arguments: argparse.Namespace) -> None:
     """Replace an answer by the right one, and list the answers that leaned on it."""
     with open_pool(arguments) as pool:
-        key = _named(
-            pool, arguments, arguments.key
-        )  # a wrong key is reported before a model is loaded
+        # A wrong key is reported before a model is loaded.
+        key = _named(pool, arguments, arguments.key)
         if arguments.rationale is not None or not kind_of(key.answer_type).is_worked:
             leaners = pool.correct(key, arguments.answer, arguments.rationale)
         else:

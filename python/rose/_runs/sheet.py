@@ -17,10 +17,12 @@ from rose._files.sheets import WRITERS
 from rose._files.tables import heading_of
 from rose._runs.destination import Destination
 from rose._runs.output import newer_field
+from rose._runs.sheet_check import CHECK_COLUMN, Check
 
 _SECONDS_BETWEEN_SAVES = 5
 _ANSWERED = ("answer", "confidence")
 _ONLY_IF_ANY = ("abstained", "rejected", "cut", "error")
+OUR_COLUMNS = (*_ANSWERED, "source", "model_answer", *_ONLY_IF_ANY, "experience_id", CHECK_COLUMN)
 
 
 class Sheet(Destination):
@@ -74,7 +76,7 @@ class Sheet(Destination):
 def _kept(line: str) -> dict[str, Any]:
     record = json.loads(line)
     older = {name: record.get(name) for name in (*_ANSWERED, "abstained", "rejected")}
-    newer = {name: newer_field(record, name) for name in ("source", "cut", "error")}
+    newer = {name: newer_field(record, name) for name in ("source", "model_answer", "cut", "error")}
     return older | newer | {"experience_id": record.get("experience_id")}
 
 
@@ -82,22 +84,28 @@ def _columns(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
     """Where the input has one of our names, the same one gives way as in JSON Lines."""
     theirs = dict.fromkeys(name for row in rows for name in row.cells)
     only_if_any = [n for n in _ONLY_IF_ANY if any(r.get(n) for r in records)]
+    if any(r.get("model_answer") and r["model_answer"] != r["answer"] for r in records):
+        only_if_any.insert(0, "model_answer")
     columns: Columns = {}
     for name in theirs:
         shown = name
         while _is_ours(shown) or (shown != name and shown in theirs):
             shown = f"input_{shown}"
         columns[shown] = [row.cells.get(name) for row in rows[: len(records)]]
+    checks = [
+        str(Check.of({name: cells[n] for name, cells in columns.items()}, r.get("answer") or ""))
+        for n, r in enumerate(records)
+    ]
     for name in (*_ANSWERED, "source", *only_if_any, "experience_id"):
         shown = name
         while shown in map(str.lower, columns):
             shown = f"rose_{shown}"
         columns[shown] = [record.get(name) for record in records]
-    return columns
+    return columns | {CHECK_COLUMN: checks}
 
 
 def _is_ours(name: str) -> bool:
-    return heading_of(name).lower() in (*_ANSWERED, "experience_id")
+    return heading_of(name).lower() in (*_ANSWERED, "experience_id", CHECK_COLUMN)
 
 
 def _digest(data: bytes) -> str:
