@@ -1,15 +1,26 @@
-"""A user's JSON Schema. It may come from any caller, so it fetches and backtracks nothing."""
+"""A user's JSON Schema. It may come from any caller, so it fetches nothing and has limits."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
-from collections.abc import Iterator, Mapping
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from rose._errors import QuestionError
+
 _LONGEST = 20_000
+_MOST_PARTS, _MOST_EXPANDED_PARTS = 2_000, 100_000
+_MOST_CPU_SECONDS = 1
 _HOLD_SCHEMAS_BY_NAME = ("properties", "$defs", "definitions", "dependentSchemas")
 _HOLD_VALUES = ("const", "default", "enum", "examples")
+
+
+class SlowSchemaError(QuestionError):
+    """Checking a value against the schema takes too long."""
 
 
 def checked_schema(name: str, value: Any) -> dict[str, Any]:
@@ -20,45 +31,113 @@ def checked_schema(name: str, value: Any) -> dict[str, Any]:
         if len(text := json.dumps(dict(value), allow_nan=False)) > _LONGEST:
             raise ValueError(f"it is longer than {_LONGEST:,} characters")
         validator_of(text)
-    except (TypeError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise ValueError(f"the {name} is nested too deeply, or is defined by itself") from None
+    except (TypeError, ValueError, SlowSchemaError) as error:
         raise ValueError(f"the {name} is not valid: {error}") from None
     schema: dict[str, Any] = json.loads(text)
     return schema
 
 
-@functools.lru_cache(128)
-def validator_of(text: str) -> Any:
-    import jsonschema
-    import referencing
+class Validator:
+    """Checks values against one schema. Threads may share it."""
 
-    def pattern(_: object, wanted: str, value: object, __: object) -> Iterator[Any]:
-        if isinstance(value, str) and not _matcher(wanted).isinstance_python(value):
-            yield jsonschema.ValidationError(f"it does not match {wanted}")
+    def __init__(self, text: str) -> None:
+        import jsonschema
+        import referencing
 
-    schema = json.loads(text)
-    kind: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    try:
-        kind.check_schema(schema)
-    except jsonschema.SchemaError as error:
-        raise ValueError(error.message[:200]) from None
-    for part in _parts(schema):
-        _check(part, schema)
-    schema.pop("$schema", None)  # or a reference to the whole would bring back the usual patterns
-    extend: Any = jsonschema.validators.extend
-    return extend(kind, {"pattern": pattern})(schema, registry=referencing.Registry())
+        self._clock = threading.local()
+        schema = json.loads(text)
+        kind: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+        if sum(1 for _ in _parts(schema)) > _MOST_PARTS:
+            raise ValueError(f"it has over {_MOST_PARTS:,} parts")
+        try:
+            kind.check_schema(schema)
+        except jsonschema.SchemaError as error:
+            raise ValueError(error.message[:200]) from None
+        self._start_clock()
+        targets: dict[str, Any] = {}
+        for part in _parts(schema):
+            self._check_clock()
+            _check(part, schema)
+            if isinstance(reference := part.get("$ref"), str) and reference not in targets:
+                targets[reference] = _target(reference, schema)
+        if _expanded_size(schema, targets, {}) > _MOST_EXPANDED_PARTS:
+            raise ValueError(f"its references expand to over {_MOST_EXPANDED_PARTS:,} parts")
+
+        schema.pop("$schema", None)  # or a reference to the whole would bring back the usual rules
+        rules = kind.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique_items}
+        extend: Any = jsonschema.validators.extend
+        timed = extend(kind, {keyword: self._timed(rule) for keyword, rule in rules.items()})
+        self._validator = timed(schema, registry=referencing.Registry())
+        self.is_valid({})  # a schema that is defined by itself raises a RecursionError
+
+    def is_valid(self, value: Any) -> bool:
+        """Raises `SlowSchemaError`, since a recursive schema can double its work at each depth."""
+        self._start_clock()
+        return bool(self._validator.is_valid(value))
+
+    def _timed(self, rule: Callable[..., Any]) -> Callable[..., Any]:
+        def timed(*arguments: Any) -> Any:
+            self._check_clock()
+            return rule(*arguments)
+
+        return timed
+
+    def _start_clock(self) -> None:
+        self._clock.deadline = time.thread_time() + _MOST_CPU_SECONDS
+
+    def _check_clock(self) -> None:
+        if time.thread_time() > self._clock.deadline:
+            raise SlowSchemaError(
+                f"a check against the schema takes over {_MOST_CPU_SECONDS} s: simplify the schema"
+            )
 
 
-def _parts(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _parts(item)
-    elif isinstance(value, dict):
-        yield value
-        for keyword, item in value.items():
-            if keyword in _HOLD_SCHEMAS_BY_NAME and isinstance(item, dict):
-                yield from _parts(list(item.values()))
-            elif keyword not in _HOLD_VALUES:
-                yield from _parts(item)
+validator_of = functools.lru_cache(128)(Validator)
+
+
+def _pattern(_: object, wanted: str, value: object, __: object) -> Iterator[Any]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not _matcher(wanted).isinstance_python(value):
+        yield ValidationError(f"it does not match {wanted}")
+
+
+def _unique_items(_: object, wanted: bool, value: object, __: object) -> Iterator[Any]:
+    """Takes linear time, where jsonschema compares every pair. Answers spell each value one way."""
+    from jsonschema import ValidationError
+
+    if wanted and isinstance(value, list):
+        distinct = {json.dumps(item, sort_keys=True) for item in value}
+        if len(distinct) < len(value):
+            yield ValidationError("it repeats an item")
+
+
+def _expanded_size(part: dict[str, Any], targets: dict[str, Any], sizes: dict[int, int]) -> int:
+    """Counts its parts with each reference written out. `sizes` has those already counted."""
+    if id(part) not in sizes:
+        sizes[id(part)] = 1  # what a reference back to it counts for
+        inner = list(_children(part))
+        if isinstance(reference := part.get("$ref"), str):
+            inner.append(targets[reference])
+        sizes[id(part)] += sum(_expanded_size(child, targets, sizes) for child in inner)
+    return sizes[id(part)]
+
+
+def _parts(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield part
+    for child in _children(part):
+        yield from _parts(child)
+
+
+def _children(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for keyword, value in part.items():
+        if keyword in _HOLD_SCHEMAS_BY_NAME and isinstance(value, dict):
+            value = list(value.values())
+        if keyword not in _HOLD_VALUES:
+            items = value if isinstance(value, list) else [value]
+            yield from (item for item in items if isinstance(item, dict))
 
 
 def _check(part: dict[str, Any], schema: dict[str, Any]) -> None:
@@ -68,20 +147,18 @@ def _check(part: dict[str, Any], schema: dict[str, Any]) -> None:
             raise ValueError(f"rose does not support its {keyword}")
     if isinstance(part.get("pattern"), str):
         _matcher(part["pattern"])
-    if isinstance(reference := part.get("$ref"), str) and not _is_within(reference, schema):
-        raise ValueError(f"{reference[:60]!r} is no part of the schema itself")
 
 
-def _is_within(reference: str, schema: dict[str, Any]) -> bool:
+def _target(reference: str, schema: dict[str, Any]) -> Any:
     import referencing
     from referencing.jsonschema import DRAFT202012
 
     resolver = referencing.Registry().resolver_with_root(DRAFT202012.create_resource(schema))
-    try:
+    with contextlib.suppress(referencing.exceptions.Unresolvable):
         target = resolver.lookup(reference).contents
-    except referencing.exceptions.Unresolvable:
-        return False
-    return reference.startswith("#") and any(target is part for part in _parts(schema))
+        if reference.startswith("#") and any(target is part for part in _parts(schema)):
+            return target
+    raise ValueError(f"{reference[:60]!r} is no part of the schema itself")
 
 
 @functools.lru_cache(256)
