@@ -1,5 +1,6 @@
 """`rose serve` in front of an application's tasks, objects, chats and tools."""
 
+import itertools
 import json
 import signal
 import socket
@@ -11,7 +12,7 @@ import openai
 import pydantic
 import pytest
 
-from rose import Pool, Rose
+from rose import OpenAIEmbedder, Pool, Rose
 from rose._serving.errors import RefusalError
 from rose._serving.passing import upstream_for
 from rose._serving.tasks import Offer
@@ -29,6 +30,13 @@ content = "answer"
 min_confidence = 0.9
 
 [tasks.more-sums]
+
+[tasks.usual]
+method = "auto"
+paths = 20
+
+[tasks.full]
+paths = 20
 
 [tasks.tickets]
 pool = "tickets.rose"
@@ -76,6 +84,22 @@ def stored(running, question):
         return any(row.question == question for row in all_rows(pool))
 
 
+@pytest.fixture
+def judge(running, request):
+    """Sends feedback on a reply, as the caller that `asking` is."""
+
+    def judged(reply, **fields):
+        body = {"model": reply.model, "user": request.node.name}
+        body |= {name: reply.rose[name] for name in ("experience_id", "task")}
+        return raw(f"{running[1].url}/feedback", json.dumps(body | fields).encode())[0]
+
+    return judged
+
+
+def content(reply):
+    return reply.choices[0].message.content
+
+
 def test_a_request_sees_only_its_own_tasks_experiences(asking, running):
     tasks = [{}, {"model": "more-sums"}, {"before": system("A")}, {"before": system("B")}]
     ids = [asking(f"{n} + 1?", **task).rose["experience_id"] for n, task in enumerate(tasks)]
@@ -84,7 +108,8 @@ def test_a_request_sees_only_its_own_tasks_experiences(asking, running):
     assert (stored(running, "0 + 1?"), stored(running, "9 + 9?")) == (True, False)
     with pytest.raises(openai.NotFoundError, match="tickets"):
         asking(model="other")
-    assert [m.id for m in client_of(running[1]).models.list()] == ["sums", "more-sums", "tickets"]
+    names = [m.id for m in client_of(running[1]).models.list()]
+    assert names == ["sums", "more-sums", "usual", "full", "tickets"]
 
 
 def test_the_tasks_that_requests_make_are_bounded_across_restarts(server, tmp_path):
@@ -194,6 +219,137 @@ def test_feedback_reaches_only_the_callers_own_row(asking, upstream, running):
     assert statuses == [404, 400, 400, 200]
     replies = [asking("Gone", model="tickets", user=user) for user in ("ada", "bo")]
     assert [r.choices[0].message.content for r in replies] == ["lost card", "refund"]
+
+
+@pytest.mark.parametrize("before", [system("Reply with one label."), []], ids=["told", "untold"])
+@pytest.mark.parametrize(
+    ("said", "right"),
+    [
+        *[("refund", "fees"), ("Refund", "Lost Card"), ("REFUND", "LOST_CARD"), ("3", "4")],
+        *[("Yes", "No"), ("Tier 1", "Tier 2"), ("$5", "$1,200"), ("bug/ui", "bug/API")],
+    ],
+)
+def test_a_corrected_reply_keeps_its_form(asking, judge, upstream, before, said, right):
+    upstream.chat = always(said)
+    first = asking("Gone", before=before, model="usual")
+    assert (content(first), judge(first, answer=right)) == (said, 200)
+    assert content(asking("Gone", before=before, model="usual")) == right
+
+
+def test_a_system_message_decides_the_form_of_the_prompt(asking, judge, upstream):
+    upstream.chat, told = always("2"), system("Give its priority, or None.")
+    first = asking("Gone", before=told, model="more-sums")
+    assert judge(first, answer="None") == 200
+    asking("Lost", before=told, model="more-sums")
+    assert upstream.bodies[-1]["messages"][1]["content"] == "Q: Gone\nA: None\n\nQ: Lost\nA: "
+    asking("Lost", model="more-sums")
+    assert "step by step" in str(upstream.bodies[-1])
+
+
+def test_a_system_messages_task_keeps_the_id_that_pools_know_it_by(server):
+    with serving(*served_by(server)) as process:
+        assert (
+            ask(client_of(process), before=system("Be brief.")).rose["task"]
+            == "request:1ad79508bd1387f3+b1cc2ec6"
+        )
+
+
+def writing(template, finish_reason="stop"):
+    numbers = itertools.count(1901)
+
+    def chat(body):
+        paths = [next(numbers) for _ in range(body.get("n", 1))]
+        texts = [template.format(n=n, word=chr(97 + n % 26) * 4) for n in paths]
+        return reply(*({"content": text} for text in texts), finish_reason=finish_reason)
+
+    return chat
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("template", "finish_reason", "model", "paths"),
+    [
+        (
+            "Rivers carve {word} valleys.\n\nThey run on, and never come to rest.",
+            "stop",
+            "usual",
+            3,
+        ),
+        ("Rivers carve the land over many years. A river is {word}.", "stop", "usual", 3),
+        ("Dear Ada,\n\nThank you for the {word} that you sent.\n\nYours,\nBo", "stop", "usual", 3),
+        ("def {word}(rows):\n    return [row for row in rows if row]", "stop", "usual", 3),
+        ("Rivers carve the {word} land over many years, and so", "length", "usual", 3),
+        ("Rivers carve the land over many years. It was dammed in {n}.", "stop", "usual", 7),
+        ("Rivers carve the land over many years. A river is {word}.", "stop", "full", 5),
+    ],
+)
+def test_prose_is_not_voted_on(asking, upstream, running, template, finish_reason, model, paths):
+    upstream.chat = writing(template, finish_reason)
+    answer = asking("Write about rivers.", model=model)
+    (choice,) = answer.choices
+    assert choice.message.content == template.format(n=1901, word="dddd")
+    assert (choice.message.refusal, choice.finish_reason) == (None, finish_reason)
+    assert sum(body.get("n", 1) for body in upstream.bodies) == paths
+    assert (answer.rose["answer"], stored(running, "Write about rivers.")) == (None, False)
+
+
+@pytest.mark.parametrize("template", ["We work it all out with care. The answer is {n}.", "{word}"])
+def test_answers_that_only_disagree_get_the_whole_vote(asking, upstream, template):
+    upstream.chat = writing(template)
+    assert len(asking(model="usual").rose["votes"]) == 20
+
+
+def test_a_limit_that_is_lowered_is_reported(asking):
+    assert asking(max_tokens=512).rose["lowered"] == {}
+    assert asking(max_completion_tokens=513).rose["lowered"] == {"max_completion_tokens": 512}
+    assert asking(max_tokens=9999, tools=TOOLS).rose["lowered"] == {"max_tokens": 512}
+
+
+def test_feedback_on_the_operators_answer_makes_a_row_of_the_callers_own(
+    asking, judge, upstream, running
+):
+    upstream.chat = always("The answer is 7.")
+    asking("Known?", model="more-sums")
+    with Rose(
+        add_up,
+        embedder=OpenAIEmbedder("mock", upstream.url),
+        pool=running[2] / "p",
+        task="more-sums",
+    ) as operator:
+        operator.feedback("Known?", 5)
+    recalled = asking("Known?", model="more-sums")
+    assert [judge(recalled, correct=True), judge(recalled, user="bo", answer=6)] == [200, 200]
+    assert judge(recalled, user="cy", correct=False) == 200
+    answers = [asking("Known?", model="more-sums", user=user) for user in ("bo", "cy", "di")]
+    assert [content(a) for a in (asking("Known?", model="more-sums"), *answers)] == [
+        *("5", "6", "The answer is 7.", "5")
+    ]
+
+
+def test_feedback_never_reaches_another_task(asking, judge):
+    plain, told = asking(model="more-sums"), asking(model="more-sums", before=system("A"))
+    assert [judge(r, model="sums", answer=9) for r in (plain, told)] == [404, 404]
+    assert [judge(told, task=task, answer=9) for task in (None, "", "a\0")] == [400, 404, 404]
+    assert judge(told, answer=9) == 200
+    assert asking(model="more-sums").rose["answer"] == "5"
+    assert judge(asking("1 + 1?", model="more-sums"), task=None, answer=9) == 200
+
+
+def as_format(schema):
+    return {"type": "json_schema", "json_schema": {"name": "s", "schema": schema}}
+
+
+def test_feedback_that_is_too_long_or_too_slow_to_check_is_refused(asking, judge, upstream):
+    assert judge(asking(), answer="1 " * 10_001) == 400
+    upstream.chat, nested = always('{"a": 1}'), {}
+    twice = {"properties": {"a": {"allOf": [{"$ref": "#"}, {"$ref": "#"}]}}}
+    first = asking(response_format=as_format(twice))
+    for _ in range(40):
+        nested = {"a": nested}
+    assert [judge(first, answer=answer) for answer in (nested, [1], {"a": 2})] == [400, 400, 200]
+    upstream.chat = always(json.dumps(nested))
+    with pytest.raises(openai.BadRequestError, match="simplify the schema"):
+        asking("Deeper?", response_format=as_format(twice))
 
 
 def test_an_operator_sees_readiness_metrics_and_a_log_without_users_text(tmp_path):

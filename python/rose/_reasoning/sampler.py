@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rose._answers.extract import AnswerType
+from rose._answers.extract import AnswerType, states_answer
 from rose._answers.statements import refuses
 from rose._answers.stripping import visible
 from rose._errors import ModelError, PromptTooLongError
 from rose._models.base import Completion, FollowUp, Model, Request, Samples, Usage
-from rose._models.copies import count_independent
+from rose._models.copies import count_independent, is_worked
 from rose._pool.memory import View
 from rose._question import Question
 from rose._reasoning.vote import Ballot, Vote, count
 from rose._seeds import derive_seed
+
+# A few numbers that all differ may come of a hard sum. More are what essays happen to end on.
+_FEWEST_SCATTERED = 5
 
 
 @dataclass
@@ -74,6 +78,32 @@ class Sampler:
             for path, tally, answer in zip(readable, tallies, answers, strict=True)
         ]
         return count(paths, ballots, answer_type, drawn - len(paths))
+
+    @property
+    def may_get_prose(self) -> bool:
+        """Says whether neither the task nor the question fixes what type an answer has."""
+        return self.question.known_type is None
+
+    def is_prose(self, paths: Sequence[Completion]) -> bool:
+        """Says whether most paths, like essays, neither give an answer nor end on the same one."""
+        if not self.may_get_prose or len(paths) < 2:
+            return False
+        task = self.view.task
+        readable = [replace(path, text=self.readable_part(path)) for path in paths]
+        answer_type = task.type_of(self.question, [path.text for path in readable])
+        answers = [task.read(path, self.question, answer_type) for path in readable]
+        given = 0
+        for path, answer in zip(readable, answers, strict=True):
+            is_stated = states_answer(task.wording.translated(path.text), answer_type, None)
+            given += answer is not None and (is_stated or not is_worked(path.text))
+        lead = max(Counter(filter(None, task.tallies(answers, answer_type))).values(), default=0)
+        if 2 * max(given, lead) > len(paths):
+            return False
+        return answer_type == "text" or (lead <= 1 and len(paths) >= _FEWEST_SCATTERED)
+
+    def no_vote(self, paths: Sequence[Completion]) -> Vote:
+        ballots = [Ballot(self.readable_part(path), None, path.cut_off, None) for path in paths]
+        return count(paths, ballots, "text", 0)
 
     def readable_part(self, path: Completion) -> str:
         text = path.text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair

@@ -82,14 +82,16 @@ def build_app(
     async def feedback(request: Request) -> Json:
         authorise(request, api_key)
         given = await parsed_body(request, Feedback)
-        return await run_in_threadpool(take_feedback, chosen(request, given.model), given)
+        offer = chosen(request, given.model)
+        return await run_in_threadpool(take_feedback, offer, list(offers.values()), given)
 
     @app.post("/v1/chat/completions")
     async def complete(request: Request) -> Response:
         authorise(request, api_key)
-        chat = read_chat(body := await limited_body(request, most_bytes))
+        body = await limited_body(request, most_bytes)
+        chat = await run_in_threadpool(read_chat, body)
         offer = chosen(request, chat.model)
-        answer = _answering(offer, chat, body)
+        answer = await run_in_threadpool(_answering, offer, chat, body)
 
         async def noted() -> Json:
             completion = await answer()
@@ -107,8 +109,8 @@ def build_app(
 
 def _answering(offer: Offer, chat: Chat, body: bytes) -> Callable[[], Awaitable[Json]]:
     """Whatever is wrong with the request itself is raised now, before a stream's headers."""
+    limit = offer.settings["max_tokens"]
     if beyond := chat.beyond_a_vote():
-        limit = offer.settings["max_tokens"]
         return partial(passed_on, upstream_for(offer, *beyond), chat, body, limit)
     question, asked = chat.question(offer.answer_type), offer.applied_to(chat)
     details: dict[str, Any] = {"choices": question.choices, "answer_type": question.answer_type}
@@ -121,6 +123,8 @@ def _answering(offer: Offer, chat: Chat, body: bytes) -> Callable[[], Awaitable[
     async def voted() -> Json:
         result = await asked.aask(question.text, **details)
         only_the_answer = (chat.options.content or offer.content) == "answer"
-        return completion_of(chat, result, only_the_answer, asked.settings["learn"])
+        completion = completion_of(chat, result, only_the_answer)
+        completion["rose"] |= {"may_learn": asked.settings["learn"], "lowered": chat.lowered(limit)}
+        return completion
 
     return voted

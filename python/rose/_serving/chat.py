@@ -152,6 +152,11 @@ class Chat(FromCaller):
     def most_tokens(self, limit: int) -> int:
         return min(filter(None, [limit, self.max_tokens, self.max_completion_tokens]))
 
+    def lowered(self, limit: int) -> dict[str, int]:
+        """Gives the limits that it sets above the server's `limit`, which holds in their place."""
+        asked = {"max_tokens": self.max_tokens, "max_completion_tokens": self.max_completion_tokens}
+        return {name: limit for name, most in asked.items() if most and most > limit}
+
     def stops(self) -> list[str]:
         return list(filter(None, [self.stop] if isinstance(self.stop, str) else self.stop or []))
 

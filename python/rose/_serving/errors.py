@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
+from rose._answers.schemas import SlowSchemaError
 from rose._errors import (
     ModelError,
     NotFoundError,
@@ -65,6 +66,8 @@ def _as_refusal(error: Exception) -> RefusalError:
             return RefusalError(error.status_code, "unknown_url", "rose serves no such route")
         case PromptTooLongError():
             return RefusalError(400, "context_length_exceeded", str(error), "messages")
+        case SlowSchemaError():
+            return RefusalError(400, "invalid_value", str(error), "response_format")
         case QuestionError(status=None):
             return RefusalError(400, "content_filter", str(error), "messages")
         case UnsupportedSettingError():

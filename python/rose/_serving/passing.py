@@ -45,4 +45,5 @@ async def passed_on(model: OpenAIModel, chat: Chat, body: bytes, limit: int) -> 
         raise model.client.nonsense(reply)
     ignored = [name for name in chat.ignored() if name not in _PASSED]
     marks = {"source": "upstream", "passed_through": True, "ignored": ignored}
+    marks["lowered"] = chat.lowered(limit)
     return {"choices": [first], "usage": usage if isinstance(usage, dict) else None, "rose": marks}

@@ -7,7 +7,7 @@ import time
 import uuid
 from typing import Any
 
-from rose._answers.extract import extract_answer
+from rose._answers.extract import extract_answer, read_given
 from rose._reasoning.result import Result
 from rose._runs.output import fields_of
 from rose._serving.chat import Chat
@@ -25,13 +25,15 @@ def head_of(model: str) -> Json:
     return {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
 
 
-def completion_of(chat: Chat, result: Result, only_the_answer: bool, may_learn: bool) -> Json:
+def completion_of(chat: Chat, result: Result, only_the_answer: bool) -> Json:
     refusal, content = _refusal(result), result.answer
     is_worked = kind_of(result.answer_type).is_worked
     if only_the_answer or not is_worked:
         content = None if refusal else content  # or a guess would pass for an answer
     else:
         content = _reasoning(chat, result)
+        if content and result.answer is None and not result.abstained:
+            refusal = None  # a reply such as an essay has no answer to give
     for stop in chat.stops() if is_worked else ():
         content = content and content.partition(stop)[0]
     message = {"role": "assistant", "content": content, "refusal": refusal}
@@ -44,7 +46,6 @@ def completion_of(chat: Chat, result: Result, only_the_answer: bool, may_learn: 
     fields = fields_of(result)
     evidence = {name: fields[name] for name in _EVIDENCE} | {
         "task": result.key and result.key.task,
-        "may_learn": may_learn,
         "demonstrations": [shown.id for shown in result.demonstrations],
         "usage_estimated": result.usage.estimated,
         "ignored": chat.ignored(),
@@ -69,7 +70,12 @@ def _reasoning(chat: Chat, result: Result) -> str:
     """A client that reads only the text must find the vote's answer in it."""
     if result.answer is None:
         return result.paths[0].strip()
-    text = result.rationale or ""
-    if extract_answer(text, result.answer_type, chat.options.choices) != result.answer:
-        text += f"\nThe answer is {result.answer}."
-    return text.strip()
+    if not (text := (result.rationale or "").strip()):
+        return result.answer
+    if chat.instructions() and result.source == "model":  # the application has chosen the form
+        return text
+    readings = (
+        read(text, result.answer_type, chat.options.choices)
+        for read in (extract_answer, read_given)
+    )
+    return text if result.answer in readings else f"{text}\nThe answer is {result.answer}."

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rose._identity import key_of
@@ -12,9 +13,13 @@ from rose._pipeline.settings import NO_TASK
 from rose._pool.memory import Memory
 from rose._pool.owners import Asker, owner_for
 from rose._pool.pool import memory_of
-from rose._pool.task_records import OF_A_REQUEST, stem
+from rose._pool.task_records import OF_A_REQUEST, TaskRecord, stem
+from rose._reasoning.parts.reasoners import Chain, ChainOrProse
+from rose._reasoning.parts.templates import OwnReplies, WorkedExamples
 from rose._serving.chat import Chat
 from rose._serving.errors import RefusalError
+
+_SET_BY_A_REQUEST: tuple[str, ...] = ("labels", "schema")
 
 
 @dataclass
@@ -30,6 +35,14 @@ class Offer:
         self.settings, self._own = self.reasoner.settings, stem(self.reasoner.task_id)
         stored = self.memory.store.read(self.memory.store.task_ids)
         self._tasks = {stem(task) for task in stored if task.startswith(OF_A_REQUEST)}
+        self._tasks_lock = threading.Lock()
+        method = self.reasoner.pipeline.settings.method
+        if type(method.reasoner) is Chain:
+            chain = ChainOrProse(method.reasoner.paths, method.reasoner.stop_at)
+            method = replace(method, reasoner=chain)
+        self._method = self._method_when_instructed = method
+        if method.template == WorkedExamples():  # any other wording is the operator's choice
+            self._method_when_instructed = replace(method, template=OwnReplies())
 
     @property
     def memory(self) -> Memory:
@@ -38,11 +51,10 @@ class Offer:
     def applied_to(self, chat: Chat) -> Rose:
         """A request with instructions, labels or a schema of its own is a task of its own."""
         own, changes = self.settings, self._task_of(chat)
-        task = changes.get("task")
         is_kept = chat.store is not False and not chat.history()
-        has_room = task is None or task in self._tasks or len(self._tasks) < self.most_tasks
         is_named = Asker(owner_for(chat.caller()), self.share).may_store
-        may_store = own["learn"] and is_kept and has_room and is_named
+        may_store = own["learn"] and is_kept and is_named
+        changes["method"] = self._method_when_instructed if chat.instructions() else self._method
         if chat.options.vote_on:
             changes["vote_on"] = chat.options.vote_on
         if chat.seed is not None:
@@ -53,9 +65,25 @@ class Offer:
         except ValueError as error:
             param = "response_format" if "schema" in str(error) else "messages"
             raise RefusalError(400, "invalid_value", str(error), param) from None
-        if may_store and task:
-            self._tasks.add(task)
+        if may_store and "task" in changes and not self._admit(changes["task"]):
+            return asked.using(learn=False)
         return asked
+
+    def has_made(self, record: TaskRecord) -> bool:
+        """Says whether a request to this offer gives a task the name that this one has."""
+        told = (record.instructions or "").removeprefix(self.settings["instructions"] or "").strip()
+        answers = {name: v for name, v in record.settings.items() if name in _SET_BY_A_REQUEST}
+        return stem(record.id) in (self._task_name(told, {}), self._task_name(told, answers))
+
+    def _admit(self, task: str) -> bool:
+        """Counts a request's task among those that are stored, if there is room for it."""
+        with self._tasks_lock:
+            if len(self._tasks) < self.most_tasks:
+                self._tasks.add(task)
+            return task in self._tasks
+
+    def _task_name(self, told: str, answers: dict[str, Any]) -> str:
+        return OF_A_REQUEST + key_of(self._own, told, answers or None)[:16]
 
     def _task_of(self, chat: Chat) -> dict[str, Any]:
         """Gives the settings in which the request's task differs from the configured one."""
@@ -68,7 +96,7 @@ class Offer:
         if told:
             changes["instructions"] = "\n\n".join(filter(None, [own["instructions"], told]))
         if changes:
-            changes["task"] = OF_A_REQUEST + key_of(self._own, told, answers or None)[:16]
+            changes["task"] = self._task_name(told, answers)
         return changes
 
 

@@ -11,6 +11,8 @@ from rose._reasoning.sampler import Sampler
 from rose._reasoning.stopping import StoppingRule
 from rose._reasoning.vote import Vote
 
+_MOST_BEFORE_COMPARING = 5
+
 
 class Reasoner(Protocol):
     def reason(self, sampler: Sampler) -> Vote: ...
@@ -22,17 +24,29 @@ class Chain(Checked):
 
     paths: int = 20
     stop_at: float | None = None
+    gives_up_on_prose: ClassVar = False
 
     def reason(self, sampler: Sampler) -> Vote:
         rule = StoppingRule(self.paths, self.stop_at, sampler.min_confidence)
         paths: list[Completion] = []
         wave = rule.next_wave([])
+        if self.gives_up_on_prose and sampler.may_get_prose:
+            wave = min(wave, _MOST_BEFORE_COMPARING)
         while wave:
             drawn = len(paths)
             paths += sampler.draw(wave, drawn, drawn=drawn, reserve=self.paths - drawn - wave)
+            if self.gives_up_on_prose and sampler.is_prose(paths):
+                return sampler.no_vote(paths)
             vote = sampler.vote(paths)
             wave = 0 if vote.copies else rule.next_wave([ballot.answer for ballot in vote.ballots])
         return replace(vote, stopped_early=len(paths) < self.paths)
+
+
+@dataclass(frozen=True)
+class ChainOrProse(Chain):
+    """A `Chain` for any request at all. It stops with no answer if the replies are prose."""
+
+    gives_up_on_prose: ClassVar = True
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,22 @@ class WorkedExamples:
 
 
 @dataclass(frozen=True)
+class OwnReplies:
+    """Leaves the form of a reply to the instructions. An example's reply stands as it was given."""
+
+    @property
+    def bare(self) -> Template:
+        """The template that stands in for it where a task wants no reasoning."""
+        return BareAnswers()
+
+    def example(self, experience: Experience) -> tuple[str, str]:
+        return experience.line, experience.rationale or experience.answer
+
+    def prompt(self, question: Question, examples: Sequence[tuple[str, str]]) -> Prompt:
+        return Prompt(tuple(examples), question.line)
+
+
+@dataclass(frozen=True)
 class BareAnswers:
     """Each reply is its answer alone."""
 
