@@ -18,6 +18,7 @@ from rose._cli.opening import named_settings, open_rose
 from rose._cli.recorded_task import for_answering
 from rose._errors import require_extra
 from rose._pipeline.rose import MAX_JOBS, Rose
+from rose._reasoning.methods import DEFAULT_METHOD
 from rose._terminal import say
 
 if TYPE_CHECKING:
@@ -110,5 +111,6 @@ def _offers(
                 reasoner = reasoner.using(**settings, share=arguments.share)
             except ValueError as error:
                 raise ValueError(f"tasks.{name}: {error}") from None
+            own["method"] = settings.get("method", DEFAULT_METHOD)
             offers[name] = Offer(name, reasoner, most_tasks, arguments.share, **own)
         yield offers

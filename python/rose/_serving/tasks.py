@@ -14,6 +14,8 @@ from rose._pool.memory import Memory
 from rose._pool.owners import Asker, owner_for
 from rose._pool.pool import memory_of
 from rose._pool.task_records import OF_A_REQUEST, TaskRecord, stem
+from rose._reasoning.method import Method
+from rose._reasoning.methods import DEFAULT_METHOD, method_from
 from rose._reasoning.parts.reasoners import Chain, ChainOrProse
 from rose._reasoning.parts.templates import OwnReplies, WorkedExamples
 from rose._serving.chat import Chat
@@ -30,13 +32,15 @@ class Offer:
     share: bool
     answer_type: str | None = None
     content: str = "reasoning"
+    method: str | Method = DEFAULT_METHOD
+    """The one that `reasoner` was given."""
 
     def __post_init__(self) -> None:
         self.settings, self._own = self.reasoner.settings, stem(self.reasoner.task_id)
         stored = self.memory.store.read(self.memory.store.task_ids)
         self._tasks = {stem(task) for task in stored if task.startswith(OF_A_REQUEST)}
         self._tasks_lock = threading.Lock()
-        method = self.reasoner.pipeline.settings.method
+        method = method_from(self.method)
         if type(method.reasoner) is Chain:
             chain = ChainOrProse(method.reasoner.paths, method.reasoner.stop_at)
             method = replace(method, reasoner=chain)
