@@ -53,7 +53,7 @@ def test_auto_cot_takes_the_centre_of_each_cluster_once_there_are_enough():
         results = list(reasoner.stream(["9 0", "9 1", "9 2", "0 9", "1 9", "2 9", "5 5"]))
     assert [len(result.demonstrations) for result in results] == [0, 0, 2, 2, 2, 2, 2]
     assert {shown.question for shown in results[-1].demonstrations} == {"9 1", "1 9"}
-    assert "A: Let's think step by step. We add 9 and 1. The answer is 10.\n" in results[-1].prompt
+    assert "A: Let's think step by step. We add them. The answer is 10.\n" in results[-1].prompt
 
 
 def test_auto_cot_keeps_any_winning_path_and_shows_it_on_one_line():

@@ -33,6 +33,18 @@ def test_copies_are_one_unsure_path_and_are_not_paid_for_again(server, most, tex
         assert reasoner.ask("0 + 5?").votes == {"5": 20}
 
 
+@pytest.mark.parametrize("method", ["auto", "rose", "zero-shot-sc"])
+def test_a_functions_copies_count_as_a_servers_do(server, method):
+    server.chat = lambda body: reply(*[{"content": WORKED}] * body.get("n", 1))
+    outcomes = []
+    for model in (lambda _: WORKED, OpenAIModel("mock", server.url)):
+        with Rose(model, embedder=embed, method=method, min_confidence=0.9) as reasoner:
+            got = reasoner.ask("2 + 3?")
+            outcomes.append((got.votes, got.abstained, len(reasoner.pool), got.confidence))
+    assert outcomes[0] == outcomes[1]
+    assert outcomes[0][:3] == ({"5": 1}, True, 0)
+
+
 def test_auto_neither_takes_copies_for_a_settled_vote_nor_stores_them(server):
     server.chat = lambda body: reply(*[{"content": WORKED}] * body["n"])
     with Rose(OpenAIModel("mock", server.url), embedder=embed) as reasoner:

@@ -17,9 +17,9 @@ def embed(texts):
 
 
 def add_up(prompt):
-    """Sums the numbers of the prompt's last question."""
+    """Sums the numbers of the prompt's last question, in too few words to count as a copy."""
     numbers = re.findall(r"\d+", prompt.rpartition("Q: ")[2])
-    return f"We add {' and '.join(numbers)}.\nThe answer is {sum(map(int, numbers))}."
+    return f"We add them.\nThe answer is {sum(map(int, numbers))}."
 
 
 def saying(*paths):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from rose._errors import ModelError
 from rose._identity import fingerprint_of
 from rose._models.base import Model, Request, Samples
+from rose._models.sampling import Sampling
 
 
 def name_of_function(function: object) -> str:
@@ -21,6 +22,9 @@ class FunctionModel(Model):
     def __init__(self, function: Callable[[str], str]) -> None:
         self.name = name_of_function(function)
         self.wrapped, self.code = function, fingerprint_of(function)
+
+    def may_copy(self, sampling: Sampling) -> bool:
+        return True
 
     def sample(self, request: Request) -> Samples:
         prompt, texts = request.text(), []
