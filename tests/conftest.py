@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import postgres
+from support import forks, postgres
 from support.mock_server import MockServer
 
 settings.register_profile(
@@ -19,6 +19,12 @@ settings.load_profile("seeded")
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "true"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_server():
+    with forks.enabled():
+        yield
 
 
 @pytest.fixture(autouse=True)

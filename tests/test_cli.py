@@ -1,9 +1,12 @@
+import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
-from support.command import error_of, records, rose, served_by
+from support import forks
+from support.command import ROSE, error_of, launched, records, rose, served_by
 from support.mock_server import reply
 
 
@@ -18,6 +21,39 @@ def test_ask_shows_the_answer_the_demonstrations_and_the_prompt(server, tmp_path
     assert server.bodies[-1]["messages"][0]["content"] in shown
     assert "1 + 2? -> 3" in shown
     assert "Answer: 7\nConfidence: 1.00" in shown
+
+
+def test_a_fresh_interpreter_runs_the_command(server):
+    """Most other processes are forks, which find their modules imported already."""
+    command = [*ROSE, "run", "-", *served_by(server)]
+    finished = subprocess.run(command, input="1 + 2?\n", capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    assert [record["answer"] for record in records(finished.stdout)] == ["3"]
+
+
+def test_a_launched_command_reads_its_input_and_has_its_own_folder_and_environment(
+    server, tmp_path
+):
+    options = {"cwd": tmp_path, "env": os.environ | {"OPENAI_API_KEY": "its-own-key"}}
+    finished = launched("run", "-", "--pool", "p", *served_by(server), input="1 + 2?", **options)
+    assert (finished.returncode, records(finished.stdout)[0]["answer"]) == (0, "3")
+    assert (tmp_path / "p").exists()
+    assert "Bearer its-own-key" in server.keys
+
+
+@pytest.mark.parametrize(
+    ("end", "status"),
+    [
+        ("sys.exit(3)", 3),
+        ("1 / 0", 1),
+        ("signal.raise_signal(signal.SIGINT)", -signal.SIGINT),
+        ("signal.raise_signal(signal.SIGTERM)", -signal.SIGTERM),
+    ],
+)
+def test_a_fork_has_its_imports_and_ends_as_a_fresh_process_would(end, status):
+    code = f"import signal, sys; print('openai' in sys.modules, flush=True); {end}"
+    with forks.python("-c", code, stdout=subprocess.PIPE) as process:
+        assert (process.stdout.read(), process.wait()) == ("True\n", status)
 
 
 def test_run_carries_columns_through_and_ends_with_a_summary(server):

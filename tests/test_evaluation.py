@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import sqlite3
-import subprocess
 import time
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from rose import METHODS
 from rose._cli.main import main
 from rose._evaluation.presets import PRESETS
-from support.command import ROSE, error_of, rose, served_by, wait_for
+from support.command import error_of, rose, served_by, started, wait_for
 from support.mock_server import honest, reply
 
 BOTH = ("--method", "rose", "--method", "zero-shot-sc")
@@ -90,7 +89,7 @@ def test_a_killed_run_resumes_to_the_same_report(evaluate, server):
     unbroken, calls = evaluate(output="unbroken"), len(server.bodies)
     server.bodies = []
     server.chat = lambda body: honest(body) if len(server.bodies) < 13 else time.sleep(60)
-    with subprocess.Popen([*ROSE, *evaluate.command, "--output", "out", *BOTH]) as process:
+    with started(*evaluate.command, "--output", "out", *BOTH) as process:
         wait_for(lambda: len(server.bodies) == 13)
         process.kill()
     assert not evaluate("--report-only")["rose"]["finished"]

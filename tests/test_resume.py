@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import random
-import resource
 import signal
 import sqlite3
 import subprocess
@@ -14,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from rose import OpenAIEmbedder, Rose
-from support.command import ROSE, error_of, launched, records, rose, served_by
+from support import forks
+from support.command import error_of, records, rose, served_by, started
 from support.mock_server import honest, refusal, reply
 from support.scripted import add_up
 
@@ -41,7 +41,14 @@ class Job:
         return rose(*self.arguments, *more)
 
     def start(self, *more):
-        return subprocess.Popen([*ROSE, *self.arguments, *more], stderr=subprocess.PIPE, text=True)
+        return started(*self.arguments, *more, stderr=subprocess.PIPE)
+
+    def run_after(self, code):
+        """In a process that runs `code` first."""
+        code += "; from rose._cli.main import main; raise SystemExit(main())"
+        with forks.python("-c", code, *self.arguments, stderr=subprocess.PIPE) as process:
+            said = process.communicate(timeout=600)[1]
+        return subprocess.CompletedProcess(code, process.returncode, stderr=said)
 
     def experiences(self):
         with Rose(add_up, pool=self.pool, embedder=OpenAIEmbedder("mock", self.server.url)) as r:
@@ -100,12 +107,11 @@ def test_parallel_jobs_killed_at_random(job):
 def test_a_kill_right_after_a_commit_pays_for_nothing_twice(job, step):
     module, owner, method = step.rsplit(".", 2)
     die = (
-        f"import os, sys; from rose.{module} import {owner} as C; from rose._cli.main import main;"
+        f"import os; from rose.{module} import {owner} as C;"
         f"real = C.{method};"
-        f"C.{method} = lambda *a, **k: (real(*a, **k), os.kill(os.getpid(), 9));"
-        "main()"
+        f"C.{method} = lambda *a, **k: (real(*a, **k), os.kill(os.getpid(), 9))"
     )
-    assert subprocess.run([ROSE[0], "-c", die, *job.arguments]).returncode == -signal.SIGKILL
+    assert job.run_after(die).returncode == -signal.SIGKILL
     job.finish()
     assert len(job.server.bodies) == len(QUESTIONS)
 
@@ -135,10 +141,8 @@ def test_answers_behind_a_failed_one_are_kept(job):
 
 @pytest.mark.parametrize("room", [10_000, 120_000, 600_000])
 def test_a_full_disk(job, room):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    assert "cannot" in error_of(launched(*job.arguments, preexec_fn=limit))
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
+    assert "cannot" in error_of(job.run_after(limit))
     job.finish()
     assert len(job.server.bodies) <= len(QUESTIONS) + 1
 

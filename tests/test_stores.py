@@ -1,8 +1,6 @@
 """The contract of a shared pool, which SQLite and PostgreSQL must both keep."""
 
-import os
 import subprocess
-import sys
 import threading
 import time
 import traceback
@@ -13,6 +11,7 @@ import psycopg
 import pytest
 
 from rose import Pool, RoseError
+from support import forks
 from support.command import error_of, rose, served_by, wait_for
 from support.postgres import PASSWORD
 from support.scripted import add_up, embed, paper
@@ -105,14 +104,9 @@ def test_a_slow_commit_is_not_skipped_when_a_later_writer_overtakes_it(location,
 
 
 def test_eight_writers_of_whom_three_are_killed_lose_and_double_nothing(location):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    options = {"stdout": subprocess.PIPE, "cwd": Path(__file__).parent}
     writers = [
-        subprocess.Popen(
-            [sys.executable, "-c", WRITER, location, str(number), "0" if number < 3 else "25"],
-            stdout=subprocess.PIPE,
-            text=True,
-            env=environment,
-        )
+        forks.python("-c", WRITER, location, number, 0 if number < 3 else 25, **options)
         for number in range(8)
     ]
     acknowledged = set()

@@ -8,9 +8,11 @@ import subprocess
 import sys
 import time
 import warnings
+from subprocess import PIPE
 from unittest import mock
 
 from rose._cli.main import main
+from support import forks
 
 ROSE = [sys.executable, "-m", "rose"]
 
@@ -54,17 +56,27 @@ def _inside(folder):
         os.chdir(before)
 
 
-def launched(*arguments, **options):
+def started(*arguments, **options):
+    """The command's process, under way. `options` are those of `subprocess.Popen`."""
+    return forks.python("-m", "rose", *arguments, **options)
+
+
+def launched(*arguments, input=None, **options):
     """Runs the command as a process, for a test of signals, limits or a closed pipe."""
-    command = [*ROSE, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
+    if input is not None:
+        options["stdin"] = PIPE
+    with started(*arguments, stdout=PIPE, stderr=PIPE, **options) as process:
+        try:
+            out, err = process.communicate(input, timeout=600)
+        finally:
+            process.kill()
+    return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 
 
 @contextlib.contextmanager
 def serving(*arguments, command="serve", **options):
     """Yields the process of `rose serve`, with its base URL as `url`."""
-    command = [*ROSE, command, "--port", "0", *map(str, arguments)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options) as process:
+    with started(command, "--port", 0, *arguments, stderr=PIPE, **options) as process:
         try:
             said = []
             for line in process.stderr:

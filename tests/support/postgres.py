@@ -36,7 +36,8 @@ class Server:
         shutil.rmtree(self._folder)
 
     def start(self):
-        self._control("start", "-l", "log", "-o", f"-h 127.0.0.1 -p {self._port} -k ''")
+        # -F is no fsync, which only a crash of the whole machine would need.
+        self._control("start", "-l", "log", "-o", f"-F -h 127.0.0.1 -p {self._port} -k ''")
 
     def crash(self):
         self._control("stop", "-m", "immediate")
