@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -19,6 +20,33 @@ settings.load_profile("seeded")
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "true"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Importing makes many objects and little garbage."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.enable()
+        _sweep()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A socket that one test leaves open would otherwise warn in a later test."""
+    try:
+        return (yield)
+    finally:
+        if item.get_closest_marker("real"):
+            gc.unfreeze()  # a model that outlived one test must still be freed
+        _sweep()
+
+
+def _sweep():
+    gc.collect()
+    gc.freeze()  # so the next sweep looks only at newer objects
 
 
 @pytest.fixture(scope="session", autouse=True)
