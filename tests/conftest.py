@@ -50,6 +50,17 @@ def _sweep():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _no_certificates(request, tmp_path_factory):
+    """Every HTTP client reads them all, which takes 30 ms, and only a download needs them."""
+    marks = {mark.name for item in request.session.items for mark in item.iter_markers()}
+    with pytest.MonkeyPatch.context() as patch:
+        if not marks & {"real", "large", "install"}:
+            patch.delenv("SSL_CERT_FILE", raising=False)
+            patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("certificates")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def _fork_server():
     with forks.enabled():
         yield
@@ -61,6 +72,13 @@ def _no_ambient_server(monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.delenv("ROSE_EMBEDDER_API_KEY", raising=False)
     monkeypatch.delenv("ROSE_API_KEY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _blank_plots(request, monkeypatch):
+    """Plots are drawn but not rendered, which takes 0.6 s a report, unless a test is marked."""
+    if not request.node.get_closest_marker("plots"):
+        monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """`rose eval`, from the command line to the reports."""
 
+import base64
 import contextlib
 import json
 import re
@@ -76,6 +77,7 @@ def test_gold_answers_reach_no_prompt_and_no_pool(evaluate, server, tmp_path):
     assert len(secret[1]) == 4 * len(METHODS)
 
 
+@pytest.mark.plots
 def test_identical_requests_are_sampled_once_and_each_run_starts_empty(evaluate, server):
     results = evaluate("--sweep", "k=1,2", "--orders", 3, "--limit", 5)
     assert list(results) == ["rose k=1", "rose k=2", "zero-shot-sc"]
@@ -103,6 +105,7 @@ def test_a_changed_setting_reuses_no_record(evaluate, server):
     assert evaluate("--limit", 2, "--paths", 3)["rose"]["paths"] == 3
 
 
+@pytest.mark.plots
 def test_the_page_stands_alone_and_model_text_stays_text(evaluate, server, tmp_path):
     text = '<script>alert("x")</script><img src=x> The answer is 0.'
     server.chat = lambda body: reply(*[{"content": text}] * body["n"])
@@ -111,6 +114,8 @@ def test_the_page_stands_alone_and_model_text_stays_text(evaluate, server, tmp_p
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert set(re.findall(r'<\w+ [^<>]*?(?:src|href)="?(\w+)', page)) == {"data"}
+    images = re.findall(r"base64,([^\"]*)", page)
+    assert {b"</svg>" in base64.b64decode(image) for image in images} == {True}
 
 
 def test_reports_are_rebuilt_with_no_model_and_no_data(evaluate, server, tmp_path):
