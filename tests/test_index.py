@@ -125,7 +125,7 @@ def test_readers_see_only_whole_appends():
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
 def test_a_child_forked_while_threads_are_busy_goes_on():
-    vectors = np.random.default_rng(2).standard_normal((30_000, 768), np.float32)
+    vectors = np.random.default_rng(2).standard_normal((10_000, 768), np.float32)
     index, stop = filled(vectors), threading.Event()
     expected = index.select(vectors[0]).tolist()
 

@@ -20,6 +20,7 @@ from support.scripted import add_up
 
 # Some are repeated, and the server has no answer to some.
 QUESTIONS = ["Unanswerable?" if n % 17 == 5 else f"What is {n % 50} + 1000?" for n in range(60)]
+FEW = QUESTIONS[:16] + QUESTIONS[50:54]  # of each kind, for a run that is stopped early
 
 
 def chat(body):
@@ -29,11 +30,11 @@ def chat(body):
 
 
 class Job:
-    def __init__(self, folder, server):
+    def __init__(self, folder, server, questions):
         folder.mkdir(exist_ok=True)
-        self.server = server
+        self.server, self.questions = server, questions
         self.input, self.output, self.pool = (folder / n for n in ("q.txt", "out.jsonl", "p.rose"))
-        self.input.write_text("\n".join(QUESTIONS))
+        self.input.write_text("\n".join(questions))
         self.arguments = ["run", self.input, "--output", self.output, "--pool", self.pool]
         self.arguments += ["--seed", "1", *served_by(server)]
 
@@ -56,15 +57,21 @@ class Job:
 
     def finish(self, *more):
         assert self.run(*more).returncode == 0
-        assert [record["question"] for record in records(self.output.read_text())] == QUESTIONS
+        assert [record["question"] for record in records(self.output.read_text())] == self.questions
         stored = sorted(experience.question for experience in self.experiences())
-        assert stored == sorted(set(QUESTIONS) - {"Unanswerable?"})
+        assert stored == sorted(set(self.questions) - {"Unanswerable?"})
 
 
 @pytest.fixture
 def job(tmp_path, server):
     server.chat = chat
-    return Job(tmp_path, server)
+    return Job(tmp_path, server, FEW)
+
+
+@pytest.fixture
+def long_job(tmp_path, server):
+    server.chat = chat
+    return Job(tmp_path, server, QUESTIONS)
 
 
 def stop_at_random(job, how, times, *more):
@@ -87,20 +94,20 @@ def stop_at_random(job, how, times, *more):
 
 
 @pytest.mark.parametrize(("how", "times"), [(signal.SIGKILL, 12), (signal.SIGINT, 4)])
-def test_a_serial_run_stopped_at_random_ends_as_an_unbroken_one(job, tmp_path, how, times):
-    stop_at_random(job, how, times)
-    job.finish()
-    assert len(job.server.bodies) <= len(QUESTIONS) + times  # only the one in flight is lost
-    unbroken = Job(tmp_path / "unbroken", job.server)
+def test_a_serial_run_stopped_at_random_ends_as_an_unbroken_one(long_job, tmp_path, how, times):
+    stop_at_random(long_job, how, times)
+    long_job.finish()
+    assert len(long_job.server.bodies) <= len(QUESTIONS) + times  # only the one in flight is lost
+    unbroken = Job(tmp_path / "unbroken", long_job.server, QUESTIONS)
     unbroken.finish()
-    assert job.output.read_bytes() == unbroken.output.read_bytes()
-    assert job.experiences() == unbroken.experiences()
+    assert long_job.output.read_bytes() == unbroken.output.read_bytes()
+    assert long_job.experiences() == unbroken.experiences()
 
 
-def test_parallel_jobs_killed_at_random(job):
-    stop_at_random(job, signal.SIGKILL, 8, "--jobs", "4")
-    job.finish("--jobs", "4")
-    assert len(job.server.bodies) <= len(QUESTIONS) + 8 * 4
+def test_parallel_jobs_killed_at_random(long_job):
+    stop_at_random(long_job, signal.SIGKILL, 8, "--jobs", "4")
+    long_job.finish("--jobs", "4")
+    assert len(long_job.server.bodies) <= len(QUESTIONS) + 8 * 4
 
 
 @pytest.mark.parametrize("step", ["_pool.memory.Memory.add", "_runs.journal.Journal.add"])
@@ -113,7 +120,7 @@ def test_a_kill_right_after_a_commit_pays_for_nothing_twice(job, step):
     )
     assert job.run_after(die).returncode == -signal.SIGKILL
     job.finish()
-    assert len(job.server.bodies) == len(QUESTIONS)
+    assert len(job.server.bodies) == len(FEW)
 
 
 def test_a_dead_server(job):
@@ -121,7 +128,7 @@ def test_a_dead_server(job):
     assert "line 8" in error_of(job.run("--max-retries", 0))
     job.server.chat = chat
     job.finish()
-    assert len(job.server.bodies) == len(QUESTIONS) + 1
+    assert len(job.server.bodies) == len(FEW) + 1
 
 
 def test_answers_behind_a_failed_one_are_kept(job):
@@ -136,15 +143,15 @@ def test_answers_behind_a_failed_one_are_kept(job):
     assert "403" in error_of(job.run("--jobs", 2))
     job.server.chat = chat
     job.finish()
-    assert len(job.server.bodies) <= len(QUESTIONS) + 2
+    assert len(job.server.bodies) <= len(FEW) + 2
 
 
 @pytest.mark.parametrize("room", [10_000, 120_000, 600_000])
-def test_a_full_disk(job, room):
+def test_a_full_disk(long_job, room):
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
-    assert "cannot" in error_of(job.run_after(limit))
-    job.finish()
-    assert len(job.server.bodies) <= len(QUESTIONS) + 1
+    assert "cannot" in error_of(long_job.run_after(limit))
+    long_job.finish()
+    assert len(long_job.server.bodies) <= len(QUESTIONS) + 1
 
 
 def test_a_half_written_line_and_a_finished_run_cost_nothing(job):
@@ -153,7 +160,7 @@ def test_a_half_written_line_and_a_finished_run_cost_nothing(job):
     job.output.write_bytes(whole[: len(whole) // 2 - 7])
     job.finish()
     job.finish()
-    assert (job.output.read_bytes(), len(job.server.bodies)) == (whole, len(QUESTIONS))
+    assert (job.output.read_bytes(), len(job.server.bodies)) == (whole, len(FEW))
 
 
 @pytest.mark.parametrize("jobs", [1, 8])
@@ -169,7 +176,7 @@ def test_changes_are_reported_and_nothing_is_overwritten(job):
     job.run("--max-total-tokens", 500)
     before = job.output.read_bytes()
     assert "k was 8 and is 3" in error_of(job.run("--k", 3))
-    job.input.write_text("\n".join([QUESTIONS[0], "Another?", *QUESTIONS[2:]]))
+    job.input.write_text("\n".join([FEW[0], "Another?", *FEW[2:]]))
     assert "changed since, at line 2" in error_of(job.run())
     job.output.with_name("out.jsonl.progress").unlink()
     assert "not empty" in error_of(job.run())

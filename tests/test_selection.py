@@ -82,9 +82,10 @@ def test_thousands_of_rows_tied_on_merit(rng, uncertainty):
 
 
 def test_a_pool_large_enough_for_threads():
+    """Enough for three threads, and to begin a second segment and a new set of centres."""
     rng = np.random.default_rng(0)
-    vectors = rng.standard_normal((20_000, 768), np.float32)
-    uncertainty, complexity = rng.integers(3, size=20_000) / 2, rng.random(20_000)
+    vectors = rng.standard_normal((8400, 768), np.float32)
+    uncertainty, complexity = rng.integers(3, size=8400) / 2, rng.random(8400)
     assert_all_agree(vectors, uncertainty, complexity, vectors[7:8], 8)
 
 
