@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import os
 
@@ -20,6 +21,41 @@ settings.load_profile("seeded")
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "true"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+
+
+# These run in a row on one worker, and share a cluster.
+_WITH_RAY = ["test_ray.py", "test_manual.py"]
+# Begun first, so that no worker is left alone with a long file at the end.
+_SLOWEST = [*_WITH_RAY, "test_resume.py", "test_stores.py", "test_serve.py", "test_proxy.py"]
+_clusters = contextlib.ExitStack()
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(_SLOWEST)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from xdist.scheduler import LoadFileScheduling
+
+    class ByFile(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            file = super()._split_scope(nodeid)
+            return "ray" if os.path.basename(file) in _WITH_RAY else file
+
+    config.option.loadscopereorder = False  # it would begin with the files that have most tests
+    return ByFile(config, log) if config.option.dist == "loadfile" else None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    """An idle cluster takes a share of a core, so it does not last until the end."""
+    try:
+        return (yield)
+    finally:
+        if not (nextitem and nextitem.path.name in _WITH_RAY):
+            _clusters.close()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -115,10 +151,10 @@ def ray_cluster(ray_home, monkeypatch):
     import ray
 
     monkeypatch.setenv("HOME", str(ray_home))
-    monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__))
-    ray.init("local", num_cpus=6, include_dashboard=False, object_store_memory=200 * 2**20)
-    yield
-    ray.shutdown()
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__), prepend=os.pathsep)
+    if not ray.is_initialized():
+        ray.init("local", num_cpus=6, include_dashboard=False, object_store_memory=200 * 2**20)
+        _clusters.callback(ray.shutdown)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -4,14 +4,15 @@ import json
 import os
 import signal
 
-import ray
-
 from rose import Pool, Rose
-from rose.integrations.ray import answer_dataset
 from support.scripted import add_up, embed
 
 
 def test_a_killed_worker_loses_and_doubles_no_row(ray_cluster, database, tmp_path):
+    import ray  # here, so that only the worker that runs this pays for it
+
+    from rose.integrations.ray import answer_dataset
+
     def model(prompt):
         if prompt.rpartition("Q: ")[2].startswith("21 +") and not (tmp_path / "killed").exists():
             (tmp_path / "killed").touch()
