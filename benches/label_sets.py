@@ -1,4 +1,4 @@
-"""The labelled sets, and a model's recorded answers to them."""
+"""The labelled sets, and what models have answered to them."""
 
 from __future__ import annotations
 
@@ -6,13 +6,30 @@ import csv
 import json
 import lzma
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from benches.recorded import RECORDS
+import rose
 
-REPORTED = 600
+Part = Literal["develop", "report"]
+Answer = str | Mapping[str, float]
+
+_RECORDS = Path(__file__).parent / "records" / "labels"
+_REPORTED = 600
+_PUBLISHED = ("banking77-develop.csv", "poem-sentiment-smollm3.jsonl")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One model's answers to some distinct texts."""
+
+    name: str
+    task: dict[str, Any]
+    texts: list[str]
+    golds: list[str]
+    answers: list[Answer]
 
 
 @dataclass(frozen=True)
@@ -20,32 +37,50 @@ class LabelSet:
     name: str
     file: str
     instructions: str
-    developed_on: int
+    set_aside: int
+    """How many rows are for development alone."""
     none_label: str | None = None
 
-    def rows(self, data: Path) -> list[tuple[str, str]]:
+    def task(self, data: Path) -> dict[str, Any]:
+        labels = sorted({label for _, label in self._rows(data)})
+        return {"instructions": self.instructions, "labels": labels, "none_label": self.none_label}
+
+    def part(self, data: Path, part: Part) -> list[tuple[str, str]]:
+        """Gives texts with their golds. No published recording has any of them."""
+        published = {row["text"] for name in _PUBLISHED for row in _published(data, name)}
+        rows = [row for row in dict(self._rows(data)).items() if row[0] not in published]
+        random.Random(self.name).shuffle(rows)
+        return rows[: self.set_aside] if part == "develop" else rows[self.set_aside :][:_REPORTED]
+
+    def recording(self, data: Path, part: Part) -> Recording:
+        """Gives the default model's answers."""
+        answers = [record["probabilities"] for record in self._records(part)]
+        texts, golds = map(list, zip(*self.part(data, part)[: len(answers)], strict=True))
+        return Recording(f"{self.name}, SmolLM3-3B", self.task(data), texts, golds, answers)
+
+    def record(self, data: Path, part: Part) -> None:
+        """Asks the default model about the rows that are not recorded yet, at about 2 s a row."""
+        records = self._records(part)
+        if not (left := self.part(data, part)[len(records) :]):
+            return
+        with rose.Rose(method="zero-shot", **self.task(data)) as model_alone:
+            for text, _ in left:
+                result = model_alone.ask(text)
+                said = {"probabilities": result.probabilities, "tokens": result.usage.total_tokens}
+                records.append({"id": result.experience_id, **said})
+                self._file(part).write_bytes(
+                    lzma.compress("\n".join(map(json.dumps, records)).encode())
+                )
+
+    def _rows(self, data: Path) -> list[tuple[str, str]]:
         with (data / "sets" / self.file).open(encoding="utf-8", newline="") as file:
             return [(text, label) for text, label in list(csv.reader(file))[1:]]
 
-    def task(self, data: Path) -> dict[str, Any]:
-        labels = sorted({label for _, label in self.rows(data)})
-        return {"instructions": self.instructions, "labels": labels, "none_label": self.none_label}
+    def _file(self, part: Part) -> Path:
+        return _RECORDS / f"{self.name}-{part}.jsonl.xz"
 
-    def part(self, data: Path, part: str) -> list[tuple[str, str]]:
-        """Gives the rows to `develop` on or to `report`. No published recording has any of them."""
-        published = {row["text"] for name in _PUBLISHED for row in published_rows(data, name)}
-        rows = [row for row in dict(self.rows(data)).items() if row[0] not in published]
-        random.Random(self.name).shuffle(rows)
-        if part == "develop":
-            return rows[: self.developed_on]
-        return rows[self.developed_on :][:REPORTED]
-
-    def record_file(self, part: str) -> Path:
-        return RECORDS / "labels" / f"{self.name}-{part}.jsonl.xz"
-
-    def recorded(self, part: str) -> list[dict[str, Any]]:
-        """Gives the default model's answers so far, in the order of `part`."""
-        file = self.record_file(part)
+    def _records(self, part: Part) -> list[dict[str, Any]]:
+        file = self._file(part)
         lines = lzma.decompress(file.read_bytes()).splitlines() if file.exists() else []
         return list(map(json.loads, lines))
 
@@ -61,13 +96,17 @@ CLINC = LabelSet(
     none_label="oos",
 )
 SIB = LabelSet("SIB-200", "sib200/english.csv", "Name the topic of this sentence.", 300)
-VERSE = LabelSet(
-    "verse", "poem-sentiment/data.csv", "Name the sentiment of this line of verse.", 0
-)
+VERSE = LabelSet("verse", "poem-sentiment/data.csv", "Name the sentiment of this line of verse.", 0)
 SETS = (BANKING, CLINC, SIB, VERSE)
-_PUBLISHED = ("banking77-develop.csv", "poem-sentiment-smollm3.jsonl")
 
 
-def published_rows(data: Path, name: str) -> list[dict[str, Any]]:
+def published(data: Path, file: str, column: str, name: str, task: dict[str, Any]) -> Recording:
+    """Reads a recording that others have made. `column` has the model's answers."""
+    rows = {row["text"].strip(): row for row in _published(data, file)}
+    golds, answers = ([row[key] for row in rows.values()] for key in ("label", column))
+    return Recording(name, task, list(rows), golds, answers)
+
+
+def _published(data: Path, name: str) -> list[dict[str, Any]]:
     with (data / "recorded" / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file) if name.endswith(".csv") else map(json.loads, file))

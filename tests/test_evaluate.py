@@ -80,6 +80,55 @@ def test_two_models_share_no_reply_even_under_one_name(evaluate):
     assert versus["baseline"] == "zero-shot (function:<lambda> 2)"
 
 
+class Adder:
+    def __init__(self, error):
+        self.error, self.calls = error, 0
+
+    def __call__(self, prompt):
+        self.calls += 1
+        return add_up(f"{prompt} {self.error}")
+
+
+def off_by(error):
+    return lambda prompt: add_up(f"{prompt} {error}")
+
+
+def looking_up(error):
+    table = {"errors": [error]}
+    return lambda prompt: add_up(f"{prompt} {table['errors'][0]}")
+
+
+def hiding(error):
+    """rose does not look into a library's objects."""
+    errors = itertools.repeat(error)
+    return lambda prompt: add_up(f"{prompt} {next(errors)}")
+
+
+@pytest.mark.parametrize("make", [Adder, off_by, looking_up, hiding])
+def test_two_objects_in_one_call_share_no_reply(evaluate, make):
+    rows = evaluate(models={"good": make(0), "bad": make(1)}, methods=["zero-shot"], output=None)
+    assert [row["accuracy"] for row in rows.values()] == [1, 0]
+
+
+@pytest.mark.parametrize("make", [Adder, off_by, looking_up])
+def test_a_model_that_holds_another_number_is_sampled_again(evaluate, make):
+    scores = [evaluate(model=make(n), methods=["zero-shot"])["zero-shot"] for n in (0, 1, 0)]
+    assert [row["accuracy"] for row in scores] == [1, 0, 1]
+
+
+def test_a_model_that_counts_its_calls_stays_the_same_model_until_its_owner_changes_it(evaluate):
+    def accuracy(model):
+        return evaluate(model=model, methods=["zero-shot"])["zero-shot"]["accuracy"], model.calls
+
+    assert [accuracy(model := Adder(0)), accuracy(model), accuracy(Adder(0))] == [
+        (1, 8),
+        (1, 8),
+        (1, 0),
+    ]
+    model.error = 1
+    assert accuracy(model) == (0, 16)
+
+
 def test_the_command_compares_two_models_and_takes_a_users_method(server, tmp_path):
     pd.DataFrame(SUMS).to_csv(tmp_path / "sums.csv", index=False)
     (tmp_path / "mine.py").write_text(

@@ -37,6 +37,15 @@ def real_number(name: str, value: Any, *, least: float, most: float = math.inf) 
     return float(value)
 
 
+def count_or_share(name: str, value: Any) -> float:
+    """An integer is a count, and any other number a share, so 1.0 means all."""
+    if isinstance(value, numbers.Integral):
+        return whole_number(name, value, least=0)
+    if not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"{name} must be a whole number, or a share from 0 to 1, not {value!r}")
+    return float(value)
+
+
 def true_or_false(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise ValueError(f"{name} must be True or False, not {value!r}")

@@ -35,7 +35,9 @@ _ADDRESSES = ("embedder_base_url", "base_url")
 
 
 @contextlib.contextmanager
-def open_rose(arguments: argparse.Namespace, named: Mapping[str, Any]) -> Iterator[Rose]:
+def open_rose(
+    arguments: argparse.Namespace, named: Mapping[str, Any], loads_model: bool = True
+) -> Iterator[Rose]:
     pool = arguments.pool or None
     # A wrong flag, or a file that is no pool, is refused before a model is downloaded.
     learns = Settings.of(named).learn
@@ -44,7 +46,7 @@ def open_rose(arguments: argparse.Namespace, named: Mapping[str, Any]) -> Iterat
         contextlib.closing(open_embedder(arguments)) as embedder,
     ):
         open_store(pool, create=learns).close()
-        device = getattr(model, "device", None)  # which loads it
+        device = getattr(model, "device", None) if loads_model else None
         with Rose(model, pool=pool, embedder=embedder, **named) as reasoner:
             if device:
                 say(f"{model.name} on {device}; the pool holds {len(reasoner.pool)}")

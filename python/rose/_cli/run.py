@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 from pathlib import Path
 
 from rose._cli.flags import TASK_FLAGS, Flags, layout_from
@@ -25,6 +24,8 @@ def add_arguments(flags: Flags) -> None:
     add = flags.group("everyday")
     output = "CSV, TSV, XLSX or Parquet by its suffix, or else JSON Lines. It resumes if stopped."
     add("--output", type=Path, default="-", metavar="FILE", help=output)
+    calls = "With labels, the most rows that the model sees: a count, or a share such as 0.3."
+    add("--max-calls", type=_count_or_share, metavar="N", help=calls)
     flags.add_rose()
     add("--jobs", type=int, default=1, metavar="N", help="Questions in flight: 1 by default.")
     flags.add_spending()
@@ -45,25 +46,31 @@ def execute(arguments: argparse.Namespace) -> None:
     inherited = begun.inherited(named) if begun else {}
     settings = Settings.of(named, inherited)
     rows = rows_for(settings, arguments.file, layout_from(arguments))
-    run = Run(rows, arguments.jobs, budget, arguments.evidence, arguments.retry_failed)
+    run = Run(
+        rows,
+        arguments.jobs,
+        budget,
+        arguments.evidence,
+        arguments.retry_failed,
+        arguments.max_calls,
+    )
     if arguments.dry_run:
         estimate = run.estimate(settings, len(rows) if arguments.pool else 0, arguments.output)
         return show_estimate(
             [{"dataset": arguments.file, "label": settings.method.name} | estimate]
         )
     with open_destination(arguments.output) as destination:
+        # A changed input is refused here, before a model is loaded.
+        is_finished = len(destination.answered(rows)) == len(rows)
         if begun:
-            destination.answered(rows)  # a changed input is refused before a model is loaded
             take_recorded_model(arguments, *begun.models.values())
             arguments.embedder = arguments.embedder or begun.embedder
             arguments.pool = arguments.pool or begun.pool_file(folder_of(arguments.output))
             # The method says whether the embedder is needed, and the rest which task is opened.
             named = {n: inherited[n] for n in ("method", *TASK_FLAGS) if inherited.get(n)} | named
-        with (
-            open_rose(arguments, named) as reasoner,
-            contextlib.closing(run.records(reasoner, destination)) as records,
-        ):
-            errors = [newer_field(record, "error") for record in records]
+        loads_model = run.most_calls(settings, destination) != 0 and not is_finished
+        with open_rose(arguments, named, loads_model) as reasoner:
+            errors = [newer_field(record, "error") for record in run.records(reasoner, destination)]
     if failed := [(row, error) for row, error in zip(rows, errors, strict=True) if error]:
         can_retry = destination.path and not all(row.fault for row, _ in failed)
         raise FailedRowsError(
@@ -71,3 +78,10 @@ def execute(arguments: argparse.Namespace) -> None:
             f"{' (--retry-failed asks only those again)' if can_retry else ''}, "
             f"the first at {failed[0][0].place}: {failed[0][1]}"
         )
+
+
+def _count_or_share(text: str) -> float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a count nor a share") from None

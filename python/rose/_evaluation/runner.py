@@ -147,7 +147,8 @@ class Runner:
                 _reveal(stream, step, pipeline)
                 progress.advance(json.loads(line), f"{stream.variant.label}: ")
 
-        with contextlib.closing(Progress(total, done, shows_progress)) as progress:
+        with contextlib.closing(Progress(shows_progress)) as progress:
+            progress.begin(total, done)
             for streams in by_set:
                 with contextlib.ExitStack() as pools:
                     begun = [begin(s, pools) for s in streams if s.done(answered) < len(s.keys)]
@@ -156,7 +157,7 @@ class Runner:
             for stream in itertools.chain(*map(self.plan.streams, self.plan.datasets)):
                 if stream.variant.key not in self._settings and not answered >= set(stream.keys):
                     progress.say(f"Fitting {stream.variant.label} along the stream.")
-                    journal.add_lines(self._classified(stream, embedder, start))
+                    journal.set_lines(self._classified(stream, embedder, start))
 
     def _model_streams(self, dataset: Dataset) -> list[Stream]:
         return [s for s in self.plan.streams(dataset) if s.variant.key in self._settings]

@@ -31,7 +31,9 @@ class SharedModel(Model):
         self._in_flight: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
     def sample(self, request: Request) -> Samples:
-        constraints = filter(None, [request.one_of, request.schema])
+        constraints = filter(
+            None, [request.one_of, request.schema, request.lead_in, request.wants_probabilities]
+        )
         key = key_of(
             self._identity,
             astuple(request.prompt)[:-1],  # an evaluation has no history
@@ -50,7 +52,9 @@ class SharedModel(Model):
                     self._journal.put("cache", key, asdict(samples))
                 return samples
         completions = tuple(Completion(**completion) for completion in saved["completions"])
-        return Samples(completions, saved["prompt"], Usage(**saved["usage"]))
+        return Samples(
+            completions, saved["prompt"], Usage(**saved["usage"]), saved.get("probabilities")
+        )
 
     def may_copy(self, sampling: Sampling) -> bool:
         return self._model.may_copy(sampling)

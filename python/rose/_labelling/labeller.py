@@ -1,69 +1,162 @@
-"""Decides a label: by its verified neighbours if they are enough, or else with the model's vote."""
+"""Decides a label: from the memory where that is enough, and otherwise with the model's evidence."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from rose._checks import real_number
 from rose._errors import PromptTooLongError
+from rose._identity import key_of
 from rose._index import entropy
-from rose._labelling.neighbourhood import Neighbourhood
-from rose._models.sources import digest_of_model
+from rose._pool.experience import Evidence
 from rose._pool.memory import View
 from rose._reasoning.decision import Call, Decision
-from rose._reasoning.result import unsampled
+from rose._reasoning.parts.reasoners import Scored
+from rose._reasoning.result import Result, unsampled
 from rose._reasoning.voter import Trial, Voter
+from rose._seeds import derive_seed
 from rose._settings import ChecksSettings, Setting
 from rose._tasks.labels import SHORTLIST, LabelTask
 
+if TYPE_CHECKING:
+    from rose._labelling.known import Known
+    from rose._labelling.opinion import Opinion
+
 _SHORTEST_SHORTLIST = 4
+_SKIPS_CHECKED = 0.05
+_LEAST_REPORTED = 1e-4
 
 
 @dataclass(frozen=True)
 class Labeller(ChecksSettings):
     task: LabelTask
     voter: Voter
+    votes: bool
+    """Whether the model's evidence is a sampled vote, and not one call."""
     skip_at: float | None = Setting(
-        "Skip the model where verified rows show the memory to be this accurate, such as 0.95.",
+        "Skip the model where the memory has been shown to be this reliable, such as 0.95.",
         group="cost and trust",
         kind="number",
         check=partial(real_number, least=0.5, most=1),
     ).field()
 
     def decide(self, view: View, call: Call) -> Decision:
-        neighbours = Neighbourhood(view, self.task.label_set)
-        if self.skip_at and not call.history and (found := neighbours.sure_label(self.skip_at)):
-            label, accuracy = found
-            doubt = entropy([accuracy, 1 - accuracy])
-            result = unsampled(view.question, label, "label")
-            return Decision(replace(result, confidence=accuracy, uncertainty=doubt), doubt)
+        # SciPy takes a while to import, which only a labelling task should pay.
+        from rose._labelling.known import Known, shares_of
+        from rose._labelling.opinion import Opinion
 
-        trial = self._ask_model(view, call, neighbours)
-        chances = neighbours.weighed_with(
-            trial.vote.votes, call.model.name, digest_of_model(call.model)
+        known = Known(view.memory, self.task, call.model)
+        opinion = Opinion(view, known) if view.searches and not call.history else None
+        evidence = None if call.is_fresh else self._paid_for(view, known)
+        forecast = None
+        if opinion and self.skip_at and evidence is None and not call.is_fresh:
+            forecast = opinion.forecast(self.skip_at)
+        if opinion and forecast and not (forecast.is_stopped or self._is_checked(view)):
+            chances = _with_top(opinion.probabilities(None), forecast.accuracy)
+            result = self.labelled(unsampled(view.question, None, "label"), chances, None)
+            return Decision(replace(result, promise=forecast.promise), result.uncertainty)
+
+        trial = None if evidence else self._ask_model(view, call, known, opinion)
+        decision = trial.decision() if trial else _reused(view, evidence)
+        evidence = decision.result.evidence
+        if evidence is None or not (shares := shares_of(evidence, view.barred)):
+            return decision
+        if trial:
+            evidence = replace(evidence, prompt=self._prompt, forecast=forecast and forecast.label)
+        if opinion:
+            chances = opinion.probabilities(shares)
+        else:
+            chances = np.array([shares.get(name, 0.0) for name in self.task.label_set.names])
+            chances /= max(chances.sum(), len(decision.result.paths) if self.votes else 0)
+        if trial and (best := self.task.label_set.names[int(chances.argmax())]) != evidence.answer:
+            decision = trial.decision(overruled_by=best)
+        result = self.labelled(
+            replace(decision.result, evidence=evidence), chances, evidence.answer
         )
-        if chances is None:
-            return trial.decision()
-        decision = trial.decision(overruled_by=self.task.label_set.names[int(chances.argmax())])
-        confidence, doubt = round(float(chances.max()), 3), entropy(chances)
-        result = replace(decision.result, confidence=confidence, uncertainty=doubt)
-        return replace(decision, result=result, rank=doubt)
+        result = replace(result, calibrated=bool(opinion and opinion.is_calibrated))
+        return replace(decision, result=result, rank=result.uncertainty)
+
+    def labelled(self, result: Result, chances: np.ndarray, model_answer: str | None) -> Result:
+        """Gives a result the likeliest label, and the others' probabilities."""
+        names, order = self.task.label_set.names, np.argsort(-chances, kind="stable").tolist()
+        likely = [order[0], *(n for n in order[1:] if chances[n] >= _LEAST_REPORTED)]
+        return replace(
+            result,
+            answer=names[order[0]],
+            confidence=round(float(chances[order[0]]), 4),
+            uncertainty=round(entropy(chances), 4),
+            probabilities={names[n]: round(float(chances[n]), 4) for n in likely},
+            model_answer=model_answer,
+        )
 
     def identity(self) -> dict[str, Any]:
-        return self.voter.identity()
+        return self._voter.identity()
 
-    def _ask_model(self, view: View, call: Call, neighbours: Neighbourhood) -> Trial:
+    @property
+    def _voter(self) -> Voter:
+        if self.votes:
+            return self.voter
+        return replace(self.voter, method=replace(self.voter.method, reasoner=Scored()))
+
+    @property
+    def _prompt(self) -> str:
+        """Digests what the model is asked, so that its evidence serves only the same request."""
+        way = self.voter.method.settings().get("paths") if self.votes else None
+        return key_of(self.task.instructions, self.task.rules(()), way)[:8]
+
+    def _paid_for(self, view: View, known: Known) -> Evidence | None:
+        """Finds what this model has said of this very text to this owner, if that still serves."""
+        rows = (row for row in view.own_rows if row.owner == view.asker.owner)
+        for evidence in filter(None, map(known.evidence_in, rows)):
+            said = evidence.probabilities or evidence.votes
+            if evidence.prompt == self._prompt and said.keys() - view.barred:
+                return evidence
+        return None
+
+    def _is_checked(self, view: View) -> bool:
+        """Draws the skips that go to the model after all."""
+        return derive_seed(self.voter.seed, "check", view.question.id) < _SKIPS_CHECKED * 2**64
+
+    def _ask_model(self, view: View, call: Call, known: Known, opinion: Opinion | None) -> Trial:
         """Lists only the likeliest labels if there are many, and fewer until the prompt fits."""
+        examples = view.candidates.where(view.candidates.labels(known.number_of) >= 0)
         count = len(self.task.label_set.names)
         listed = SHORTLIST if self.task.needs_shortlist else count
         while True:
+            asked = view
             if listed < count:
-                view = replace(view, task=self.task.shortlisted(neighbours.likeliest(listed)))
+                likeliest = opinion.likeliest(listed) if opinion else _nearest(view, known, listed)
+                asked = replace(view, task=self.task.shortlisted(likeliest))
             try:
-                return self.voter.hold_vote(view, call, neighbours.candidates)
+                return self._voter.hold_vote(asked, call, examples)
             except PromptTooLongError:
                 if listed <= _SHORTEST_SHORTLIST:
                     raise
                 listed = SHORTLIST if listed > SHORTLIST else listed // 2
+
+
+def _reused(view: View, evidence: Evidence | None) -> Decision:
+    result = unsampled(view.question, None, "label")
+    votes, rationale = (evidence.votes, evidence.rationale) if evidence else ({}, "")
+    return Decision(
+        replace(result, votes=votes, rationale=rationale or None, evidence=evidence), 0.0
+    )
+
+
+def _nearest(view: View, known: Known, count: int) -> Sequence[str]:
+    order = np.argsort(-(known.names() @ view.vector), kind="stable")
+    return [known.labels.names[number] for number in order[:count]]
+
+
+def _with_top(chances: np.ndarray, top: float) -> np.ndarray:
+    """Gives the likeliest label this probability, and shares the rest among the others."""
+    is_best = np.arange(len(chances)) == chances.argmax()
+    others = np.where(is_best, 0, chances)
+    return np.where(
+        is_best, max(top, 0.5), others / max(others.sum(), 1e-300) * (1 - max(top, 0.5))
+    )

@@ -11,7 +11,9 @@ from rose._models.base import Model, Request, Samples
 from rose._models.function import FunctionModel
 from rose._models.local.model import LocalModel
 
-ModelSource: TypeAlias = "str | os.PathLike[str] | Model | Callable[[str], str]"
+ModelSource: TypeAlias = (
+    "str | os.PathLike[str] | Model | Callable[[str], str | Mapping[Any, float]]"
+)
 
 _OPTIONAL = (
     "version",

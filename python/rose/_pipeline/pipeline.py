@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rose._errors import AbandonedError
 from rose._models.base import Model
@@ -33,6 +37,8 @@ class Pipeline:
     settings: Settings
     recalls: bool = True
     """Whether a verified experience answers its own question. In an evaluation none may."""
+    vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
+    """Those of the questions that have been embedded already, by id."""
 
     def ask(
         self,
@@ -51,31 +57,37 @@ class Pipeline:
 
         record = self.memory.open_task(task, may_write)
         asker = Asker(owner, settings.shares, record.id)
-        recalls = self.recalls and not history
-        view = View(self.memory, task, question, asker, settings.method.uses_pool, recalls)
+        recalls, vector = self.recalls and not history, self.vectors.get(question.id)
+        view = View(self.memory, task, question, asker, settings.method.uses_pool, recalls, vector)
 
-        call = Call(self.model, abandoned, history)
-        if (result := _recalled(view)) is not None:
-            update = PoolUpdate()
-        else:
-            decision = settings.decider.decide(view, call)
-            result = self._judged(decision.result)
-            entry = self._entry(view, decision, result, replaces) if may_write else None
-            update = PoolUpdate(entry, None if history else decision.probe)
+        # Where one answer serves a text for good, a second asker waits for the first.
+        is_reused = task.has_fixed_answers and may_write
+        with self.memory.turn_of(view.key) if is_reused else contextlib.nullcontext():
+            if (result := _recalled(view)) is not None:
+                update = PoolUpdate()
+            else:
+                call = Call(self.model, abandoned, history, is_fresh=replaces)
+                decision = settings.decider.decide(view, call)
+                result = self.judged(decision.result)
+                entry = self._entry(view, decision, result, replaces) if may_write else None
+                update = PoolUpdate(entry, None if history else decision.probe)
 
-        result = replace(result, key=None if history else view.key)
-        if result.answer is not None:
-            result = replace(result, **task.details(result.answer, result.votes, len(result.paths)))
-        if before_storing:
-            before_storing(result, update)
-        if abandoned.is_set():
-            raise AbandonedError("the question was cancelled")
-        self.store(update, record, replaces)
+            result = replace(result, key=None if history else view.key)
+            if result.answer is not None:
+                details = task.details(result.answer, result.votes, len(result.paths))
+                result = replace(result, **details)
+            if before_storing:
+                before_storing(result, update)
+            if abandoned.is_set():
+                raise AbandonedError("the question was cancelled")
+            self.store(update, record, replaces)
         return result
 
     def store(self, update: PoolUpdate, task: TaskRecord, replaces: bool = False) -> None:
         if entry := update.entry:
             entry = replace(entry, experience=replace(entry.experience, task=task.id))
+            # A label is derived from all the evidence, so the latest is the best.
+            replaces = replaces or self.settings.task.has_fixed_answers
             self.memory.add([entry], [task], replaces=replaces, max_size=self.settings.max_size)
         if update.probe:
             self.memory.add_probe(update.probe, self._may_write(update.probe.owner))
@@ -83,7 +95,7 @@ class Pipeline:
     def _may_write(self, owner: str) -> bool:
         return self.settings.learn and Asker(owner, self.settings.shares).may_store
 
-    def _judged(self, result: Result) -> Result:
+    def judged(self, result: Result) -> Result:
         """Marks a result that is too unsure, or that `verify` refuses."""
         least, verify = self.settings.voter.min_confidence, self.settings.verify
         if result.answer is None:
@@ -139,6 +151,13 @@ def _recalled(view: View) -> Result | None:
         answer = view.task.recall(row.answer, row.answer_type, question) if row.verified else None
         if answer is not None and answer not in wrong:
             result = unsampled(question, answer, question.answer_type or row.answer_type)
-            return replace(result, complexity=row.complexity, rationale=row.rationale or None)
+            return replace(
+                result,
+                complexity=row.complexity,
+                rationale=row.rationale or None,
+                probabilities={answer: 1.0} if view.task.has_fixed_answers else {},
+                model_answer=row.evidence[0].answer if row.evidence else None,
+                verified=True,
+            )
         wrong.update(row.wrong)
     return None

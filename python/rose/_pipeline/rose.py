@@ -19,7 +19,7 @@ from rose._files.columns import Layout
 from rose._files.inputs import is_frame, other_column, rows_from
 from rose._models.base import Model
 from rose._models.embedders import EmbedderSource, embedder_from
-from rose._models.local.model import DEFAULT_MODEL
+from rose._models.local.model import LocalModel
 from rose._models.sampling import Sampling
 from rose._models.sources import ModelSource, model_from
 from rose._pipeline.own_pool import OwnPool
@@ -82,7 +82,8 @@ class Rose:
             owned.callback(memory.close)
             if checked.method.uses_pool:  # it may refuse the embedder, so before anything slow
                 memory.load(may_write=checked.learn)
-            opened = model_from(DEFAULT_MODEL if model is None else model)
+            # The default model waits for its first call, which a sheet may never make.
+            opened = LocalModel(lazy=True) if model is None else model_from(model)
             if opened is not model:
                 owned.callback(opened.close)
             self.pipeline = Pipeline(opened, memory, Settings.for_model(opened, self.named))

@@ -62,6 +62,8 @@ class Settings(ChecksSettings):
                 setting.check(name, given[name])
         built(Sampling, given)
 
+        if given.get("paths") is None:  # as a labelling task records it, where it makes one call
+            given.pop("paths", None)
         method = method.with_settings(_among(given, PART_SETTINGS))
         given |= method.fixes()
         task = task_from(given)
@@ -94,12 +96,25 @@ class Settings(ChecksSettings):
     def method(self) -> Method:
         return self.voter.method
 
+    @property
+    def is_one_call(self) -> bool:
+        return isinstance(self.decider, Labeller) and not self.decider.votes
+
+    @property
+    def sheet_labeller(self) -> Labeller | None:
+        """The decider, if it can decide the rows of a sheet together."""
+        if isinstance(self.decider, Labeller) and self.method.uses_pool:
+            return self.decider
+        return None
+
     def values(self) -> dict[str, Any]:
         """Gives the plain settings in effect, but for those of parts that the method lacks."""
         values = _among(self.method.settings(), PART_SETTINGS)
         values |= {name: None for name in VALUE_NAMES if name not in PART_SETTINGS}
         for owner in (self.voter.sampling, self.task, self.voter, self.decider, self):
             values |= _among(values_of(owner), VALUE_NAMES)
+        if self.is_one_call and "paths" not in self.method.fixes():
+            values["paths"] = None
         return {"method": self.method.name, **values}
 
     def defaults(self) -> dict[str, Any]:
@@ -138,8 +153,11 @@ def flattened(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def _decider(task: Task, voter: Voter, given: Mapping[str, Any]) -> Decider:
     if isinstance(task, LabelTask):
-        labeller = built(Labeller, given, task=task, voter=voter)
-        return labeller if voter.method.uses_pool else Labeller(task, voter)
+        is_one_call = getattr(voter.method.reasoner, "scores_labels", False)
+        has_paths = given.get("paths") is not None and "paths" not in voter.method.fixes()
+        votes = task.explains or has_paths or not is_one_call
+        labeller = built(Labeller, given, task=task, voter=voter, votes=votes)
+        return labeller if voter.method.uses_pool else Labeller(task, voter, votes)
     if stray := [name for name in declared_by(Labeller) if given.get(name) is not None]:
         raise ValueError(f"{stray[0]} needs labels")
     return voter

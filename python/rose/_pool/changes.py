@@ -104,6 +104,7 @@ def with_label_renamed(row: Experience, old: str, new: str) -> Experience:
         replace(
             said,
             answer=renamed(said.answer),
+            forecast=renamed(said.forecast),
             votes=summed(said.votes),
             probabilities=said.probabilities and summed(said.probabilities),
         )

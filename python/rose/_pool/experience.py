@@ -33,7 +33,11 @@ class Evidence:
     """The ids of the examples in its prompt."""
     tokens: int | None = None
     probabilities: dict[str, float] | None = field(default=None, hash=False)
-    """Each answer's probability, where the model gave those in place of votes."""
+    """Each answer's probability, where the model gave those."""
+    prompt: str | None = None
+    """For a label, a digest of the instructions and the labels that the model was given."""
+    forecast: str | None = None
+    """The label that the memory was ready to give without the model, noted before the call."""
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 import warnings
+import weakref
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +48,8 @@ class Memory:
             self._owned = owned.pop_all()
         self._unsaved_probes: list[Probe] = []
         self._opened_tasks: set[str] = set()
+        self._turns: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+        self._turns_lock = threading.Lock()
 
     def close(self) -> None:
         self._owned.close()
@@ -55,6 +61,14 @@ class Memory:
         if may_write:
             self.store.require_writable()
             self.embedding.renew()
+
+    def turn_of(self, key: RowKey) -> AbstractContextManager[object]:
+        """Gives the lock that threads share while they answer one row."""
+        with self._turns_lock:
+            lock: AbstractContextManager[object] = self._turns.setdefault(
+                f"{key.question.id} {key.owner} {key.task}", threading.Lock()
+            )
+        return lock
 
     def task_records(self) -> list[TaskRecord]:
         return self.store.read(lambda: task_records.read_all(self.store))
@@ -115,12 +129,29 @@ class Memory:
 
         def work() -> Candidates:
             rows = self._rows(len(query))
-            mask = rows.mask(types, asker)
+            mask = rows.mask(types, asker, with_held=False)
             for position in self.store.positions_of_question(own) if own else ():
                 mask[rows.row_of(position)] = False
             return Candidates(self.store, rows, mask, query, task)
 
         return self.store.read(work)
+
+    def every_row(
+        self, query: NDArray[np.float32], asker: Asker, task: Task, question_id: str = ""
+    ) -> tuple[Candidates, list[int]]:
+        """Gives all the rows that may sway `asker`'s answers, and one question's positions."""
+
+        def work() -> tuple[Candidates, list[int]]:
+            rows = self._rows(len(query))
+            mask = rows.mask([str(task.answer_type)], asker, with_held=True)
+            own = self.store.positions_of_question(question_id) if question_id else []
+            return Candidates(self.store, rows, mask, query, task), own
+
+        return self.store.read(work)
+
+    def experiences_of(self, keys: Sequence[RowKey]) -> list[Experience | None]:
+        entries = self.store.read(lambda: list(map(self._stored, keys)))
+        return [entry and entry.experience for entry in entries]
 
     def entry(self, key: RowKey) -> Entry | None:
         return self.store.read(lambda: self._stored(key))
@@ -172,7 +203,7 @@ class Memory:
         """Commits all of `verdicts` or none. `own` may have newer labels than the pool knows."""
         kinds = {(verdict.key.task, verdict.key.question.answer_type) for verdict in verdicts}
         checking = {kind: self.task_of(*kind, own) for kind in kinds}
-        vectors = self._vectors([verdict.key for verdict in verdicts])
+        vectors = self.vectors_of([verdict.key for verdict in verdicts])
 
         def work() -> list[Experience]:
             self._prepare(vectors, tasks)
@@ -194,7 +225,7 @@ class Memory:
     def _stored(self, key: RowKey) -> Entry | None:
         return self.store.entry(key.question.id, key.owner, key.task)
 
-    def _vectors(self, keys: Sequence[RowKey]) -> list[NDArray[np.float32]]:
+    def vectors_of(self, keys: Sequence[RowKey]) -> list[NDArray[np.float32]]:
         """Embeds only the questions that have no row yet."""
         stored = self.store.read(lambda: list(map(self._stored, keys)))
         new = [key.question.line for key, entry in zip(keys, stored, strict=True) if not entry]
@@ -231,6 +262,7 @@ class View:
     """If not, no examples are looked for."""
     recalls: bool = True
     """If not, the question's own rows are not looked at."""
+    given_vector: NDArray[np.float32] | None = None
 
     @property
     def key(self) -> RowKey:
@@ -254,6 +286,8 @@ class View:
 
     @cached_property
     def vector(self) -> NDArray[np.float32]:
+        if self.given_vector is not None:
+            return self.given_vector
         return self.memory.embedding.vector(self.question.line)
 
     @cached_property

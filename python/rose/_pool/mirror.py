@@ -19,8 +19,10 @@ from rose._pool.store import Store, Vectors
 from rose._tasks.kinds import STORED_TYPES
 
 # A row's kind is one byte, so that a mask is one pass however many callers there are. It is the
-# row's answer type plus one of these.
-_EVERYONES, _UNKNOWNS, _A_CALLERS, _HELD, _MARKED_WRONG = (n * len(STORED_TYPES) for n in range(5))
+# number of its answer type, plus its audience, plus its standing.
+_EVERYONES, _UNKNOWNS, _A_CALLERS = (n * len(STORED_TYPES) for n in range(3))
+_SHOWN, _HELD, _MARKED_WRONG = (3 * n * len(STORED_TYPES) for n in range(3))
+_STANDINGS = {None: _SHOWN, "review": _HELD, "wrong": _MARKED_WRONG}
 _REMOVED = 255
 # Added to its complexity, so that a verified experience goes before all others in its bucket.
 _VERIFIED_BONUS = 1e9
@@ -61,9 +63,13 @@ class Rows:
         is_there = row < len(self.positions) and self.positions[row] == position
         return row if is_there and self.kinds[row] != _REMOVED else None
 
-    def mask(self, answer_types: Collection[str], asker: Asker) -> NDArray[np.bool_]:
-        """The rows that may be shown to `asker`."""
-        types = [number for number, kind in enumerate(STORED_TYPES) if kind in answer_types]
+    def mask(
+        self, answer_types: Collection[str], asker: Asker, with_held: bool
+    ) -> NDArray[np.bool_]:
+        """Marks the rows that `asker` may use."""
+        standings = _STANDINGS.values() if with_held else [_SHOWN]
+        numbers = [number for number, kind in enumerate(STORED_TYPES) if kind in answer_types]
+        types = [standing + number for standing in standings for number in numbers]
         seen = [_EVERYONES]
         if asker.sees_unknown:
             seen.append(_UNKNOWNS)
@@ -88,7 +94,10 @@ class Rows:
 
     def append(self, rows: Vectors) -> None:
         places = zip(rows.answer_types, rows.owners, rows.helds, rows.ranks, strict=True)
-        kinds = bytes(STORED_TYPES.index(place[0]) + _audience(*place[1:]) for place in places)
+        kinds = bytes(
+            STORED_TYPES.index(kind) + _audience(owner, rank) + _STANDINGS[held]
+            for kind, owner, held, rank in places
+        )
         embeddings = np.frombuffer(b"".join(rows.embeddings), "<f4").reshape(len(kinds), -1)
         ranks = np.array(rows.ranks, float)
         bonus = _VERIFIED_BONUS * (ranks == VERIFIED_RANK)
@@ -110,9 +119,7 @@ class Rows:
             self.removed += 1
 
 
-def _audience(owner: str, held: str | None, rank: float) -> int:
-    if held:
-        return _MARKED_WRONG if held == "wrong" else _HELD
+def _audience(owner: str, rank: float) -> int:
     if owner == OPERATOR or (owner == UNKNOWN and rank == VERIFIED_RANK):
         return _EVERYONES
     return _UNKNOWNS if owner == UNKNOWN else _A_CALLERS
@@ -135,7 +142,7 @@ class Mirror:
         for batch in self._store.vectors_after(rows.positions[-1] if rows.positions else 0):
             try:
                 rows.append(batch)
-            except (TypeError, ValueError) as error:
+            except (KeyError, TypeError, ValueError) as error:
                 raise PoolError(f"the pool {self._store.name} is damaged: {error}") from error
         self._rows = rows
         return rows

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any, NamedTuple
@@ -88,9 +88,14 @@ class Store(Connection):
     def entries_of_task(self, task: str) -> list[tuple[int, Entry]]:
         return self._entries("task = ? ORDER BY position", task)
 
-    def experiences_at(self, positions: Iterable[int]) -> list[Experience]:
+    def experiences_by_position(self, positions: Sequence[int]) -> dict[int, Experience]:
         """Gives those that are still there."""
-        return [e.experience for p in positions for _, e in self._entries("position = ?", p)]
+        found: dict[int, Experience] = {}
+        for start in range(0, len(positions), _PAGE):
+            page = positions[start : start + _PAGE]
+            entries = self._entries(f"position IN ({', '.join('?' * len(page))})", *page)
+            found |= {position: entry.experience for position, entry in entries}
+        return found
 
     def entries_from(self, position: int, limit: int) -> list[tuple[int, Entry]]:
         return self._entries("position >= ? ORDER BY position LIMIT ?", position, limit)

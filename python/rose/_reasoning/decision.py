@@ -20,6 +20,8 @@ class Call:
     model: Model
     abandoned: threading.Event
     history: History = ()
+    is_fresh: bool = False
+    """Whether the model must be asked, whatever it has said before."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Result:
     """In canonical form, or `None` if no path gave one."""
     answer_type: AnswerType
     confidence: float
-    """The share of the paths that gave `answer`, or a label's chance once the memory has a say."""
+    """The share of the paths that gave `answer`, or a label's probability."""
     votes: dict[str, int] = field(hash=False)
     uncertainty: float
     """The entropy of the vote. Each unreadable path counts as an answer of its own."""
@@ -54,6 +54,16 @@ class Result:
     """With a `schema`, the answer as a dict or as that Pydantic model."""
     field_confidence: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
     """With a `schema`, the share of the paths that agree on each field that was voted on."""
+    probabilities: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
+    """With `labels`, rose's own belief in each, the likeliest first."""
+    model_answer: str | None = None
+    """What the model said, or `None` if it has not been asked."""
+    verified: bool = False
+    """Whether a person gave or confirmed the answer."""
+    calibrated: bool = field(default=False, repr=False)
+    """Whether a label's `confidence` has been calibrated on people's reviews."""
+    promise: Literal["accuracy", "agreement"] | None = field(default=None, repr=False)
+    """Where `skip_at` left the model out, what its figure stands for."""
     evidence: Evidence | None = field(default=None, compare=False, repr=False)
     """What the model itself said, or `None` if it was not asked."""
     key: RowKey | None = field(default=None, compare=False, repr=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from rose._seeds import derive_seed
 
 # A few numbers that all differ may come of a hard sum. More are what essays happen to end on.
 _FEWEST_SCATTERED = 5
+_LEAST_KEPT = 1e-5
 
 
 @dataclass
@@ -35,6 +36,8 @@ class Sampler:
     """The answers of the examples in that prompt."""
     usage: Usage = field(default_factory=Usage)
     """All that was paid for, in attempts that overflowed too."""
+    probabilities: dict[str, float] | None = None
+    """Of the answers that the request allows, if they were wanted and the model gave them."""
     _sent: dict[Request, str] = field(default_factory=dict)
     _followed_up: dict[tuple[str, str], str | None] = field(default_factory=dict)
 
@@ -59,6 +62,8 @@ class Sampler:
         if not (isinstance(samples, Samples) and len(samples.completions) == paths):
             raise ModelError(f"the model {self.model.name} must return Samples with {paths} paths")
         self.usage += samples.usage
+        if samples.probabilities:
+            self.probabilities = _likely(samples.probabilities)
         self._sent.setdefault(self.request, samples.prompt)
         return tuple(samples.completions)
 
@@ -141,3 +146,9 @@ class Sampler:
             return None
         statement = replace(reply, text=f"The answer is {self.readable_part(reply)}")
         return None if refuses(statement.text) else task.read(statement, self.question, answer_type)
+
+
+def _likely(probabilities: Mapping[str, float]) -> dict[str, float]:
+    """Scales them to a sum of 1, and drops the long tail that every row would otherwise store."""
+    total, shares = sum(probabilities.values()), Counter(probabilities).most_common()
+    return {name: round(p / total, 6) for name, p in shares if p / total >= _LEAST_KEPT}

@@ -139,6 +139,7 @@ class Trial:
             cut_off=sum(path.cut_off for path in vote.paths),
             experience_id=self._view.question.id,
             copies=vote.copies,
+            model_answer=answer,
             evidence=self._evidence(answer, own_rationale or ""),
         )
         return Decision(result, vote.rank, rationale is not None, self._probe)
@@ -215,4 +216,5 @@ class Trial:
             rationale=rationale,
             shown=tuple(example.id for example in first.shown),
             tokens=first.sampler.usage.total_tokens,
+            probabilities=first.sampler.probabilities,
         )

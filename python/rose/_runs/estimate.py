@@ -11,13 +11,19 @@ from rose._pipeline.settings import Settings
 from rose._question import Question
 from rose._reasoning.parts.tree import THOUGHTS, Tree
 from rose._runs.prices import Prices
+from rose._seeds import shuffled
 
 TOKENS_A_PATH = 150
 COSTS = ("questions", "calls", "paths", "prompt_tokens", "completion_tokens")
 _TOKENS_AROUND_A_QUESTION = 20
 
 
-def cost_of(settings: Settings, questions: Sequence[Question], stored: int = 0) -> Counter[str]:
+def cost_of(
+    settings: Settings,
+    questions: Sequence[Question],
+    stored: int = 0,
+    most_calls: int | None = None,
+) -> Counter[str]:
     """Assumes that a call gives all its paths at once, and that the pool has `stored` rows."""
     values, method, task = settings.values(), settings.method, settings.task
     path, fixed = min(TOKENS_A_PATH, values["max_tokens"]), task.prompt_tokens()
@@ -25,18 +31,22 @@ def cost_of(settings: Settings, questions: Sequence[Question], stored: int = 0) 
         path = task.reply_tokens() or path
     k = values.get("k", 0)
     if "most" in method.settings():
-        k = min(k, method.settings()["most"] or task.examples_shown)
-    cost: Counter[str] = Counter()
+        k = min(k, method.settings()["most"] or task.examples_shown) if task.shows_unverified else 0
+    cost = Counter(questions=len(questions))
+    if settings.sheet_labeller and settings.learn:  # a text is paid for once
+        questions = list({question.id: question for question in questions}.values())
+    if most_calls is not None:
+        questions = shuffled(questions, "estimate")[:most_calls]
     for step, question in enumerate(questions, stored):
         asked = estimate_tokens(question.line) + _TOKENS_AROUND_A_QUESTION
         examples = (min(k, step) if method.uses_pool else k) * (asked + path)
         cap = settings.voter.max_demonstration_tokens
         prompt = fixed + asked + (examples if cap is None else min(examples, cap))
-        calls, paths = 1, values.get("paths", 1)
+        calls, paths = 1, values.get("paths") or 1
         if isinstance(method.reasoner, Tree):  # two steps, each of thoughts and of ballots on them
             calls, paths = 4, 4 * THOUGHTS
             prompt = 2 * prompt + path + 2 * (asked + THOUGHTS * path)
-        cost.update(questions=1, calls=calls, paths=paths)
+        cost.update(calls=calls, paths=paths)
         cost.update(prompt_tokens=prompt, completion_tokens=paths * path)
     return cost
 

@@ -71,11 +71,13 @@ class Journal:
         insert = "INSERT OR IGNORE INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?)"
         self._execute(insert, key, line, *stored, probe)
 
-    def add_lines(self, lines: Mapping[str, str]) -> None:
-        """Adds answers that left nothing in a pool."""
+    def set_lines(self, lines: Mapping[str, str]) -> None:
+        """Adds or rewords lines, and leaves alone what their answers left in a pool."""
+        upsert = """INSERT INTO lines (key, line) VALUES (?, ?)
+            ON CONFLICT (key) DO UPDATE SET line = excluded.line"""
         with self._using(), transaction(self._connection, "IMMEDIATE"):
             for key, line in lines.items():
-                self.add(key, line, PoolUpdate())
+                self._execute(upsert, key, line)
 
     def update(self, key: str, embed: Callable[[str], NDArray[np.float32]]) -> PoolUpdate:
         """Gives what an answer left in the pool. `embed` makes a vector that was not kept."""

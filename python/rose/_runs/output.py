@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from rose._files.inputs import Row
@@ -19,7 +19,14 @@ _COPIED = (
 )
 _OPTIONAL = {"id", "choices", "prompt", "paths"}
 # These are newer than some inputs' columns of the same names, which keep them.
-_NEWER = ("source", "field_confidence", "copies")
+_NEWER = (
+    *("source", "field_confidence", "copies"),
+    *("model_answer", "probabilities", "verified", "promise"),
+)
+_OF_THE_CALL = (
+    *("votes", "complexity", "unreadable", "dropped", "cut_off", "demonstrations", "usage"),
+    *("prompt", "paths"),
+)
 
 
 def fields_of(result: Result) -> dict[str, Any]:
@@ -35,6 +42,23 @@ def fields_of(result: Result) -> dict[str, Any]:
 
 
 def output_line(row: Row, result: Result, evidence: bool, error: str | None = None) -> str:
+    return json_line(_record(row, result, evidence, error))
+
+
+def revised_line(row: Row, old: Mapping[str, Any] | None, result: Result, evidence: bool) -> str:
+    """Gives a row a new answer, and keeps what its old record says of the model's call."""
+    if old is None:
+        return output_line(row, result, evidence)
+    source, copies = newer_field(old, "source") or "model", newer_field(old, "copies") or 0
+    result = replace(result, source=source, copies=copies)
+    if old["answer"] == result.answer:
+        promise = None if result.verified else newer_field(old, "promise")
+        result = replace(result, rationale=old["rationale"], promise=promise)
+    of_the_call = {name: old[name] for name in _OF_THE_CALL if name in old}
+    return json_line(_record(row, result, evidence, None) | of_the_call)
+
+
+def _record(row: Row, result: Result, evidence: bool, error: str | None) -> dict[str, Any]:
     """Joins a result's fields to the columns of its input row."""
     fields: dict[str, Any] = {} if row.id is None else {"id": row.id}
     fields["question"] = result.question
@@ -56,7 +80,7 @@ def output_line(row: Row, result: Result, evidence: bool, error: str | None = No
             name = f"rose_{name}"
         if value:
             fields[name] = value
-    return json_line(fields)
+    return fields
 
 
 def newer_field(record: Mapping[str, Any], name: str) -> Any:
@@ -71,3 +95,7 @@ def newer_field(record: Mapping[str, Any], name: str) -> Any:
 
 def _is_source(key: str) -> bool:
     return bool(re.fullmatch("(?:rose_)*source", key))
+
+
+def was_asked(record: Mapping[str, Any]) -> bool:
+    return bool(newer_field(record, "source") != "memory")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import sys
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -13,27 +14,33 @@ from tqdm import tqdm
 
 from rose._models.base import Usage
 from rose._pool.experience import Probe
-from rose._runs.output import newer_field
+from rose._runs.output import newer_field, was_asked
 from rose._runs.prices import Prices, money
 from rose._terminal import say
 
 _SECONDS_BETWEEN_LINES = 2
+_PROMISES = {"accuracy": "accuracy", "agreement": "agreement with the model"}
 
 
 class Progress:
     """A bar where one can be drawn, and a line for each answer unless they come too fast."""
 
-    def __init__(self, total: int, earlier: int, shown: bool) -> None:
-        self._total, self._steps, self._shown = total, itertools.count(earlier + 1), shown
-        self._last_line = time.monotonic()
+    def __init__(self, shown: bool) -> None:
+        self._shown, self._last_line = shown, time.monotonic()
+        self._in_notebook = "ipykernel" in sys.modules  # whose output is no terminal, yet redraws
+        self._bar = tqdm(disable=True)
+
+    def begin(self, total: int, earlier: int, most: int | None = None) -> None:
+        """Counts up to `most`, if only so many of the questions are to be asked."""
         if earlier:
             self.say(f"Resuming: {earlier} of {total} are answered already.")
-        self._in_notebook = "ipykernel" in sys.modules  # whose output is no terminal, yet redraws
+        self._total = total if most is None else min(most, total)
+        self._steps = itertools.count(earlier + 1)
         self._bar = tqdm(
-            total=total,
+            total=self._total,
             initial=earlier,
             unit="question",
-            disable=not (shown and (self._in_notebook or sys.stderr.isatty())),
+            disable=not (self._shown and (self._in_notebook or sys.stderr.isatty())),
             leave=self._in_notebook,
         )
 
@@ -62,51 +69,58 @@ class Summary:
 
     def __init__(self, total: int, earlier: int, prices: Prices | None) -> None:
         self._total, self._earlier, self._prices = total, earlier, prices
-        self._failed = self._recalled = 0
-        self.done = self._unanswered = self._abstained = self._copied = 0
-        self._confidence, self._usage, self._started = 0.0, Usage(), time.monotonic()
+        self._started = time.monotonic()
 
-    def add(self, record: dict[str, Any]) -> None:
-        self.done += 1
-        self._failed += (has_failed := bool(newer_field(record, "error")))
-        self._unanswered += record["answer"] is None and not has_failed
-        self._recalled += newer_field(record, "source") == "memory"
-        self._abstained += record.get("abstained", False)
-        self._copied += bool(newer_field(record, "copies"))
-        self._confidence += record["confidence"]
-        self._usage += Usage(**record["usage"])
-
-    def __str__(self) -> str:
-        notes = {"from an earlier run": self._earlier, "with no answer": self._unanswered}
-        notes |= {"failed": self._failed, "abstained": self._abstained}
-        notes["from memory"] = self._recalled
-        cost = f", cost {money(self._prices.cost(self._usage))}" if self._prices else ""
-        notes["with copied paths: has the server a fixed seed or a cache?"] = self._copied
+    def of(self, records: Sequence[dict[str, Any]]) -> str:
+        notes = Counter({"from an earlier run": self._earlier})
+        notes.update(note for record in records for note in _notes_on(record))
         detail = ", ".join(f"{count} {note}" for note, count in notes.items() if count)
+        usage = sum((Usage(**record["usage"]) for record in records), Usage())
+        cost = f", cost {money(self._prices.cost(usage))}" if self._prices else ""
+        confidence = fmean([record["confidence"] for record in records] or [0])
         return (
-            f"{self.done} of {self._total} questions{f' ({detail})' if detail else ''}, "
-            f"{describe(self._usage)}{cost}, {time.monotonic() - self._started:.1f} s, "
-            f"mean confidence {self._confidence / max(self.done, 1):.2f}"
+            f"{len(records)} of {self._total} questions{f' ({detail})' if detail else ''}, "
+            f"{describe(usage)}{cost}, {time.monotonic() - self._started:.1f} s, "
+            f"mean confidence {confidence:.2f}"
         )
 
 
+def _notes_on(record: dict[str, Any]) -> Iterator[str]:
+    if newer_field(record, "error"):
+        yield "failed"
+    elif record["answer"] is None:
+        yield "with no answer"
+    if record.get("abstained"):
+        yield "abstained"
+    if promise := newer_field(record, "promise"):
+        yield f"skipped on a promise of {_PROMISES[promise]}"
+    elif not was_asked(record):
+        yield "from memory"
+    if newer_field(record, "verified"):
+        yield "verified"
+    elif newer_field(record, "model_answer") not in (None, record["answer"]):
+        yield "where the memory overruled the model"
+    if newer_field(record, "copies"):
+        yield "with copied paths: has the server a fixed seed or a cache?"
+
+
 def describe(usage: Usage) -> str:
-    cached = f" of which {usage.cached_tokens:,} cached" * bool(usage.cached_tokens)
+    cached = f" of which {usage.cached_tokens:,} cached" if usage.cached_tokens else ""
     return (
-        f"{'about ' * usage.estimated}{usage.total_tokens:,} tokens "
+        f"{'about ' if usage.estimated else ''}{usage.total_tokens:,} tokens "
         f"({usage.prompt_tokens:,} prompt{cached}, {usage.completion_tokens:,} completion)"
     )
 
 
-def describe_guard(probes: Sequence[Probe]) -> str:
+def describe_guard(probes: Sequence[Probe]) -> list[str]:
     """More agreement is no gain, so it is never reported as one."""
     if not probes:
-        return ""
-    count = f"{len(probes)} probe{'s' * (len(probes) > 1)}"
+        return []
+    count = "1 probe" if len(probes) == 1 else f"{len(probes)} probes"
     if not probes[-1].hides:
-        return f"\nThe guard found no clear harm in its last {count}."
+        return [f"The guard found no clear harm in its last {count}."]
     gap = fmean(probe.gap for probe in probes)
-    return f"\nThe guard is hiding the model's own experiences: agreement {gap:+.2f} in {count}."
+    return [f"The guard is hiding the model's own experiences: agreement {gap:+.2f} in {count}."]
 
 
 def _brief(text: str) -> str:

@@ -5,25 +5,24 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
-from rose._background import in_order
-from rose._checks import whole_number
-from rose._errors import BudgetError, ModelError
+from rose._checks import count_or_share, whole_number
+from rose._errors import BudgetError
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, rows_from
-from rose._models.base import Usage
+from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.rose import MAX_JOBS, Rose
 from rose._pipeline.settings import Settings
-from rose._runs.answering import Answering
+from rose._runs.attempt import Attempt
 from rose._runs.budget import Budget
 from rose._runs.destination import Destination, key_of_row
 from rose._runs.estimate import cost_of, priced
 from rose._runs.opening import is_begun, open_destination, recorded_setup
-from rose._runs.output import newer_field
+from rose._runs.output import was_asked
 from rose._runs.progress import Progress, Summary, describe_guard
 from rose._runs.resuming import resumed
 
@@ -34,6 +33,7 @@ def run(
     *,
     output: str | os.PathLike[str] | None = None,
     jobs: int = 1,
+    max_calls: float | None = None,
     max_total_tokens: int | None = None,
     prices: Sequence[float] | None = None,
     max_cost: float | None = None,
@@ -53,6 +53,8 @@ def run(
         output: Gets the rows: as CSV, TSV, XLSX or Parquet by its suffix, or else as JSON Lines.
             With it, the same call resumes.
         jobs: Questions in flight.
+        max_calls: With labels, the most rows that the model sees: a count, or as a float a share.
+            The memory labels the others.
         max_total_tokens: Stop before the whole run, resumed parts included, exceeds this. That
             raises a `RoseError`, whose `rows` are those answered.
         prices: Of a million tokens: input and output, and maybe cached input and a cache write.
@@ -71,17 +73,11 @@ def run(
     begun = recorded_setup(output)
     settings = Settings.of(reasoner.named, begun.inherited(reasoner.named) if begun else None)
     read = rows_for(settings, questions, Layout.of(layout))
-    plan = Run(read, jobs, budget, evidence, retry_failed, progress)
+    plan = Run(read, jobs, budget, evidence, retry_failed, max_calls, progress)
     if dry_run:
         return [plan.estimate(settings, len(reasoner.pool), output)]
     with open_destination(output) as destination:
-        rows: list[dict[str, Any]] = []
-        try:
-            rows.extend(plan.records(reasoner, destination))
-        except BudgetError as error:
-            error.rows = rows
-            raise
-        return rows
+        return plan.records(reasoner, destination)
 
 
 def refuse_overwriting(output: str | os.PathLike[str] | None, *others: object) -> None:
@@ -105,101 +101,96 @@ class Run:
     budget: Budget
     evidence: bool
     retries_failed: bool = False
+    max_calls: float | None = None
     shows_progress: bool = True
 
     def __post_init__(self) -> None:
         whole_number("jobs", self.jobs, most=MAX_JOBS)
+        if self.max_calls is not None:
+            object.__setattr__(self, "max_calls", count_or_share("max_calls", self.max_calls))
 
     def estimate(
         self, settings: Settings, stored: int, output: str | os.PathLike[str] | None
     ) -> dict[str, Any]:
         """Estimates the rows that `output` does not hold yet. It writes nothing."""
-        answered: set[str] = set()
+        answered, most_calls = set[str](), self.most_calls(settings, None)
         if is_begun(output):
             with open_destination(output) as destination:
                 answered = destination.answered(self.rows)
+                most_calls = self.most_calls(settings, destination)
+                if most_calls is not None:  # the rows left to the memory may yet be asked
+                    answered = {key for key in answered if _was_asked(destination, key)}
+                    most_calls = max(most_calls - len(answered), 0)
         numbered = enumerate(self.rows)
         left = [r.question for n, r in numbered if not (r.fault or key_of_row(n, r) in answered)]
-        return priced(cost_of(settings, left, stored + len(answered)), self.budget.prices)
+        cost = cost_of(settings, left, stored + len(answered), most_calls)
+        return priced(cost, self.budget.prices)
 
-    def records(
-        self, reasoner: Rose, destination: Destination
-    ) -> Generator[dict[str, Any], None, None]:
-        """Yields each row's record once it is in the output, the earlier attempts' included."""
-        rows, journal, budget, begun = (
-            self.rows,
-            destination.journal,
-            self.budget,
-            destination.begun,
-        )
+    def records(self, reasoner: Rose, destination: Destination) -> list[dict[str, Any]]:
+        """Gives each row's record once all are in the output, the earlier attempts' included."""
+        begun, total = destination.begun, len(self.rows)
         evidence = self.evidence or bool(begun and begun.details["evidence"])
-        keys = [key_of_row(number, row) for number, row in enumerate(rows)]
-        answering = Answering(journal, evidence)
-
-        def admitted() -> Iterator[int]:
-            for number, key in enumerate(keys):
-                if key not in answered and not budget.admit():
-                    return
-                yield number
-
-        def line_of(number: int, abandoned: threading.Event) -> str:
-            if keys[number] in answered:
-                return journal.line(keys[number]) or ""
+        with (
+            resumed(reasoner, destination, evidence) as pipeline,
+            contextlib.closing(Progress(self.shows_progress)) as progress,
+            Attempt(self.rows, destination, self.budget, progress, self.jobs, evidence) as attempt,
+        ):
+            most_calls = self.most_calls(pipeline.settings, destination)
+            if self.max_calls is not None:
+                destination.journal.put("notes", "max_calls", self.max_calls)
+            attempt.take_up(pipeline, self.retries_failed)
+            summary = Summary(total, len(attempt.answered), self.budget.prices)
+            progress.begin(total, len(attempt.answered), most_calls)
+            progress.say(describe_rows(self.rows))
             try:
-                line = answering.answer(keys[number], rows[number], pipeline, abandoned)
-                budget.charge(_usage(line))
-                return line
-            except ModelError as error:
-                raise ModelError(f"at {rows[number].place} of the input: {error}") from error
-            finally:
-                budget.release()
-
-        def is_retried(key: str) -> bool:
-            may_pass = answering.may_pass(key)
-            is_wanted = may_pass or (may_pass is not None and self.retries_failed)
-            return bool(is_wanted and newer_field(json.loads(journal.line(key) or ""), "error"))
-
-        with contextlib.ExitStack() as stack:
-            pipeline = stack.enter_context(resumed(reasoner, destination, evidence))
-            answered = destination.answered(rows)
-            written = stack.enter_context(destination.writing(keys, rows))
-            store = pipeline.memory.store
-            is_kept = store.address and pipeline.settings.learn and not store.is_empty()
-            list(answering.restored(keys[written if is_kept else 0 :], pipeline))
-            for key in answered:
-                budget.charge(_usage(journal.line(key) or ""))
-            if again := [key for key in keys if key in answered and is_retried(key)]:
-                written = min(written, keys.index(again[0]))
-                destination.rewind(keys[:written])
-                journal.remove(again)
-                answered -= set(again)
-            progress = Progress(len(rows), len(answered), self.shows_progress)
-            stack.callback(progress.close)
-            progress.say(describe_rows(rows))
-            summary = Summary(len(rows), len(answered), budget.prices)
-            lines = in_order(line_of, admitted(), self.jobs)
-            stack.callback(lines.close)
-            try:
-                for number, line in enumerate(lines):
-                    if number >= written:
-                        destination.write(line)
-                    summary.add(record := json.loads(line))
-                    if keys[number] not in answered:
-                        progress.advance(record)
-                    yield record
+                notes = _answer(attempt, pipeline, most_calls, destination)
             except KeyboardInterrupt:
-                progress.say(
-                    f"{summary}; the same command resumes" if destination.path else f"{summary}"
-                )
+                so_far = summary.of([record for _, record in attempt.records()])
+                progress.say(f"{so_far}; the same command resumes" if destination.path else so_far)
                 raise
-            probes = pipeline.memory.probes(pipeline.model.name)
-        progress.say(f"{summary}{describe_guard(probes)}")
-        if summary.done < len(rows):
-            raise BudgetError(
-                f"stopped after {summary.done} of {len(rows)} questions, as another would pass the "
-                f"budget of {budget.reached()}: raise it to go on"
+            records = [record for _, record in attempt.records()]
+            notes += describe_guard(pipeline.memory.probes(pipeline.model.name))
+        progress.say("\n".join([summary.of(records), *notes]))
+        if len(records) < total:
+            error = BudgetError(
+                f"stopped after {len(records)} of {total} questions, as another would pass the "
+                f"budget of {self.budget.reached()}: raise it to go on"
             )
+            error.rows = records
+            raise error
+        return records
+
+    def most_calls(self, settings: Settings, destination: Destination | None) -> int | None:
+        """Turns `max_calls`, or else the value that the run has recorded, into a count."""
+        limit = self.max_calls
+        if limit is None and destination:
+            limit = destination.journal.get("notes", "max_calls")
+        if limit is not None and settings.sheet_labeller is None:
+            raise ValueError("max_calls needs labels, and a method that uses the pool")
+        # Through its decimal digits, since 0.29 * 100 falls just short of 29.
+        return int(Decimal(str(limit)) * len(self.rows)) if isinstance(limit, float) else limit
 
 
-def _usage(line: str) -> Usage:
-    return Usage(**json.loads(line)["usage"])
+def _answer(
+    attempt: Attempt, pipeline: Pipeline, most_calls: int | None, destination: Destination
+) -> list[str]:
+    """Answers and writes the rows, and gives the notes that close the run."""
+    labeller, notes = pipeline.settings.sheet_labeller, list[str]()
+    if labeller is None or all(row.fault for row in attempt.rows):
+        attempt.write()
+        attempt.ask(range(len(attempt.rows)), pipeline)
+        return notes
+    # SciPy takes a while to import, which only a labelling task should pay.
+    from rose._runs.whole_sheet import SheetRun
+
+    sheet = SheetRun(attempt, pipeline, labeller)
+    # A pipe cannot be rewritten, so it gets its lines once they are final.
+    if sheet.ask(most_calls, writes=destination.path is not None):
+        sheet.decide()
+        notes = sheet.notes()
+    attempt.write()
+    return notes
+
+
+def _was_asked(destination: Destination, key: str) -> bool:
+    return was_asked(json.loads(destination.journal.line(key) or ""))

@@ -91,7 +91,7 @@ class LabelTask(BareTask):
     def shortlisted(self, likeliest: Iterable[str]) -> LabelTask:
         """Keeps labels such as "other" too, since no embedding says that nothing fits."""
         shorter = copy.copy(self)  # unlike `replace`, it keeps what has been worked out
-        object.__setattr__(shorter, "shortlist", frozenset(likeliest) | self._ways_out)
+        object.__setattr__(shorter, "shortlist", frozenset(likeliest) | self.ways_out)
         return shorter
 
     def rules(self, shown: Collection[str]) -> str:
@@ -136,7 +136,8 @@ class LabelTask(BareTask):
         return self.label_set.named(answer) if self.labels else answer
 
     @cached_property
-    def _ways_out(self) -> frozenset[str]:
+    def ways_out(self) -> frozenset[str]:
+        """The labels that mean that no other fits."""
         names = self.label_set.names
         return frozenset(
             name for name in names if name == self.none_label or _NOTHING_FITS.match(loosely(name))

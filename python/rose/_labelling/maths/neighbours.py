@@ -1,58 +1,66 @@
-"""Scores labels by kernel ridge regression on a question's nearest labelled rows.
-
-Unlike a plain vote, it counts near-copies among the neighbours about once.
-"""
+"""Each row's nearest other rows, and how much each of them counts."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-_RIDGE = 0.1
+NEIGHBOURS = 24
+# As shares of the usual distance to a row's furthest neighbour, since embedders spread texts
+# very differently.
+_KERNEL_WIDTH, _NEAR_COPY = 0.12, 0.12
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Numbers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Scores:
-    by_label: Floats
-    """Of the shape (questions, labels)."""
-    nearest: Floats
-    """The cosine of each question's nearest neighbour."""
+class Neighbours:
+    """Both arrays have the shape (rows, neighbours), with the nearest first."""
+
+    numbers: Numbers
+    distances: Floats
+    """One less the cosine. It is infinite for a neighbour that is left out."""
 
     @classmethod
-    def joined(cls, parts: Sequence[Scores]) -> Scores:
-        by_label = np.concatenate([part.by_label for part in parts])
-        return cls(by_label, np.concatenate([part.nearest for part in parts]))
+    def of(cls, queries: Floats, vectors: Floats, numbers: Numbers) -> Neighbours:
+        """Takes unit vectors, and for each query the numbers of its nearest `vectors`."""
+        cosines = np.zeros(numbers.shape)
+        for place in range(numbers.shape[1]):
+            cosines[:, place] = np.einsum("nd,nd->n", queries, vectors[numbers[:, place]])
+        return cls(numbers, np.maximum(1 - cosines, 0))
 
-    @property
-    def margins(self) -> Floats:
-        """The best label's lead, over a rival that scores at least 0."""
-        padded = np.pad(self.by_label, ((0, 0), (0, 1)))
-        second, first = np.partition(padded, -2, axis=1)[:, -2:].T
-        return np.asarray(first - second)
+    def take(self, rows: Numbers | slice) -> Neighbours:
+        return Neighbours(self.numbers[rows], self.distances[rows])
 
+    def usual_reach(self) -> float:
+        """Gives the median distance to a row's furthest neighbour."""
+        return max(float(np.median(self.distances[:, -1])), 1e-6) if self.distances.size else 1.0
 
-def ridge_scores(
-    queries: Floats, neighbours: NDArray[np.float32], labels: Numbers, label_count: int
-) -> Scores:
-    """Takes unit vectors of the shapes (n, d) and (n, k, d), and the neighbours' labels, (n, k)."""
-    cosines = (neighbours @ queries[:, :, None].astype(np.float32))[:, :, 0].astype(np.float64)
-    among = (neighbours @ neighbours.transpose(0, 2, 1)).astype(np.float64)
-    # The width follows the neighbours' distance, since embedders spread texts very differently.
-    width = np.maximum(1 - cosines.mean(axis=1), 1e-4)[:, None]
-    kernel = np.exp((among - 1) / width[:, None]) + _RIDGE * np.eye(labels.shape[1])
-    weights = np.linalg.solve(kernel, np.exp((cosines - 1) / width)[:, :, None])[:, :, 0]
-    by_label = np.zeros((len(labels), label_count))
-    np.add.at(by_label, (np.arange(len(labels))[:, None], labels), weights)
-    return Scores(by_label, cosines.max(axis=1))
+    def nearest(self) -> Floats:
+        return np.asarray(self.distances.min(axis=1, initial=np.inf))
+
+    def closeness(self, reach: float) -> Floats:
+        """Gives each neighbour's weight. One at the usual reach has 1."""
+        return np.asarray(np.exp((1 - self.distances / reach) / _KERNEL_WIDTH))
+
+    def are_copies(self, reach: float) -> Flags:
+        return np.asarray(self.distances < _NEAR_COPY * reach)
+
+    def without_copies(self, reach: float) -> Neighbours:
+        return Neighbours(self.numbers, np.where(self.are_copies(reach), np.inf, self.distances))
 
 
 def without_itself(nearest: Numbers, own: Numbers) -> Numbers:
     """Takes each row's own number out of its neighbours, or else the furthest of them."""
     itself_last = np.argsort(nearest == own[:, None], axis=1, kind="stable")
     return np.take_along_axis(nearest, itself_last, axis=1)[:, :-1]
+
+
+def lead(scores: Floats) -> Floats:
+    """Gives each row's best score less its second best, or 0 where there is only one."""
+    ordered = np.sort(scores, axis=1)
+    return np.asarray(ordered[:, -1] - ordered[:, max(scores.shape[1] - 2, 0)])

@@ -1,54 +1,97 @@
-"""Finds the margin from which the neighbours alone are accurate enough."""
+"""Finds the margins from which the memory alone is right often enough."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
-from rose._labelling.maths.neighbours import Numbers, Scores
+from rose._labelling.maths.neighbours import Floats, Numbers, lead
 
 _DOUBT = 0.05
-_SHARES_TRIED = np.arange(1, 21) / 20
+_SHARES_TRIED = np.arange(40, 0, -1) / 40
 _LEAST_FAMILIAR = 0.05
+_MOST_LOST_OF_A_LABEL = 0.1
 _BAND = 100
 
 
 @dataclass(frozen=True)
+class Forecasts:
+    """What the memory alone says of some rows."""
+
+    labels: Numbers
+    margins: Floats
+    """The lead in support over the next label."""
+    distances: Floats
+    """To the nearest other row."""
+
+    @classmethod
+    def of(cls, support: Floats, distances: Floats) -> Forecasts:
+        return cls(support.argmax(axis=1), lead(support), distances)
+
+    def take(self, rows: Numbers) -> Forecasts:
+        return Forecasts(self.labels[rows], self.margins[rows], self.distances[rows])
+
+
+@dataclass(frozen=True)
 class Threshold:
-    margin: float
-    nearest: float
-    """Nearly all verified rows have a neighbour this near. A question with none is a new kind."""
-    margins: np.ndarray
-    are_right: np.ndarray
-    """For the verified rows that pass, by rising margin."""
+    margins: Floats
+    """For each label, the least margin with which it may be given."""
+    distance: float
+    """Nearly all rows have a neighbour this near. A question with none is of a new kind."""
+    tried_margins: Floats
+    were_right: Floats
+    """For the calibration rows that pass, by rising margin."""
 
-    def accuracy(self, scores: Scores) -> float | None:
-        """Gives the accuracy of rows with about this margin, or `None` if it does not pass."""
-        margin = scores.margins[0]
-        if margin < self.margin or scores.nearest[0] < self.nearest:
-            return None
-        place = int(self.margins.searchsorted(margin))
-        band = self.are_right[max(0, place - _BAND) : place + _BAND]
-        return round((int(band.sum()) + 1) / (len(band) + 2), 3)
+    def passes(self, forecasts: Forecasts) -> np.ndarray:
+        is_clear = forecasts.margins >= self.margins[forecasts.labels]
+        return np.asarray(is_clear & (forecasts.distances <= self.distance))
+
+    def accuracy_at(self, margin: float) -> float:
+        """Gives the share of calibration rows with about this margin that were right."""
+        place = int(self.tried_margins.searchsorted(margin))
+        band = self.were_right[max(0, place - _BAND) : place + _BAND]
+        return float((band.sum() + 1) / (len(band) + 2))
 
 
-def calibrate(scores: Scores, truth: Numbers, target: float) -> Threshold | None:
+def calibrate(forecasts: Forecasts, truth: Numbers, labels: int, target: float) -> Threshold | None:
     """Finds the lowest margin at which a Clopper-Pearson bound on the accuracy reaches `target`.
 
-    The scores must not have seen their own row's truth. Bonferroni's correction makes the bounds
-    of all the margins that are tried hold at once.
+    No forecast may have seen its own row's truth, nor that of a near-copy.
     """
-    from scipy.special import betaincinv
-
-    nearest = float(np.quantile(scores.nearest, _LEAST_FAMILIAR))
-    familiar = np.flatnonzero((scores.nearest >= nearest) & (scores.margins > 0))
-    order = familiar[np.argsort(scores.margins[familiar], kind="stable")]
-    margins = scores.margins[order]
-    are_right = (scores.by_label.argmax(axis=1) == truth)[order]
-    for share in _SHARES_TRIED[::-1] if len(order) else ():
+    if not len(truth):
+        return None
+    distance = float(np.quantile(forecasts.distances, 1 - _LEAST_FAMILIAR, method="higher"))
+    floors = _floors(forecasts, truth, labels)
+    is_open = (forecasts.distances <= distance) & (forecasts.margins >= floors[forecasts.labels])
+    order = np.flatnonzero(is_open)[np.argsort(forecasts.margins[is_open], kind="stable")]
+    margins, are_right = forecasts.margins[order], (forecasts.labels == truth)[order]
+    for share in _SHARES_TRIED if len(order) else ():
         start = int(margins.searchsorted(margins[int((1 - share) * len(margins))]))
-        right, wrong = int(are_right[start:].sum()), int((~are_right[start:]).sum())
-        if right and betaincinv(right, wrong + 1, _DOUBT / len(_SHARES_TRIED)) >= target:
-            return Threshold(float(margins[start]), nearest, margins[start:], are_right[start:])
+        right, count = int(are_right[start:].sum()), len(margins) - start
+        if right and betaincinv(right, count - right + 1, _DOUBT) >= target:
+            least = np.maximum(floors, margins[start])
+            return Threshold(least, distance, margins[start:], are_right[start:].astype(float))
     return None
+
+
+def falls_short(misses: int, count: int, target: float) -> bool:
+    """Says whether so many misses in `count` checks show an accuracy clearly below `target`."""
+    right = count - misses
+    return misses > 1 and betaincinv(right + 1, misses, 1 - _DOUBT / 5) < target
+
+
+def _floors(forecasts: Forecasts, truth: Numbers, labels: int) -> Floats:
+    """Gives each label the margin from which it takes few rows from any other.
+
+    A rare label could otherwise be lost whole, within an accuracy that looks fine.
+    """
+    floors = np.where(np.bincount(truth, minlength=labels) > 0, 0.0, np.inf)
+    sizes, is_wrong = np.bincount(truth, minlength=labels), forecasts.labels != truth
+    for given, right in set(zip(forecasts.labels[is_wrong], truth[is_wrong], strict=True)):
+        taken = np.sort(forecasts.margins[(forecasts.labels == given) & (truth == right)])
+        allowed = max(1, int(_MOST_LOST_OF_A_LABEL * sizes[right]))
+        if len(taken) > allowed:
+            floors[given] = max(floors[given], np.nextafter(taken[-allowed - 1], np.inf))
+    return floors

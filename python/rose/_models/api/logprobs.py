@@ -56,13 +56,17 @@ def label_probabilities(choice: Json, labels: Sequence[str]) -> dict[str, float]
             return None
         weights = {spelling: token.alternatives[spelling] for spelling in fitting}
         # What the server did not list is unknown, but no likelier than the least that it did.
-        unlisted = [label for label in possible if all(label not in own for own in fitting.values())]
+        unlisted = [
+            label for label in possible if all(label not in own for own in fitting.values())
+        ]
         unseen = max(1 - sum(token.alternatives.values()), 0)
         fitting[b""], weights[b""] = unlisted, min(unseen, len(unlisted) * min(weights.values()))
         total = sum(weights.values())
         for spelling, own in fitting.items():
             if spelling != token.spelling:
-                shares.update({label: reached * weights[spelling] / total / len(own) for label in own})
+                shares.update(
+                    {label: reached * weights[spelling] / total / len(own) for label in own}
+                )
         possible, reached = fitting[token.spelling], reached * weights[token.spelling] / total
         if len(possible) == 1:
             break

@@ -77,7 +77,9 @@ class Chooser:
         probabilities: dict[str, float] = {}
         places: dict[Fork | str, float] = {start: 1.0}
         while places:
-            followed = {p: m for p, m in places.items() if isinstance(p, Fork) and m >= _LEAST_FOLLOWED}
+            followed = {
+                p: m for p, m in places.items() if isinstance(p, Fork) and m >= _LEAST_FOLLOWED
+            }
             for place in (place for place in places if place not in followed):
                 texts = _texts_of(place)
                 probabilities |= dict.fromkeys(texts, places[place] / len(texts))
@@ -95,7 +97,9 @@ class Chooser:
         later = [fork for fork in new if fork.written]
         rows = iter(logits_after([fork.written for fork in later]) if later else ())
         for fork in new:
-            self._known[fork] = self._of_ways(fork, next(rows) if fork.written else self._first_logits[0])
+            self._known[fork] = self._of_ways(
+                fork, next(rows) if fork.written else self._first_logits[0]
+            )
 
     def _taken(self, fork: Fork, sampling: Sampling, rng: np.random.Generator) -> Fork | str:
         (way,) = sampler.draw(self._known[fork][None].copy(), sampling, rng.random(1))

@@ -26,6 +26,11 @@ class Chain(Checked):
     stop_at: float | None = None
     gives_up_on_prose: ClassVar = False
 
+    @property
+    def scores_labels(self) -> bool:
+        """A vote that is free to choose its own size makes one call for a label."""
+        return self.stop_at is not None and self.paths == Chain.paths
+
     def reason(self, sampler: Sampler) -> Vote:
         rule = StoppingRule(self.paths, self.stop_at, sampler.min_confidence)
         paths: list[Completion] = []
@@ -54,6 +59,19 @@ class Greedy:
     """One path, of the likeliest tokens."""
 
     fixes: ClassVar = {"paths": 1, "temperature": 0.0}
+    scores_labels: ClassVar = True
 
     def reason(self, sampler: Sampler) -> Vote:
         return sampler.vote(sampler.draw(1))
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One call for the likeliest label, with the others' probabilities if the model has them."""
+
+    def reason(self, sampler: Sampler) -> Vote:
+        request, sampling = sampler.request, sampler.request.sampling
+        if "temperature" not in request.required:
+            sampling = replace(sampling, temperature=0.0)
+        paths = sampler.draw(1, sampling=sampling, wants_probabilities=bool(request.one_of))
+        return sampler.vote(paths)

@@ -1,0 +1,177 @@
+"""Reads what the pool knows of a task's rows, as arrays for the maths."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rose._labelling import blind_spots
+from rose._labelling.maths.learner import Facts
+from rose._labelling.maths.neighbours import Floats, Numbers
+from rose._models.base import Model
+from rose._models.embedders import cosine
+from rose._models.sources import digest_of_model
+from rose._pool.candidates import Candidates
+from rose._pool.experience import VERIFIED_RANK, Evidence, Experience
+from rose._pool.memory import Memory
+from rose._pool.migrations import UNKNOWN_MODEL
+from rose._tasks.labels import LabelTask
+
+Value = TypeVar("Value")
+Neighbour = tuple[str, Collection[str], int]
+"""A row's text, the labels marked wrong for it, and the number of the label that it teaches."""
+
+_MOST_FITTED_OF_A_KIND = 4000
+_MOST_FITS_KEPT, _MOST_ROWS_KEPT = 64, 50_000
+_SUPPORTERS, _NEAREST_FOR_MARKS = 8, 2
+
+
+@dataclass(frozen=True)
+class Said:
+    """What a person, one model and the memory have said of a row."""
+
+    verified: str | None = None
+    shares: Mapping[str, float] | None = None
+    """The model's probability for each label, if it was asked."""
+    forecast: str | None = None
+    """The label that the memory gave without the model, or was ready to."""
+
+
+class Known:
+    """Serves one task and one model. Another model's evidence is no part of it."""
+
+    def __init__(self, memory: Memory, task: LabelTask, model: Model) -> None:
+        self._memory, self.labels = memory, task.label_set
+        self._model, self._identity = model.name, digest_of_model(model)
+        self._caches = _CACHES.setdefault(
+            memory, (_Cache(_MOST_FITS_KEPT), _Cache(_MOST_ROWS_KEPT))
+        )
+        self._numbers = {name: number for number, name in enumerate(self.labels.names)}
+        self.is_way_out = np.array([name in task.ways_out for name in self.labels.names])
+
+    def cached(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        own = self._identity, tuple(self.labels.descriptions.items()), self.is_way_out.tobytes()
+        return self._caches[0].get((key, own), work)
+
+    def names(self) -> Floats:
+        """Gives a unit vector for each label with its description."""
+
+        def embedded() -> Floats:
+            lines = [self.labels.line(name).replace("_", " ") for name in self.labels.names]
+            return unit(np.array(self._memory.embedding.vectors(lines)))
+
+        return self.cached("names", embedded)
+
+    def evidence_in(self, row: Experience) -> Evidence | None:
+        """Finds this model's evidence. An older row knows its model by name at best."""
+        own = [said for said in row.evidence if said.identity == self._identity]
+        older = [said for said in row.evidence if said.identity is None]
+        older = [said for said in older if said.model in (self._model, UNKNOWN_MODEL)]
+        return next(iter(own or older), None)
+
+    def said_of(self, row: Experience) -> Said:
+        verified, evidence = row.answer if row.verified else None, self.evidence_in(row)
+        if evidence is not None:
+            # A verified row's evidence is the model's record, so it stays whole.
+            shares = shares_of(evidence, () if verified else row.wrong)
+            return Said(verified, shares, evidence.forecast)
+        if row.evidence:
+            return Said(verified)
+        return Said(verified, None, row.reviews[0].judged if row.reviews else row.answer)
+
+    def said_at(self, rows: Candidates, numbers: Numbers) -> list[Said]:
+        """A position is never used again, so what was read of one holds for good."""
+        cache = self._caches[1]
+        keys = [(position, self._identity) for position in rows.positions[numbers].tolist()]
+        said = {key: found for key in keys if (found := cache.find(key))}
+        if missing := [key[0] for key in keys if key not in said]:
+            store = self._memory.store
+            for position, row in store.read(lambda: store.experiences_by_position(missing)).items():
+                key = (position, self._identity)
+                said[key] = cache.get(key, partial(self.said_of, row))
+        return [said.get(key, Said()) for key in keys]
+
+    def facts(self, vectors: Floats, said: Sequence[Said]) -> Facts:
+        evidence = np.zeros((len(said), len(self._numbers)), np.float32)
+        for row, own in zip(evidence, said, strict=True):
+            for label, share in (own.shares or {}).items():
+                if (number := self.number_of(label)) >= 0:
+                    row[number] += share
+        evidence /= np.maximum(evidence.sum(axis=1, keepdims=True), 1e-30)
+        return Facts(
+            vectors, evidence, np.array([self.number_of(s.verified) for s in said], np.intp)
+        )
+
+    def facts_at(self, rows: Candidates, numbers: Numbers) -> Facts:
+        return self.facts(rows.vectors(numbers), self.said_at(rows, numbers))
+
+    def number_of(self, label: str | None) -> int:
+        """Gives -1 for none, and for a label that is no longer in the set."""
+        if label is None or label in self._numbers:
+            return self._numbers.get(label or "", -1)
+        return self._numbers.get(self.labels.named(label) or "", -1)
+
+    def without(self, chances: Floats, barred: Collection[str]) -> Floats:
+        """Shares the probability of labels that a person has marked wrong among the others."""
+        kept = chances + 1e-300
+        kept[[self._numbers[name] for name in barred if name in self._numbers]] = 0
+        return np.asarray(kept / max(kept.sum(), 1e-300))
+
+    def is_blind_spot(self, text: str, label: int, near: Sequence[Neighbour]) -> bool:
+        """Says whether these neighbours, the nearest first, must not give `text` this label."""
+        name, vector = self.labels.names[label], self._memory.embedding.vector
+        if any(name in wrong for _, wrong, _ in near[:_NEAREST_FOR_MARKS]):
+            return True
+        supporters = [line for line, _, taught in near if taught == label]
+        if blind_spots.differs_from(text, supporters[:_SUPPORTERS]):
+            return True
+        return blind_spots.is_unreadable(text, lambda a, b: cosine(vector(a), vector(b)))
+
+
+def shares_of(evidence: Evidence, barred: Collection[str]) -> dict[str, float]:
+    said: Mapping[str, float] = evidence.probabilities or evidence.votes
+    return {label: share for label, share in said.items() if label not in barred}
+
+
+def fitting_sample(rows: Candidates, count: int) -> Numbers:
+    """Numbers the latest verified rows and the latest others, among the first `count`."""
+    is_verified = rows.uncertainties[:count] == VERIFIED_RANK
+    kinds = (np.flatnonzero(is_verified), np.flatnonzero(~is_verified))
+    return np.sort(np.concatenate([numbers[-_MOST_FITTED_OF_A_KIND:] for numbers in kinds]))
+
+
+def unit(vectors: Floats) -> Floats:
+    wide = vectors.astype(np.float64)
+    return np.asarray(wide / np.linalg.norm(wide, axis=-1, keepdims=True), np.float32)
+
+
+class _Cache:
+    """Keeps the values that were used last."""
+
+    def __init__(self, size: int) -> None:
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+        self._size, self._lock = size, threading.RLock()
+
+    def find(self, key: Hashable) -> Any:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+            return self._values.get(key)
+
+    def get(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        with self._lock:
+            value: Value = self._values.pop(key) if key in self._values else work()
+            self._values[key] = value
+            if len(self._values) > self._size:
+                self._values.popitem(last=False)
+            return value
+
+
+_CACHES: weakref.WeakKeyDictionary[Memory, tuple[_Cache, _Cache]] = weakref.WeakKeyDictionary()

@@ -1,0 +1,318 @@
+"""Learns labels from a model's own answers, the labels' names, and people's reviews.
+
+A row *teaches* its review, or else a mix of what the model and the names say of it. It never
+teaches what the learner concluded. The *support* for a label is a sum of logarithms: of what a
+row's neighbours teach, of its likeness to the label's name, and of its likeness to the label's
+centre. A label's probability is the model's, times the exponential of that support.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from scipy.stats import entropy
+
+from rose._labelling.maths.neighbours import Flags, Floats, Neighbours, Numbers, lead
+
+
+@dataclass(frozen=True)
+class Constants:
+    """These were chosen on the development recordings. See `benches/labelling.py`."""
+
+    names_share: float = 0.4
+    """Of what a row teaches, where the model was asked and the names are trusted."""
+    review_weight: float = 4
+    unasked_weight: float = 0.3
+    """How much such rows count, against one that the model was asked about."""
+    least_share: float = 0.02
+    """Added to a label's share of the neighbours, so that they can rule nothing out."""
+    names: float = 0.25
+    centres: float = 5
+    popularity: float = 0.5
+    """The weights in the support. The last takes away a model's liking for some labels."""
+    rows_a_label: float = 2
+    """With this many, neighbours and centres count half. The names make up for the rest."""
+    lone_names: float = 0.8
+    """The names' weight where there are no other rows."""
+    name_in_centre: float = 1
+    """How many rows a label's name counts as, in its centre."""
+    dispute: float = 4
+    """The lead in support by which another label disputes the model's."""
+    usual_disputes: float = 0.035
+    """The share of rows that are disputed even for a model that is always right."""
+    errors_a_dispute: float = 3
+    least_error: float = 0.012
+    """The error rate that is assumed of a model which nothing speaks against."""
+    way_out: float = 1
+    """How far below a usual row's best support lies that of a label such as "other"."""
+
+
+CONSTANTS = Constants()
+_FEWEST_TO_CALIBRATE = 20
+# A model's errors fall on about this many rivals of the right label, however many there are.
+_RIVALS = 4
+_STRATA = 4
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known of some rows."""
+
+    vectors: Floats
+    """Of unit length, in the shape (rows, dimensions)."""
+    evidence: Floats
+    """The model's probabilities, in the shape (rows, labels). All are 0 where it was not asked."""
+    reviewed: Numbers
+    """The label that a person gave, or -1."""
+
+    def __len__(self) -> int:
+        return len(self.reviewed)
+
+    def take(self, rows: Numbers | slice) -> Facts:
+        return Facts(self.vectors[rows], self.evidence[rows], self.reviewed[rows])
+
+    @property
+    def is_asked(self) -> Flags:
+        return np.asarray(self.evidence.any(axis=1))
+
+    @property
+    def is_reviewed(self) -> Flags:
+        return self.reviewed >= 0
+
+    def best_known(self) -> Floats:
+        """Gives each row's review, or else the model's probabilities."""
+        known = self.evidence.astype(np.float64)
+        known[self.is_reviewed] = 0
+        known[self.is_reviewed, self.reviewed[self.is_reviewed]] = 1
+        return known
+
+
+@dataclass(frozen=True)
+class Learner:
+    """All that `fit` has estimated."""
+
+    names: Floats
+    """A unit vector for each label's name and description."""
+    is_way_out: Flags
+    """Marks the labels that mean that no other fits. Their names say nothing."""
+    name_offsets: Floats
+    name_scale: float
+    names_trust: float
+    """From 0 to 1, how far beyond chance the names agree with the model and the reviews."""
+    reach: float
+    evenness: Floats
+    """What a taught probability is multiplied by, so that no label drowns the rest."""
+    bias: Floats
+    """The logarithm of how much more than evenly the model gives each label."""
+    mean_vector: Floats
+    centres: Floats
+    maturity: float = 0.0
+    """From 0 to 1, how far there are rows enough for their labels."""
+    way_out_support: float = -math.inf
+    trust: float = 1.0
+    """From 0 to 1, how well the support foretells the model and the reviews."""
+    model_error: float = CONSTANTS.least_error
+    temperature: float | None = None
+    """Calibrates the probabilities, once there are reviews enough."""
+
+    def taught(self, facts: Facts) -> Floats:
+        """Gives each row's belief, times how much that row counts."""
+        by_names = softmax(self._name_scores(facts.vectors), axis=1)
+        share = CONSTANTS.names_share * self.names_trust
+        is_asked = facts.is_asked[:, None]
+        mixed = np.where(is_asked, (1 - share) * facts.evidence + share * by_names, by_names)
+        mixed *= self.evenness / (mixed @ self.evenness)[:, None]
+        mixed *= np.where(is_asked, 1, CONSTANTS.unasked_weight * max(self.names_trust, 0.01))
+        reviews = CONSTANTS.review_weight * facts.best_known()
+        return np.where(facts.is_reviewed[:, None], reviews, mixed)
+
+    def support(self, vectors: Floats, near: Neighbours, taught: Floats, own: Floats) -> Floats:
+        """Gives the support for each label, in the shape (rows, labels).
+
+        `taught` is that of the rows which `near` numbers. `own` is what each of these rows taught
+        the centres, so that it can be taken out again.
+        """
+        weights, shares = near.closeness(self.reach), np.zeros(own.shape)
+        for place in range(weights.shape[1]):
+            shares += weights[:, place, None] * taught[near.numbers[:, place]]
+        # As if one more neighbour taught nothing, so that a row with none near it stays open.
+        shares /= shares.sum(axis=1, keepdims=True) + 1
+        by_rows = (
+            np.log(shares + CONSTANTS.least_share)
+            + CONSTANTS.centres * self._centre_cosines(vectors, own)
+            - CONSTANTS.popularity * self.bias
+        )
+        names = self.maturity * CONSTANTS.names + (1 - self.maturity) * CONSTANTS.lone_names
+        return np.asarray(self.maturity * by_rows + names * self._name_scores(vectors))
+
+    def probabilities(self, support: Floats, evidence: Floats) -> Floats:
+        return np.asarray(
+            softmax(self._logits(support, evidence) / (self.temperature or 1), axis=1)
+        )
+
+    def model_alone(self, evidence: Floats) -> Floats:
+        """Gives the probabilities where the memory must have no say."""
+        return replace(self, trust=0.0).probabilities(np.zeros(evidence.shape), evidence)
+
+    def _logits(self, support: Floats, evidence: Floats) -> Floats:
+        rivals = _RIVALS**self.trust * max(len(self.names) - 1, 1) ** (1 - self.trust)
+        of_a_rival = self.model_error / (1 - self.model_error) / rivals
+        # Where the model was not asked, even a little support is better than none.
+        trust = np.where(evidence.any(axis=1), self.trust, max(self.trust, 0.1))[:, None]
+        return np.asarray(np.log(evidence + of_a_rival) + trust * self._facing(support, evidence))
+
+    def _facing(self, support: Floats, evidence: Floats) -> Floats:
+        """Where the model says that no label fits, only more than usual support overrules it."""
+        says_none = self.is_way_out & (evidence == evidence.max(axis=1, keepdims=True))
+        return np.where(
+            says_none & (evidence > 0), np.maximum(support, self.way_out_support), support
+        )
+
+    def _name_scores(self, vectors: Floats) -> Floats:
+        scores = self.name_scale * _relative(vectors @ self.names.T - self.name_offsets)
+        scores[:, self.is_way_out] = 0
+        return scores
+
+    def _centre_cosines(self, vectors: Floats, own: Floats) -> Floats:
+        centred = vectors - self.mean_vector
+        products, lengths = centred @ self.centres.T, (centred**2).sum(axis=1, keepdims=True)
+        squares = (self.centres**2).sum(axis=1) - 2 * own * products + own**2 * lengths
+        # A centre that hardly any row has taught is drawn towards nothing.
+        norms = np.sqrt((np.maximum(squares, 0) + lengths / 2) * lengths) + 1e-9
+        return np.asarray((products - own * lengths) / norms)
+
+
+def fit(facts: Facts, near: Neighbours, names: Floats, is_way_out: Flags) -> Learner:
+    """Estimates how far each signal is to be trusted. `near` has each row's neighbours in `facts`."""
+    learner = _with_names(facts, names, is_way_out, near.usual_reach())
+    if not len(facts):
+        return learner
+    learner = _with_centres(learner, facts)
+    taught = learner.taught(facts)
+    support = learner.support(facts.vectors, near, taught, taught)
+    usual = float(np.median(support.max(axis=1)))
+    learner = replace(learner, way_out_support=usual - CONSTANTS.way_out)
+    learner = replace(learner, trust=_beyond_chance(support, facts.best_known()))
+    learner = replace(
+        learner,
+        model_error=_model_error(learner.trust * learner._facing(support, facts.evidence), facts),
+    )
+    return replace(learner, temperature=_temperature(learner, support, facts))
+
+
+def _with_names(facts: Facts, names: Floats, is_way_out: Flags, reach: float) -> Learner:
+    """Fits the names' scale to the model and the reviews, which have not seen the embedder."""
+    count, known = len(names), facts.best_known()
+    cosines = facts.vectors @ names.T
+    # Some names lie near every text. Half of that is taken away, as a label may just be common.
+    offsets = cosines.sum(axis=0) / (len(facts) + 10) / 2
+    spread = float(_relative(cosines - offsets).std()) if len(facts) else 0.1
+    scores = _relative(cosines - offsets) / max(spread, 1e-6)
+    scores[:, is_way_out] = 0
+    rows, weights = _sample(scores, known)
+
+    def loss(scale: float) -> float:
+        agreement = (softmax(scale * scores[rows], axis=1) * known[rows]).sum(axis=1)
+        return float((scale - 2) ** 2 / 2 - weights @ np.log(0.9 * agreement + 0.1 / count))
+
+    scale = minimize_scalar(loss, bounds=(0, 8), method="bounded", options={"xatol": 0.02}).x
+    # With no row to judge them by, the names are all that there is.
+    trust = _beyond_chance(scores, known) if len(rows) else 1.0
+    nothing = np.zeros(count)
+    return Learner(
+        names=names,
+        is_way_out=is_way_out,
+        name_offsets=offsets,
+        name_scale=max(trust, 0.01) * scale / max(spread, 1e-6),
+        names_trust=trust,
+        reach=reach,
+        evenness=nothing + 1,
+        bias=nothing,
+        mean_vector=facts.vectors.sum(axis=0) / max(len(facts), 1),
+        centres=np.zeros_like(names),
+        trust=0.0,
+    )
+
+
+def _with_centres(learner: Learner, facts: Facts) -> Learner:
+    """Only names that are trusted can tell a model's liking for a label from its being common."""
+    count = len(learner.names)
+    taught = learner.taught(facts).sum(axis=0) + 1
+    evenness = (taught / taught.mean()) ** (-0.7 * learner.names_trust)
+    given = facts.best_known().sum(axis=0)
+    shares = (given + 1) / (given.sum() + count)
+    bias = learner.names_trust * np.log(0.8 * count * shares + 0.2)
+    learner = replace(learner, evenness=evenness, bias=bias)
+    centres = learner.taught(facts).T @ (facts.vectors - learner.mean_vector)
+    of_names = (learner.names - learner.names.mean(axis=0)) * ~learner.is_way_out[:, None]
+    centres += CONSTANTS.name_in_centre * learner.names_trust * of_names
+    # Labels that no row has take no rows to learn.
+    in_use = np.exp(entropy(taught - 1 + 1e-9))
+    maturity = len(facts) / (len(facts) + CONSTANTS.rows_a_label * in_use)
+    return replace(learner, centres=centres, maturity=maturity)
+
+
+def _sample(scores: Floats, known: Floats) -> tuple[Numbers, Floats]:
+    """Gives the rows with a known answer, weighted so that they stand for all the rows.
+
+    A budget or a skip sends the model the doubtful rows, on which any signal looks poor.
+    """
+    rows = np.flatnonzero(known.any(axis=1))
+    ranks = np.argsort(np.argsort(lead(scores), kind="stable"))
+    strata = (ranks * _STRATA // max(len(scores), 1))[rows]
+    weights = 1 / (np.bincount(strata, minlength=_STRATA)[strata] + 2)
+    return rows, weights * len(rows) / max(weights.sum(), 1e-9)
+
+
+def _beyond_chance(scores: Floats, known: Floats) -> float:
+    """Turns Cohen's kappa, less one standard error, into a trust from 0 to 1."""
+    rows, weights = _sample(scores, known)
+    if not len(rows):
+        return 0.0
+    guesses, answers = scores[rows].argmax(axis=1), known[rows].argmax(axis=1)
+    shares = weights / weights.sum()
+    chance = np.dot(*(np.bincount(labels, shares, known.shape[1]) for labels in (guesses, answers)))
+    agreement = shares @ (guesses == answers) - 0.5 * math.sqrt(shares @ shares)
+    kappa = (agreement - chance) / max(1 - chance, 1e-9)
+    return float(np.clip((kappa - 0.2) / 0.25, 0, 1))
+
+
+def _model_error(support: Floats, facts: Facts) -> float:
+    """Estimates the model's error rate from all of its rows, however the reviews were chosen."""
+    asked = facts.take(rows := np.flatnonzero(facts.is_asked))
+    answers = asked.evidence.argmax(axis=1)
+    leads = support[rows].max(axis=1) - support[rows, answers]
+    disputes = int((leads > CONSTANTS.dispute).sum())
+    # Less one standard error, so that a few disputes among a few rows count for nothing.
+    excess = (disputes - math.sqrt(disputes)) / max(len(rows), 1) - CONSTANTS.usual_disputes
+    suspected = CONSTANTS.least_error + CONSTANTS.errors_a_dispute * max(excess, 0)
+
+    checked = int(asked.is_reviewed.sum())
+    errors = int((asked.is_reviewed & (asked.reviewed != answers)).sum())
+    # Reviews may have sought out the errors, so the other rows count as right. But a run of
+    # confirmations does show that the model is good.
+    proven = errors / (len(rows) + 5)
+    benefit = min(1, 10 * (errors + 1) / (checked + 1)) ** 2
+    return min(max(suspected * benefit, proven * benefit), _RIVALS / (_RIVALS + 1))
+
+
+def _temperature(learner: Learner, support: Floats, facts: Facts) -> float | None:
+    rows = np.flatnonzero(facts.is_reviewed & facts.is_asked)
+    logits, truth = learner._logits(support[rows], facts.evidence[rows]), facts.reviewed[rows]
+    # Reviews of errors alone say nothing of how often an answer is right.
+    if len(rows) < _FEWEST_TO_CALIBRATE or (logits.argmax(axis=1) == truth).mean() < 0.3:
+        return None
+
+    def loss(logarithm: float) -> float:
+        logs = log_softmax(logits / math.exp(logarithm), axis=1)
+        return float(2 * logarithm**2 - logs[np.arange(len(rows)), truth].sum())
+
+    return math.exp(minimize_scalar(loss, bounds=(-1.5, 1.5), method="bounded").x)
+
+
+def _relative(scores: Floats) -> Floats:
+    return np.asarray(scores - scores.mean(axis=1, keepdims=True), np.float64)
