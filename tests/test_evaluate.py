@@ -120,7 +120,8 @@ def test_a_model_that_counts_its_calls_stays_the_same_model_until_its_owner_chan
     def accuracy(model):
         return evaluate(model=model, methods=["zero-shot"])["zero-shot"]["accuracy"], model.calls
 
-    assert [accuracy(model := Adder(0)), accuracy(model), accuracy(Adder(0))] == [
+    model = Adder(0)
+    assert [accuracy(model), accuracy(model), accuracy(Adder(0))] == [
         (1, 8),
         (1, 8),
         (1, 0),

@@ -27,7 +27,7 @@ def test_a_correction_takes_no_model_and_counts_at_once_elsewhere(location, key)
         second.ask("something else")
         result = first.ask("about refund 1")
         with router(pytest.fail, pool=location) as third:
-            assert third.feedback(key(result, third.pool), "Refund").votes == {"lost card": 3}
+            assert third.feedback(key(result, third.pool), "Refund").votes == {"lost card": 1}
         again = second.ask("about refund 1")
         assert (again.answer, again.source, again.usage.total_tokens) == ("refund", "memory", 0)
         assert second.ask("about refund 2").demonstrations[-1].answer == "refund"
@@ -88,7 +88,7 @@ def test_a_callers_feedback_is_that_callers_alone():
 
 
 def test_unsure_answers_are_kept_for_review_and_never_shown(location):
-    with router(saying(*LABELS), pool=location, max_size=4) as reasoner:
+    with router(saying(*LABELS), pool=location, max_size=4, paths=20) as reasoner:
         results = [reasoner.ask(row["question"]) for row in labelled(7)]
         assert not any(result.demonstrations for result in results)
         held = {row.id for row in reasoner.pool.unverified()}
@@ -108,7 +108,7 @@ def right_after_feedback(model, questions, embedder=by_topic):
 
 def test_the_neighbours_overrule_a_model_that_has_done_badly():
     marks = right_after_feedback(mistaken, labelled(60))
-    assert (any(marks[:10]), all(marks[30:])) == (False, True)
+    assert (marks[0], all(marks[20:])) == (False, True)
 
 
 def test_a_model_that_has_done_well_overrules_useless_neighbours():
@@ -168,4 +168,4 @@ def test_an_evaluation_with_feedback_resumes_as_if_unbroken(tmp_path):
     evaluated(mistaken, labelled(50), feedback=0.5, output=tmp_path, limit=30)
     resumed = evaluated(mistaken, labelled(50), output=tmp_path)
     assert resumed == evaluated(mistaken, labelled(50), feedback=0.5)
-    assert 0 < resumed["auto"]["accuracy"] < 1
+    assert 0.6 < resumed["auto"]["accuracy"] < 1

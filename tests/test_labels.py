@@ -55,10 +55,10 @@ def test_bad_settings_are_named(settings, cause):
 
 def test_the_prompt_has_the_instructions_the_labels_and_no_chain_of_thought():
     labels = {"refund": "money back", "lost card": ""}
-    model = saying("banana", *["Refund."] * 9)
+    model = saying("Refund.")
     router = Rose(model, embedder=embed, labels=labels, instructions="Route.", none_label="other")
     result = router.ask("Twice!")
-    assert (result.answer, result.unreadable, result.rationale) == ("refund", 1, None)
+    assert (result.answer, result.unreadable, result.rationale) == ("refund", 0, None)
     assert result.prompt.startswith("Route.\n\n")
     assert result.prompt.endswith("other.\nrefund: money back\nlost card\nother\n\nQ: Twice!\nA: ")
 
@@ -138,8 +138,8 @@ def test_a_server_gets_the_set_as_a_schema_if_it_takes_one(server, takes_it):
         return reply(*[{"content": content}] * body.get("n", 1))
 
     server.chat = chat
-    result = Rose(OpenAIModel("m", server.url), embedder=embed, labels=["a", long]).ask("?")
-    assert (result.votes, result.confidence) == ({long: 3}, 1)
+    model = OpenAIModel("m", server.url)
+    assert Rose(model, embedder=embed, labels=["a", long], paths=20).ask("?").votes == {long: 3}
     schema = server.bodies[0]["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["label"]["enum"] == ["a", long]
 

@@ -9,7 +9,7 @@ import openai
 import pydantic
 import pytest
 
-from rose import OpenAIEmbedder, OpenAIModel, RoseError
+from rose import OpenAIEmbedder, OpenAIModel, Rose, RoseError
 from rose._models.local.files import find_gguf
 from rose.integrations.dspy import RoseModule
 from support.client import ask, client_of, raw
@@ -44,6 +44,14 @@ def test_more_paths_than_slots_all_arrive_and_differ(model, seed):
     assert len(result.paths) == len(set(result.paths)) == 10
     assert not result.usage.estimated
     assert result.usage.completion_tokens > 100
+
+
+def test_a_label_takes_one_call_and_has_the_servers_probabilities(model):
+    with Rose(model, embedder=embed, labels=["lost card", "lost phone", "refund"]) as job:
+        result = job.ask("My card was stolen")
+    given = result.evidence.probabilities
+    assert (len(result.paths), sum(given.values())) == (1, pytest.approx(1, abs=1e-3))
+    assert 0 < given[result.model_answer] < 1
 
 
 def test_rose_serve_stands_in_front_of_it(url, server):

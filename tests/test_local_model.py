@@ -1,12 +1,14 @@
 """Real llama.cpp, real weights and a real embedder."""
 
 import contextlib
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rose import LocalModel, RoseError, Sampling
+from rose import LocalModel, Rose, RoseError, Sampling, run
 from rose._models.base import Prompt, Request
 from rose._models.local import sampler
 from support.command import records, rose
@@ -158,9 +160,34 @@ def test_a_label_is_the_one_that_the_model_would_write(model):
     assert model.sample(replace(greedy, one_of=options)).completions[0].text == free
 
 
+def test_the_labels_probabilities_are_those_of_many_draws(model):
+    prompt, cities = (
+        Prompt((), "Which city?", system="Name one."),
+        ("New York", "New Delhi", "Rome"),
+    )
+    request = Request(prompt, one_of=cities, seed=0, sampling=Sampling(temperature=1))
+    scored = model.sample(replace(request, wants_probabilities=True)).probabilities
+    drawn = [path.text for path in model.sample(replace(request, paths=1000)).completions]
+    assert scored == pytest.approx({city: drawn.count(city) / 1000 for city in cities}, abs=0.05)
+    assert max(scored.values()) < 0.95
+
+
+def test_a_dry_run_of_labels_is_within_a_fifth(model):
+    examples = Path(__file__).parent.parent / "examples"
+    labels = json.loads((examples / "labels.json").read_text())
+    with Rose(model, embedder=embed, labels=labels, instructions="Route this message.") as job:
+        (estimate,) = run(job, examples / "tickets.csv", dry_run=True)
+        usages = [row["usage"] for row in run(job, examples / "tickets.csv")]
+    spent = sum(usage["prompt_tokens"] + usage["completion_tokens"] for usage in usages)
+    assert estimate["prompt_tokens"] + estimate["completion_tokens"] == pytest.approx(
+        spent, rel=0.2
+    )
+
+
 def test_with_no_example_a_label_ends_a_sentence_that_the_model_is_given(model):
     prompt = Prompt((), "Germany?", system="Name capitals.")
-    request = Request(prompt, 8, one_of=("Berlin", "Berlin Wall"), seed=0)
+    lead_in = ('The capital is "', '".')
+    request = Request(prompt, 8, one_of=("Berlin", "Berlin Wall"), seed=0, lead_in=lead_in)
     samples = model.sample(request)
     assert samples.prompt.endswith(' is "')
     assert {path.text for path in samples.completions} <= set(request.one_of)

@@ -18,7 +18,7 @@ from rose._tasks.task import BareTask
 
 @dataclass(frozen=True, kw_only=True)
 class ColourTask(BareTask):
-    colour: bool | None = Setting("Reply with a colour.", "the task", "switch", true_or_false).field()
+    colour: bool | None = Setting("Name a colour.", "the task", "switch", true_or_false).field()
 
     defined_by = ("colour",)
     answer_type = "colour"

@@ -44,6 +44,7 @@ SCHEMA = {
 MANY_LABELS = [*(f"a label that is never right, number {n}" for n in range(200)), *LABELS, "other"]
 TASK_CASES = {
     "labels": {"labels": LABELS},
+    "labels, one call": {"labels": LABELS, "paths": None},
     "labels, described": {"labels": dict.fromkeys(LABELS, "a topic"), "none_label": "other"},
     "labels, explained": {"labels": LABELS, "explain": True},
     "labels, shortlisted": {"labels": MANY_LABELS},

@@ -36,11 +36,14 @@ def job(location, reply_text, **task):
 def test_other_instructions_are_another_task(location, task, first, second, other):
     with job(location, first, instructions="Do A.", **task) as one:
         verified = one.feedback(one.ask("Same text"), correct=True)
-    with (
-        pytest.warns(UserWarning, match=NEW_TASK),
-        job(location, second, instructions=other, **task) as two,
-    ):
-        result = two.ask("Same text")
+
+    def opened():
+        two = job(location, second, instructions=other, **task)
+        return two, two.ask("Same text")
+
+    with pytest.warns(UserWarning, match=NEW_TASK):
+        two, result = opened()
+    with two:
         assert (result.source, result.answer == verified.answer) == ("model", False)
         two.feedback(result, correct=True)
         assert all(row.task == two.task_id for row in two.ask("More text").demonstrations)

@@ -39,6 +39,7 @@ from rose._runs.output import output_line
 from rose._runs.prices import Prices
 from rose._runs.progress import Progress
 from rose._runs.setup import Setup
+from rose._tasks.kinds import DEFINING_SETTINGS
 
 # The streams take turns, so that a run stopped early still has pairs to compare. A turn of several
 # questions lets a local model keep the prompts' common start.
@@ -187,8 +188,10 @@ class Runner:
     def _defaults(self, design: Design) -> dict[str, dict[str, dict[str, Any]]]:
         earlier = self._earlier.defaults if self._earlier else {}
         defaults = {model: dict(by_method) for model, by_method in earlier.items()}
+        # The kind of task counts, since a label takes one call by default.
+        task = {name: design.shared[name] for name in DEFINING_SETTINGS if name in design.shared}
         for model, method in itertools.product(self._models, design.methods.values()):
-            settings = self._settle(model, {"method": method}, {})
+            settings = self._settle(model, task | {"method": method}, {})
             defaults.setdefault(model, {})[settings.method.name] = settings.defaults()
         return defaults
 

@@ -29,6 +29,12 @@ def differs_from(text: str, supporters: Sequence[str]) -> bool:
     return _has_another_amount(text, supporters) or _shares_boilerplate(text, supporters[0])
 
 
+def rewords(text: str, other: str) -> bool:
+    """Says whether the two have most of their words in common."""
+    ours, theirs = set(_words(text)), set(_words(other))
+    return 2 * len(ours & theirs) >= max(len(ours), len(theirs))
+
+
 def is_unreadable(text: str, cosine: Callable[[str, str], float]) -> bool:
     """Says whether the embedder cannot tell the text from its own letters in another order."""
     letters = [character for character in text if character.isalpha()]
@@ -61,5 +67,9 @@ def _shares_boilerplate(text: str, other: str) -> bool:
 
 
 def _phrases(text: str) -> list[tuple[str, ...]]:
-    words = re.findall(r"\w+", text.casefold())
+    words = _words(text)
     return list(zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())

@@ -26,10 +26,11 @@ from rose._tasks.labels import LabelTask
 
 Value = TypeVar("Value")
 Neighbour = tuple[str, Collection[str], int]
-"""A row's text, the labels marked wrong for it, and the number of the label that it teaches."""
+"""A row's text, its open marks, and the number of the label that it teaches."""
 
 _MOST_FITTED_OF_A_KIND = 4000
 _MOST_FITS_KEPT, _MOST_ROWS_KEPT = 64, 50_000
+_WEAK_MODELS_ERROR = 0.2
 _SUPPORTERS, _NEAREST_FOR_MARKS = 8, 2
 
 
@@ -124,15 +125,24 @@ class Known:
         kept[[self._numbers[name] for name in barred if name in self._numbers]] = 0
         return np.asarray(kept / max(kept.sum(), 1e-300))
 
-    def is_blind_spot(self, text: str, label: int, near: Sequence[Neighbour]) -> bool:
+    def is_blind_spot(
+        self, text: str, label: int, near: Sequence[Neighbour], model_error: float
+    ) -> bool:
         """Says whether these neighbours, the nearest first, must not give `text` this label."""
         name, vector = self.labels.names[label], self._memory.embedding.vector
         if any(name in wrong for _, wrong, _ in near[:_NEAREST_FOR_MARKS]):
             return True
         supporters = [line for line, _, taught in near if taught == label]
+        if model_error > _WEAK_MODELS_ERROR:  # it is no safer, unless the texts are nearly the same
+            supporters = [line for line in supporters if blind_spots.rewords(text, line)]
         if blind_spots.differs_from(text, supporters[:_SUPPORTERS]):
             return True
         return blind_spots.is_unreadable(text, lambda a, b: cosine(vector(a), vector(b)))
+
+
+def open_marks(row: Experience | None) -> tuple[str, ...]:
+    """Gives the labels that a person has marked wrong, without saying which is right."""
+    return row.wrong if row and not row.verified else ()
 
 
 def shares_of(evidence: Evidence, barred: Collection[str]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Decides a label: from the memory where that is enough, and otherwise with the model's evidence."""
+"""Decides a label: from the memory if that is enough, or else with the model's evidence."""
 
 from __future__ import annotations
 
@@ -67,7 +67,8 @@ class Labeller(ChecksSettings):
         if evidence is None or not (shares := shares_of(evidence, view.barred)):
             return decision
         if trial:
-            evidence = replace(evidence, prompt=self._prompt, forecast=forecast and forecast.label)
+            foretold = forecast.label if forecast else None
+            evidence = replace(evidence, prompt=self._prompt, forecast=foretold)
         if opinion:
             chances = opinion.probabilities(shares)
         else:

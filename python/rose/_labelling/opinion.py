@@ -9,10 +9,17 @@ from typing import Literal
 
 import numpy as np
 
-from rose._labelling.known import Known, Said, fitting_sample, unit
+from rose._labelling.known import Known, Said, fitting_sample, open_marks, unit
 from rose._labelling.maths import learner, skipping
 from rose._labelling.maths.learner import Facts, Learner
-from rose._labelling.maths.neighbours import NEIGHBOURS, Floats, Neighbours, Numbers, without_itself
+from rose._labelling.maths.neighbours import (
+    NEIGHBOURS,
+    Flags,
+    Floats,
+    Neighbours,
+    Numbers,
+    without_itself,
+)
 from rose._labelling.maths.skipping import Forecasts, Threshold
 from rose._pool.candidates import Candidates
 from rose._pool.memory import View
@@ -56,7 +63,7 @@ class _Fit:
         forecasts, truth = Forecasts.of(support, apart.nearest()), facts.best_known().argmax(axis=1)
         is_later = self.near.numbers < np.arange(len(facts))[:, None]
         is_first_copy = ~(self.near.are_copies(reach) & is_later).any(axis=1)
-        trials: dict[Promise, Floats] = {"accuracy": facts.is_reviewed, "agreement": facts.is_asked}
+        trials: dict[Promise, Flags] = {"accuracy": facts.is_reviewed, "agreement": facts.is_asked}
         for promise, is_trial in trials.items():
             rows = np.flatnonzero(is_trial & is_first_copy)
             labels = facts.evidence.shape[1]
@@ -129,7 +136,7 @@ class Opinion:
 
     @cached_property
     def _nearest(self) -> Numbers:
-        return self._others.nearest_to(self._query, NEIGHBOURS)[0]
+        return self._others.nearest_to(self._query, NEIGHBOURS).ravel()
 
     @cached_property
     def _neighbours(self) -> tuple[Neighbours, Floats]:
@@ -146,7 +153,7 @@ class Opinion:
         return fit.learner.support(self._query, near, taught, taught_itself)
 
     @cached_property
-    def _has_rows(self) -> Floats:
+    def _has_rows(self) -> Flags:
         return np.asarray(self._fit.facts.best_known().sum(axis=0) > 0.5)
 
     def _allowed(self, chances: Floats) -> Floats:
@@ -154,11 +161,16 @@ class Opinion:
 
     def _is_blind_spot(self, label: int) -> bool:
         rows, taught = self._others.take(self._nearest), self._neighbours[1].argmax(axis=1)
-        near = [(row.line, row.wrong, own) for row, own in zip(rows, taught.tolist(), strict=False)]
-        return self._known.is_blind_spot(self._view.question.line, label, near)
+        near = [
+            (row.line, open_marks(row), own)
+            for row, own in zip(rows, taught.tolist(), strict=False)
+        ]
+        return self._known.is_blind_spot(
+            self._view.question.line, label, near, self._fit.learner.model_error
+        )
 
     def _is_stopped(self, label: str, promise: Promise, target: float) -> bool:
-        """Looks at the latest forecasts, of all labels and of this one, and at what came of them."""
+        """Looks at what came of the latest forecasts, of all labels and of this one."""
         latest = np.arange(len(self._rows))[-_ROWS_WATCHED:]
         said = [row for row in self._known.said_at(self._rows, latest) if row.forecast]
         for rows in (said, [row for row in said if row.forecast == label]):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rose._index import Index
-from rose._labelling.known import Known, Said, fitting_sample, unit
+from rose._labelling.known import Known, Said, fitting_sample, open_marks, unit
 from rose._labelling.maths import choosing, learner
 from rose._labelling.maths.neighbours import (
     NEIGHBOURS,
@@ -74,8 +74,8 @@ class WholeSheet:
         taught = fitted.taught(facts)
         support = fitted.support(facts.vectors, self._near, taught, taught)
         chances = fitted.probabilities(support, facts.evidence)
-        lines = [asked.line for asked in (*self.questions, *self._others)]
-        wrong = [row.wrong if row else () for row in (*stored, *self._others)]
+        lines = [question.line for question in self.questions] + [row.line for row in self._others]
+        wrong = list(map(open_marks, (*stored, *self._others)))
         near = list(zip(lines, wrong, taught.argmax(axis=1).tolist(), strict=True))
 
         beliefs = []
@@ -86,7 +86,7 @@ class WholeSheet:
                 own = (np.arange(len(own)) == reviewed).astype(np.float64)
             elif evidence[best := int(own.argmax())] < evidence.max():
                 neighbours = [near[other] for other in self._near.numbers[number]]
-                if known.is_blind_spot(lines[number], best, neighbours):
+                if known.is_blind_spot(lines[number], best, neighbours, fitted.model_error):
                     own = known.without(fitted.model_alone(evidence[None])[0], wrong[number])
             answer = known.labels.names[int(evidence.argmax())] if evidence.any() else None
             beliefs.append(Belief(own, row, answer, bool(reviewed >= 0)))

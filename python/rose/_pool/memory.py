@@ -151,7 +151,7 @@ class Memory:
 
     def experiences_of(self, keys: Sequence[RowKey]) -> list[Experience | None]:
         entries = self.store.read(lambda: list(map(self._stored, keys)))
-        return [entry and entry.experience for entry in entries]
+        return [entry.experience if entry else None for entry in entries]
 
     def entry(self, key: RowKey) -> Entry | None:
         return self.store.read(lambda: self._stored(key))

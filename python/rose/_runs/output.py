@@ -49,8 +49,8 @@ def revised_line(row: Row, old: Mapping[str, Any] | None, result: Result, eviden
     """Gives a row a new answer, and keeps what its old record says of the model's call."""
     if old is None:
         return output_line(row, result, evidence)
-    source, copies = newer_field(old, "source") or "model", newer_field(old, "copies") or 0
-    result = replace(result, source=source, copies=copies)
+    if was_asked(old):
+        result = replace(result, source="model", copies=newer_field(old, "copies") or 0)
     if old["answer"] == result.answer:
         promise = None if result.verified else newer_field(old, "promise")
         result = replace(result, rationale=old["rationale"], promise=promise)

@@ -142,12 +142,12 @@ class SheetRun:
         return self._pipeline.judged(result)
 
     def _entry(self, question: int, belief: Belief, result: Result) -> Entry:
-        row, vector = belief.stored, self._sheet.vectors[question]
-        if row is None:
-            row = experience_of(self._sheet.keys[question], result)
+        row = belief.stored or experience_of(self._sheet.keys[question], result)
+        assert row is not None  # a belief always names a label
         if belief.stored is None or row.answer != result.answer:
-            row = replace(row, answer=result.answer, rationale="", held="review")
-        return Entry(replace(row, uncertainty=result.uncertainty), result.uncertainty, vector)
+            row = replace(row, answer=str(result.answer), rationale="", held="review")
+        row = replace(row, uncertainty=result.uncertainty)
+        return Entry(row, result.uncertainty, self._sheet.vectors[question])
 
 
 def _may_revise(record: dict[str, Any], result: Result) -> bool:

@@ -45,14 +45,21 @@ class Constants:
     usual_disputes: float = 0.035
     """The share of rows that are disputed even for a model that is always right."""
     errors_a_dispute: float = 3
+    record: float = 3
+    """How many right answers with each label the model is credited with beforehand."""
     least_error: float = 0.012
     """The error rate that is assumed of a model which nothing speaks against."""
     way_out: float = 1
     """How far below a usual row's best support lies that of a label such as "other"."""
+    false_way_out: float = 8
+    """How much lower it lies for a weak model that gives that label to ordinary rows."""
+    good_error: float = 0.06
+    weak_error: float = 0.1
+    """Up to the first error rate a model counts as good, and from the second as weak."""
 
 
 CONSTANTS = Constants()
-_FEWEST_TO_CALIBRATE = 20
+_FEWEST_TO_CALIBRATE, _LEAST_CONFIRMED = 20, 0.2
 # A model's errors fall on about this many rivals of the right label, however many there are.
 _RIVALS = 4
 _STRATA = 4
@@ -90,6 +97,11 @@ class Facts:
         known[self.is_reviewed, self.reviewed[self.is_reviewed]] = 1
         return known
 
+    def corrected(self) -> Floats:
+        """Has a 1 at the right label of each row where a person overruled the model."""
+        is_corrected = self.is_reviewed & (self.reviewed != self.evidence.argmax(axis=1))
+        return np.asarray(self.best_known() * is_corrected[:, None])
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -110,6 +122,10 @@ class Learner:
     """The logarithm of how much more than evenly the model gives each label."""
     mean_vector: Floats
     centres: Floats
+    given: Floats
+    """How often the model gave each label."""
+    corrections: Floats
+    """How often a person changed the model's label, by row, to another, by column."""
     maturity: float = 0.0
     """From 0 to 1, how far there are rows enough for their labels."""
     way_out_support: float = -math.inf
@@ -150,22 +166,36 @@ class Learner:
         return np.asarray(self.maturity * by_rows + names * self._name_scores(vectors))
 
     def probabilities(self, support: Floats, evidence: Floats) -> Floats:
-        return np.asarray(
-            softmax(self._logits(support, evidence) / (self.temperature or 1), axis=1)
-        )
+        logits = self.logits(support, evidence, np.zeros(evidence.shape))
+        return np.asarray(softmax(logits / (self.temperature or 1), axis=1))
 
     def model_alone(self, evidence: Floats) -> Floats:
         """Gives the probabilities where the memory must have no say."""
-        return replace(self, trust=0.0).probabilities(np.zeros(evidence.shape), evidence)
+        alone = replace(self, trust=0.0, corrections=np.zeros_like(self.corrections))
+        return alone.probabilities(np.zeros(evidence.shape), evidence)
 
-    def _logits(self, support: Floats, evidence: Floats) -> Floats:
+    def logits(self, support: Floats, evidence: Floats, own_correction: Floats) -> Floats:
         rivals = _RIVALS**self.trust * max(len(self.names) - 1, 1) ** (1 - self.trust)
         of_a_rival = self.model_error / (1 - self.model_error) / rivals
         # Where the model was not asked, even a little support is better than none.
         trust = np.where(evidence.any(axis=1), self.trust, max(self.trust, 0.1))[:, None]
-        return np.asarray(np.log(evidence + of_a_rival) + trust * self._facing(support, evidence))
+        meant = self._meant(evidence, own_correction)
+        return np.asarray(np.log(meant + of_a_rival) + trust * self.facing(support, evidence))
 
-    def _facing(self, support: Floats, evidence: Floats) -> Floats:
+    def _meant(self, evidence: Floats, own_correction: Floats) -> Floats:
+        """Moves a label's probability to those that people have corrected it to.
+
+        An answer that nobody corrected counts as right, since reviews may have sought the errors.
+        """
+        weights = evidence / (self.given + CONSTANTS.record)
+        own = weights * evidence * own_correction.sum(axis=1, keepdims=True)
+        gained = weights @ self.corrections - own.sum(axis=1, keepdims=True) * own_correction
+        lost = weights * self.corrections.sum(axis=1) - own
+        # A good model's few mistakes show no pattern.
+        heed = np.interp(self.model_error, [CONSTANTS.good_error, CONSTANTS.weak_error], [0, 1])
+        return np.asarray(np.maximum(evidence + heed * (gained - lost), 0))
+
+    def facing(self, support: Floats, evidence: Floats) -> Floats:
         """Where the model says that no label fits, only more than usual support overrules it."""
         says_none = self.is_way_out & (evidence == evidence.max(axis=1, keepdims=True))
         return np.where(
@@ -187,20 +217,18 @@ class Learner:
 
 
 def fit(facts: Facts, near: Neighbours, names: Floats, is_way_out: Flags) -> Learner:
-    """Estimates how far each signal is to be trusted. `near` has each row's neighbours in `facts`."""
+    """Estimates how far to trust each signal. `near` has each row's neighbours in `facts`."""
     learner = _with_names(facts, names, is_way_out, near.usual_reach())
     if not len(facts):
         return learner
     learner = _with_centres(learner, facts)
     taught = learner.taught(facts)
     support = learner.support(facts.vectors, near, taught, taught)
-    usual = float(np.median(support.max(axis=1)))
-    learner = replace(learner, way_out_support=usual - CONSTANTS.way_out)
-    learner = replace(learner, trust=_beyond_chance(support, facts.best_known()))
-    learner = replace(
-        learner,
-        model_error=_model_error(learner.trust * learner._facing(support, facts.evidence), facts),
-    )
+    # A model that is often wrong would hide how well the support foretells the reviews.
+    known, rows = facts.best_known(), facts.is_reviewed
+    trust = max(_beyond_chance(support, known), _beyond_chance(support[rows], known[rows]))
+    learner = replace(learner, trust=trust)
+    learner = _with_model_error(learner, support, facts)
     return replace(learner, temperature=_temperature(learner, support, facts))
 
 
@@ -234,6 +262,8 @@ def _with_names(facts: Facts, names: Floats, is_way_out: Flags, reach: float) ->
         bias=nothing,
         mean_vector=facts.vectors.sum(axis=0) / max(len(facts), 1),
         centres=np.zeros_like(names),
+        given=facts.evidence.sum(axis=0),
+        corrections=facts.evidence.T @ facts.corrected(),
         trust=0.0,
     )
 
@@ -281,6 +311,21 @@ def _beyond_chance(scores: Floats, known: Floats) -> float:
     return float(np.clip((kappa - 0.2) / 0.25, 0, 1))
 
 
+def _with_model_error(learner: Learner, support: Floats, facts: Facts) -> Learner:
+    """A model's "none fits" stands, unless it errs elsewhere and says that of ordinary rows."""
+    best = np.where(learner.is_way_out, -np.inf, support).max(axis=1)
+    says_none = learner.is_way_out[facts.evidence.argmax(axis=1)] & facts.is_asked
+    if says_none.any() and not says_none.all():
+        low, usual = np.quantile(best[~says_none], [0.25, 0.5])
+        ordinary = min(float((best[says_none] > low).mean()) / 0.75, 1)
+    else:
+        usual, ordinary = np.median(support.max(axis=1)), 0.0
+    learner = replace(learner, way_out_support=usual - CONSTANTS.way_out)
+    error = _model_error(learner.trust * learner.facing(support, facts.evidence), facts)
+    doubt = CONSTANTS.false_way_out * ordinary * min(error / CONSTANTS.weak_error, 1) ** 2
+    return replace(learner, model_error=error, way_out_support=learner.way_out_support - doubt)
+
+
 def _model_error(support: Floats, facts: Facts) -> float:
     """Estimates the model's error rate from all of its rows, however the reviews were chosen."""
     asked = facts.take(rows := np.flatnonzero(facts.is_asked))
@@ -302,9 +347,13 @@ def _model_error(support: Floats, facts: Facts) -> float:
 
 def _temperature(learner: Learner, support: Floats, facts: Facts) -> float | None:
     rows = np.flatnonzero(facts.is_reviewed & facts.is_asked)
-    logits, truth = learner._logits(support[rows], facts.evidence[rows]), facts.reviewed[rows]
+    logits, truth = (
+        learner.logits(support, facts.evidence, facts.corrected())[rows],
+        facts.reviewed[rows],
+    )
+    confirmed = facts.evidence[rows].argmax(axis=1) == truth
     # Reviews of errors alone say nothing of how often an answer is right.
-    if len(rows) < _FEWEST_TO_CALIBRATE or (logits.argmax(axis=1) == truth).mean() < 0.3:
+    if len(rows) < _FEWEST_TO_CALIBRATE or confirmed.mean() < _LEAST_CONFIRMED:
         return None
 
     def loss(logarithm: float) -> float:
