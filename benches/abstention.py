@@ -16,8 +16,8 @@ from typing import Any
 from benches.page import publish, table
 from benches.recorded import Vote, own_votes, public_votes
 from rose import Result, Rose
-from rose._evaluation.statistics import safe_threshold
 from rose._models.embedders import DEFAULT_EMBEDDER, embedder_from
+from rose._statistics import safe_threshold
 
 _YOUNG, _ORDERS, _SPLITS = 20, 30, 200
 _THRESHOLDS = (None, 0.5, 0.8)

@@ -10,7 +10,7 @@ from typing import Any
 
 from benches.page import hardware, publish, table
 from rose import extract_answer
-from rose._evaluation.statistics import wilson
+from rose._statistics import wilson
 
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 _MEGABYTE = 2**20

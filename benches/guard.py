@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 from benches.page import publish, table
 from rose import Rose
-from rose._evaluation.statistics import wilson
+from rose._statistics import wilson
 
 _STREAMS, _QUESTIONS = 100, 300
 _EFFECTS = {"helped": 0.15, "unmoved": 0.0, "harmed a little": -0.15, "harmed": -0.3}

@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score
 from benches.label_replay import Labels, Replay, always_right, drawn, model_alone
 from benches.label_sets import BANKING, SETS, Recording, published
 from benches.page import DOCS, publish, table
-from rose._evaluation.statistics import paired, wilson
+from rose._statistics import paired, wilson
 
 _BUDGETS = (0.0, 0.1, 0.2, 0.3, 0.5, 1.0)
 _CONFIRMATIONS, _SKIP_AT = 100, 0.95

@@ -9,7 +9,8 @@ from pathlib import Path
 from benches.page import hardware, publish, table
 from benches.recorded import SMOLLM2
 from rose import LocalModel, Result, Rose
-from rose._evaluation import datasets, statistics, wording
+from rose import _statistics as statistics
+from rose._evaluation import datasets, wording
 from rose._files.columns import Layout
 from rose._question import Question
 from rose._tasks.grading import is_right

@@ -5,7 +5,7 @@ import pytest
 from rose import OpenAIModel, RoseError, Sampling
 from rose._errors import QuestionError
 from rose._models.base import Usage
-from rose._runs.prices import Prices
+from rose._prices import Prices
 from support.mock_server import honest, refusal, reply
 from support.scripted import embed, paper
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rose._evaluation.statistics import paired, safe_threshold, wilson
+from rose._statistics import paired, safe_threshold, wilson
 
 
 @pytest.mark.parametrize(("right", "count"), [(0, 7), (61, 100), (12, 12)])

@@ -17,6 +17,7 @@ _DEFINED_IN = {
     "OpenAIEmbedder": "rose._models.api.embedder",
     "OpenAIModel": "rose._models.api.model",
     "Pool": "rose._pool.pool",
+    "Report": "rose._reviewing.report",
     "Result": "rose._reasoning.result",
     "Rose": "rose._pipeline.rose",
     "RoseError": "rose._errors",
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from rose._reasoning.method import Method as Method
     from rose._reasoning.methods import METHODS as METHODS
     from rose._reasoning.result import Result as Result
+    from rose._reviewing.report import Report as Report
     from rose._runs.run import run as run
 
     __version__: str

@@ -9,10 +9,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from rose._answers.statements import ABOUT_THE_ANSWER, without_confidence
 from rose._answers.structured import LABEL_NAMES, stated_in_object
+from rose._identity import key_of
 
 MAX_LABELS = 1000
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 2000
@@ -38,6 +40,10 @@ class Labels:
         for spell in (loosely, str.casefold):
             counts = Counter(map(spell, self.names))
             self._spellings |= {spell(n): n for n in self.names if counts[spell(n)] == 1}
+
+    @cached_property
+    def digest(self) -> str:
+        return key_of(sorted(self.descriptions.items()))[:8]
 
     def named(self, text: str) -> str | None:
         """The label that `text` is, and nothing more."""

@@ -144,6 +144,9 @@ class Flags:
         self.group("everyday")(
             "--dry-run", action="store_true", help="Only estimate the calls, tokens and cost."
         )
+        self.add_prices()
+
+    def add_prices(self) -> None:
         self.group("cost and trust")(
             "--prices", type=_numbers, metavar="IN,OUT[,READ[,WRITE]]", help="Of a million tokens."
         )

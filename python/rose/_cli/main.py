@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import rose
-from rose._cli import ask, evaluate, pool, review, run, serve
+from rose._cli import ask, evaluate, pool, report, review, run, serve
 from rose._cli.flags import Flags, ShortUsage
 from rose._errors import BudgetError, FailedRowsError, RoseError
 from rose._terminal import say
@@ -24,6 +24,7 @@ _COMMANDS = {
     "eval": evaluate,
     "pool": pool,
     "review": review,
+    "report": report,
     "serve": serve,
 }
 

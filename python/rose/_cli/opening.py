@@ -9,7 +9,7 @@ import pkgutil
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rose._cli.flags import LOCAL_ONLY, SERVER_ONLY, flag_of, given
 from rose._cli.recorded_task import for_editing
@@ -25,11 +25,15 @@ from rose._models.sources import is_local
 from rose._pipeline.rose import Rose
 from rose._pipeline.settings import SETTINGS, Settings
 from rose._pool.location import made_with, open_store, usual_embedder
-from rose._pool.pool import Pool
+from rose._pool.pool import Pool, memory_of
 from rose._reasoning.method import Method
 from rose._tasks.kinds import task_from
+from rose._tasks.labels import LabelTask
 from rose._tasks.task import Task
 from rose._terminal import say
+
+if TYPE_CHECKING:
+    from rose._reviewing.standing import Follower
 
 _ADDRESSES = ("embedder_base_url", "base_url")
 
@@ -73,6 +77,14 @@ def task_to_edit(arguments: argparse.Namespace, takes_the_only: bool = False) ->
     if takes_the_only or task_from(named).is_specified:
         named = for_editing(arguments.pool, named)
     return task if (task := task_from(named)).is_specified else None
+
+
+def follower_of(pool: Pool, arguments: argparse.Namespace) -> Follower:
+    from rose._reviewing.standing import Follower
+
+    if not isinstance(task := task_to_edit(arguments, takes_the_only=True), LabelTask):
+        raise ValueError("this needs one task with labels: name it with --task or --labels")
+    return Follower(memory_of(pool), task)
 
 
 def named_settings(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -1,14 +1,16 @@
-"""Accept or correct a pool's least sure answers, in a page on this machine."""
+"""Accept or correct a pool's answers, in a page on this machine or in a spreadsheet."""
 
 from __future__ import annotations
 
 import argparse
 import socket
+from pathlib import Path
 
 from rose._checks import whole_number
 from rose._cli.flags import TASK_FLAGS, Flags
-from rose._cli.opening import open_pool, task_to_edit
+from rose._cli.opening import follower_of, open_pool, task_to_edit
 from rose._errors import require_extra
+from rose._pool.owners import is_caller
 from rose._pool.pool import memory_of
 from rose._terminal import say
 
@@ -17,10 +19,15 @@ def add_arguments(flags: Flags) -> None:
     add = flags.group("everyday")
     add("--pool", required=True, metavar="FILE|URL")
     add("--port", type=int, default=8001, help="8001 by default; 0 takes a free one.")
+    add("--export", type=Path, metavar="FILE", help="Write the rows to a spreadsheet instead.")
+    add("--count", type=int, default=100, metavar="N", help="Rows to export: 100 by default.")
     flags.add_settings(TASK_FLAGS)
+    flags.add_embedder(required=False)
 
 
 def execute(arguments: argparse.Namespace) -> None:
+    if arguments.export:
+        return _export(arguments)
     require_extra("serve", "rose review", "fastapi", "uvicorn")
     from rose._serving.review import build_review
     from rose._serving.running import serve
@@ -30,3 +37,19 @@ def execute(arguments: argparse.Namespace) -> None:
         app = build_review(memory_of(pool), task_to_edit(arguments))
         say(f"Serving on http://127.0.0.1:{listener.getsockname()[1]}/")
         serve(app, listener, drain=2)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from rose._reviewing.queue import rows_to_review
+    from rose._reviewing.sheets import columns_by_id
+    from rose._runs.review_sheet import write_review_sheet
+
+    count = whole_number("--count", arguments.count)
+    with open_pool(arguments) as pool:
+        follower = follower_of(pool, arguments)
+        rows = [row for row in rows_to_review(follower, count, None) if not is_caller(row.owner)]
+        write_review_sheet(arguments.export, rows, columns_by_id(follower.memory, follower.task_id))
+    say(
+        f"Wrote {len(rows):,} rows. Fill in `correction` where an answer is wrong, and then give "
+        "the file to `rose pool feedback --accept-rest`."
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 from pathlib import Path
 
 from rose._cli.flags import TASK_FLAGS, Flags, layout_from
@@ -11,10 +12,11 @@ from rose._cli.recorded_task import for_answering
 from rose._cli.tables import show_estimate
 from rose._errors import FailedRowsError
 from rose._pipeline.settings import Settings
+from rose._pool.location import open_store
 from rose._runs.budget import Budget
 from rose._runs.opening import open_destination, recorded_setup
 from rose._runs.output import newer_field
-from rose._runs.resuming import folder_of
+from rose._runs.resuming import folder_of, recorded_labels
 from rose._runs.run import Run, refuse_overwriting, rows_for
 
 
@@ -45,9 +47,11 @@ def execute(arguments: argparse.Namespace) -> None:
         named = for_answering(arguments.pool, named)
     inherited = begun.inherited(named) if begun else {}
     settings = Settings.of(named, inherited)
-    rows = rows_for(settings, arguments.file, layout_from(arguments))
+    source = (arguments.file, layout_from(arguments))
+    rows = rows_for(settings, *source)
     run = Run(
         rows,
+        source,
         arguments.jobs,
         budget,
         arguments.evidence,
@@ -66,6 +70,9 @@ def execute(arguments: argparse.Namespace) -> None:
             take_recorded_model(arguments, *begun.models.values())
             arguments.embedder = arguments.embedder or begun.embedder
             arguments.pool = arguments.pool or begun.pool_file(folder_of(arguments.output))
+            if "labels" not in named and begun.details.get("task_id") and arguments.pool:
+                with contextlib.closing(open_store(arguments.pool)) as store:
+                    inherited |= recorded_labels(store, begun)
             # The method says whether the embedder is needed, and the rest which task is opened.
             named = {n: inherited[n] for n in ("method", *TASK_FLAGS) if inherited.get(n)} | named
         loads_model = run.most_calls(settings, destination) != 0 and not is_finished

@@ -7,8 +7,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from rose._prices import money
 from rose._runs.estimate import COSTS, TOKENS_A_PATH
-from rose._runs.prices import money
 from rose._terminal import printable, show
 
 

@@ -10,9 +10,9 @@ from statistics import fmean
 from typing import Any
 
 from rose._evaluation.plan import Record
-from rose._evaluation.statistics import safe_threshold, wilson
 from rose._models.base import Usage
 from rose._seeds import derive_seed
+from rose._statistics import safe_threshold, wilson
 
 _STRETCHES, _MOST_THRESHOLDS = 10, 50
 _SHORTEST_STRETCH = 20

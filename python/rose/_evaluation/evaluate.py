@@ -32,9 +32,9 @@ from rose._pipeline.rose import MAX_JOBS
 from rose._pipeline.settings import flattened
 from rose._pool.location import Location, made_with
 from rose._pool.memory import Memory
+from rose._prices import Prices
 from rose._reasoning.method import Method
 from rose._runs.journal import Journal
-from rose._runs.prices import Prices
 from rose._runs.run import refuse_overwriting
 from rose._runs.setup import Setup
 from rose._tasks.kinds import task_from

@@ -14,11 +14,11 @@ from rose._evaluation import curves, paper
 from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream, Variant
-from rose._evaluation.statistics import paired, wilson
 from rose._models.base import Usage
+from rose._prices import Prices
 from rose._runs.journal import Journal
 from rose._runs.output import newer_field
-from rose._runs.prices import Prices
+from rose._statistics import paired, wilson
 from rose._tasks.grading import Gold
 from rose._tasks.kinds import task_from
 

@@ -31,12 +31,12 @@ from rose._pool.changes import Verdict
 from rose._pool.experience import Entry, RowKey
 from rose._pool.memory import Memory
 from rose._pool.owners import is_caller
+from rose._prices import Prices
 from rose._reasoning.result import unsampled
 from rose._runs.answering import Answering
 from rose._runs.estimate import cost_of, priced
 from rose._runs.journal import Journal
 from rose._runs.output import output_line
-from rose._runs.prices import Prices
 from rose._runs.progress import Progress
 from rose._runs.setup import Setup
 from rose._tasks.kinds import DEFINING_SETTINGS

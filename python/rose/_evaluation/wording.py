@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rose._evaluation.plan import NO_MODEL
-from rose._runs.prices import money
+from rose._prices import money
 
 Row = dict[str, str]
 

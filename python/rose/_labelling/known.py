@@ -8,7 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -43,14 +43,27 @@ class Said:
     """The model's probability for each label, if it was asked."""
     forecast: str | None = None
     """The label that the memory gave without the model, or was ready to."""
+    marks: tuple[str, ...] = ()
+    """The labels that a person has marked wrong, without saying which is right."""
+
+
+class Author(NamedTuple):
+    """Names the model whose evidence counts."""
+
+    name: str
+    identity: str | None
+
+    @classmethod
+    def of(cls, model: Model) -> Author:
+        return cls(model.name, digest_of_model(model))
 
 
 class Known:
     """Serves one task and one model. Another model's evidence is no part of it."""
 
-    def __init__(self, memory: Memory, task: LabelTask, model: Model) -> None:
+    def __init__(self, memory: Memory, task: LabelTask, author: Author) -> None:
         self._memory, self.labels = memory, task.label_set
-        self._model, self._identity = model.name, digest_of_model(model)
+        self._model, self._identity = author
         self._caches = _CACHES.setdefault(
             memory, (_Cache(_MOST_FITS_KEPT), _Cache(_MOST_ROWS_KEPT))
         )
@@ -58,7 +71,12 @@ class Known:
         self.is_way_out = np.array([name in task.ways_out for name in self.labels.names])
 
     def cached(self, key: Hashable, work: Callable[[], Value]) -> Value:
-        own = self._identity, tuple(self.labels.descriptions.items()), self.is_way_out.tobytes()
+        own = (
+            self._model,
+            self._identity,
+            tuple(self.labels.descriptions.items()),
+            self.is_way_out.tobytes(),
+        )
         return self._caches[0].get((key, own), work)
 
     def names(self) -> Floats:
@@ -79,13 +97,14 @@ class Known:
 
     def said_of(self, row: Experience) -> Said:
         verified, evidence = row.answer if row.verified else None, self.evidence_in(row)
+        marks = open_marks(row)
         if evidence is not None:
             # A verified row's evidence is the model's record, so it stays whole.
-            shares = shares_of(evidence, () if verified else row.wrong)
-            return Said(verified, shares, evidence.forecast)
+            shares = shares_of(evidence, marks)
+            return Said(verified, shares, evidence.forecast, marks)
         if row.evidence:
-            return Said(verified)
-        return Said(verified, None, row.reviews[0].judged if row.reviews else row.answer)
+            return Said(verified, marks=marks)
+        return Said(verified, None, row.reviews[0].judged if row.reviews else row.answer, marks)
 
     def said_at(self, rows: Candidates, numbers: Numbers) -> list[Said]:
         """A position is never used again, so what was read of one holds for good."""
@@ -93,8 +112,7 @@ class Known:
         keys = [(position, self._identity) for position in rows.positions[numbers].tolist()]
         said = {key: found for key in keys if (found := cache.find(key))}
         if missing := [key[0] for key in keys if key not in said]:
-            store = self._memory.store
-            for position, row in store.read(lambda: store.experiences_by_position(missing)).items():
+            for position, row in self._memory.store.experiences_at(missing).items():
                 key = (position, self._identity)
                 said[key] = cache.get(key, partial(self.said_of, row))
         return [said.get(key, Said()) for key in keys]
@@ -140,9 +158,9 @@ class Known:
         return blind_spots.is_unreadable(text, lambda a, b: cosine(vector(a), vector(b)))
 
 
-def open_marks(row: Experience | None) -> tuple[str, ...]:
+def open_marks(row: Experience) -> tuple[str, ...]:
     """Gives the labels that a person has marked wrong, without saying which is right."""
-    return row.wrong if row and not row.verified else ()
+    return () if row.verified else row.wrong
 
 
 def shares_of(evidence: Evidence, barred: Collection[str]) -> dict[str, float]:

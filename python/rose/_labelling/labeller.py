@@ -47,12 +47,12 @@ class Labeller(ChecksSettings):
 
     def decide(self, view: View, call: Call) -> Decision:
         # SciPy takes a while to import, which only a labelling task should pay.
-        from rose._labelling.known import Known, shares_of
+        from rose._labelling.known import Author, Known, shares_of
         from rose._labelling.opinion import Opinion
 
-        known = Known(view.memory, self.task, call.model)
+        known = Known(view.memory, self.task, Author.of(call.model))
         opinion = Opinion(view, known) if view.searches and not call.history else None
-        evidence = None if call.is_fresh else self._paid_for(view, known)
+        evidence = None if call.is_fresh else self.paid_for(view, known, opinion)
         forecast = None
         if opinion and self.skip_at and evidence is None and not call.is_fresh:
             forecast = opinion.forecast(self.skip_at)
@@ -85,7 +85,8 @@ class Labeller(ChecksSettings):
     def labelled(self, result: Result, chances: np.ndarray, model_answer: str | None) -> Result:
         """Gives a result the likeliest label, and the others' probabilities."""
         names, order = self.task.label_set.names, np.argsort(-chances, kind="stable").tolist()
-        likely = [order[0], *(n for n in order[1:] if chances[n] >= _LEAST_REPORTED)]
+        runner_up = [n for n in order[1:2] if chances[n] > 0]
+        likely = [order[0], *runner_up, *(n for n in order[2:] if chances[n] >= _LEAST_REPORTED)]
         return replace(
             result,
             answer=names[order[0]],
@@ -108,16 +109,34 @@ class Labeller(ChecksSettings):
     def _prompt(self) -> str:
         """Digests what the model is asked, so that its evidence serves only the same request."""
         way = self.voter.method.settings().get("paths") if self.votes else None
-        return key_of(self.task.instructions, self.task.rules(()), way)[:8]
+        wording = key_of(self.task.instructions, self.task.explains, way)[:8]
+        return f"{wording}:{self.task.label_set.digest}"
 
-    def _paid_for(self, view: View, known: Known) -> Evidence | None:
+    def paid_for(self, view: View, known: Known, opinion: Opinion | None) -> Evidence | None:
         """Finds what this model has said of this very text to this owner, if that still serves."""
         rows = (row for row in view.own_rows if row.owner == view.asker.owner)
         for evidence in filter(None, map(known.evidence_in, rows)):
             said = evidence.probabilities or evidence.votes
-            if evidence.prompt == self._prompt and said.keys() - view.barred:
+            if said.keys() - view.barred and self._still_serves(evidence, view, opinion):
                 return evidence
         return None
+
+    def _still_serves(self, evidence: Evidence, view: View, opinion: Opinion | None) -> bool:
+        """Once the labels have changed, it does unless a new or changed one could fit the row."""
+        labels = self.task.label_set.descriptions
+        wording, _, digest = (evidence.prompt or "").partition(":")
+        if evidence.answer not in labels or not self._prompt.startswith(f"{wording}:"):
+            return False
+        if evidence.prompt == self._prompt:
+            return True
+        records = (record for record in view.memory.task_records() if record.id == view.asker.task)
+        offered = next((record.label_sets.get(digest) for record in records), None)
+        if offered is None or opinion is None:
+            return False
+        changed = {name for name, description in labels.items() if offered.get(name) != description}
+        if changed and evidence.answer in changed | self.task.ways_out:
+            return False
+        return not (changed and changed & opinion.plausible())
 
     def _is_checked(self, view: View) -> bool:
         """Draws the skips that go to the model after all."""

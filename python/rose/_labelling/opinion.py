@@ -26,7 +26,7 @@ from rose._pool.memory import View
 
 Promise = Literal["accuracy", "agreement"]
 
-_ROWS_WATCHED = 600
+_ROWS_WATCHED, _MOST_PLAUSIBLE = 600, 8
 _WINDOWS = (4, 12, 40, 200)
 
 
@@ -114,6 +114,13 @@ class Opinion:
         by_name = np.argsort(-(self._known.names() @ self._query[0]), kind="stable")
         ranked = dict.fromkeys(np.column_stack([by_support, by_name]).ravel().tolist())
         return [self._known.labels.names[number] for number in ranked][:count]
+
+    def plausible(self) -> set[str]:
+        """Gives the labels that could fit. Where the names say little, any could."""
+        labels = self._known.labels.names
+        if self._fit.learner.names_trust < 0.5:
+            return set(labels)
+        return set(self.likeliest(min(max(len(labels) // 2, 2), _MOST_PLAUSIBLE)))
 
     @property
     def is_calibrated(self) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from rose._answers.label import checked_label
 from rose._errors import ModelError, PoolError
 from rose._models.embedders import EmbedderSource
 from rose._pipeline.pipeline import Pipeline
@@ -18,17 +19,26 @@ from rose._pool.owners import Asker
 from rose._pool.pool import Pool
 from rose._reasoning.decision import Call
 from rose._reasoning.voter import Trial
+from rose._tasks.labels import with_renamed_label
 from rose._tasks.task import Task
 
 
 class OwnPool(Pool):
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, take_up: Callable[[Mapping[str, Any]], None]) -> None:
+        self._take_up = take_up
         self._pipeline, self._memory = pipeline, pipeline.memory
         self._task = pipeline.settings.task if pipeline.settings.task.is_specified else None
 
     def seed(self, examples: Iterable[Mapping[str, Any]]) -> int:
         """Add verified experiences to this `Rose`'s own task, all or none, and count them."""
         return editing.seed(self._memory, listed(examples), self._plain_task())
+
+    def rename_label(self, old: str, new: str) -> int:
+        """Rename or merge it in the pool, and among this `Rose`'s own labels."""
+        count, task = super().rename_label(old, new), self._plain_task()
+        if task.label_set:
+            self._take_up(with_renamed_label(task.definition(), *map(checked_label, (old, new))))
+        return count
 
     def reembed(self, embedder: EmbedderSource) -> None:
         raise PoolError("a Rose keeps its embedder: close it, and use rose.Pool to re-embed")

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rose._answers.extract import AnswerType
 from rose._background import InFlight, in_order
@@ -35,6 +35,10 @@ from rose._pool.pool import Pool
 from rose._question import History, Question, checked_history
 from rose._reasoning.method import Method
 from rose._reasoning.result import Result
+
+if TYPE_CHECKING:  # SciPy takes a while to import, which only a labelling task should pay
+    from rose._reviewing.report import Report
+    from rose._reviewing.standing import Follower
 
 MAX_JOBS = 256
 _ASK_ARGUMENTS = ("question", "choices", "answer_type", "user", "history")
@@ -87,7 +91,8 @@ class Rose:
             if opened is not model:
                 owned.callback(opened.close)
             self.pipeline = Pipeline(opened, memory, Settings.for_model(opened, self.named))
-            self._pool = OwnPool(self.pipeline)
+            self._pool = OwnPool(self.pipeline, self._take_up)
+            self._following: Follower | None = None
             if checked.method.uses_pool:
                 self.embedder.load()
             if checked.task.instructions:  # a task with none claims its rows when it first asks
@@ -126,10 +131,8 @@ class Rose:
     def using(self, **settings: Any) -> Rose:
         """Give the same model and pool under other settings. It is free, and needs no `close`."""
         other = copy.copy(self)
-        other.named, other._owned = self.named | flattened(settings), contextlib.ExitStack()
-        changed = Settings.for_model(self.model, other.named)
-        other.pipeline = replace(self.pipeline, settings=changed)
-        other._pool = OwnPool(other.pipeline)
+        other._owned = contextlib.ExitStack()
+        other._take_up(flattened(settings))
         return other
 
     def check(
@@ -212,6 +215,30 @@ class Rose:
         verdict = Verdict(row, answer, correct, judged)
         return memory.review([verdict], settings.task, [own] if row.task == own.id else [])[0]
 
+    def to_review(self, count: int = 20) -> list[Experience]:
+        """List the unverified answers to review next. Call it again once they have had feedback.
+
+        With labels they are those that would fix most, and a third are an unmarked random audit.
+        Other answers come with the least sure first.
+        """
+        count, memory = whole_number("count", count), self.pipeline.memory
+        self._in_flight.require_open()
+        if not self.pipeline.settings.sheet_labeller:
+            return memory.unverified(self.task_id)[:count]
+        from rose._reviewing.queue import rows_to_review
+
+        return rows_to_review(self._follower, count, self.pipeline.settings.voter.seed)
+
+    def report(self, prices: Sequence[float] | None = None) -> Report:
+        """Estimate how right the current labels are, from the audit in `to_review`.
+
+        It calls no model. `prices` are as for `rose.run`.
+        """
+        from rose._reviewing.reporting import report_of
+
+        self._in_flight.require_open()
+        return report_of(self._follower, prices)
+
     def ask_again(self, key: str | Experience) -> Result:
         """Answer a stored question anew, as after a correction.
 
@@ -247,6 +274,22 @@ class Rose:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def _follower(self) -> Follower:
+        from rose._labelling.known import Author
+        from rose._reviewing.standing import Follower
+
+        if (labeller := self.pipeline.settings.sheet_labeller) is None:
+            raise ValueError("a report needs labels, and a method that uses the pool")
+        if self._following is None or self._following.task is not labeller.task:
+            self._following = Follower(self.pipeline.memory, labeller.task, Author.of(self.model))
+        return self._following
+
+    def _take_up(self, named: Mapping[str, Any]) -> None:
+        self.named = self.named | dict(named)
+        self.pipeline = replace(self.pipeline, settings=Settings.for_model(self.model, self.named))
+        self._pool = OwnPool(self.pipeline, self._take_up)
 
     def _checked(
         self, text: object, choices: object, answer_type: object, user: object, history: object

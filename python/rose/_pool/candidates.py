@@ -103,7 +103,5 @@ class Candidates:
 
     def _fetch(self, rows: NDArray[np.integer]) -> list[Experience]:
         positions = [self._rows.positions[row] for row in rows]
-        if not positions:
-            return []
-        found = self._store.read(lambda: self._store.experiences_by_position(positions))
+        found = self._store.experiences_at(positions)
         return [found[position] for position in positions if position in found]

@@ -48,7 +48,8 @@ def with_answer(stored: Entry, new: Entry, replaces: bool) -> Entry:
     unseen = tuple(review for review in fresh.reviews if review not in old.reviews)
     is_reviewed_since = bool(unseen) and all(review in fresh.reviews for review in old.reviews)
     if is_reviewed_since and (old.verified or fresh.verified):
-        return replace(new, experience=replace(fresh, evidence=_joined(fresh, old)))
+        row = replace(fresh, evidence=_joined(fresh, old), queued=old.queued or fresh.queued)
+        return replace(new, experience=row)
 
     wrong = tuple(dict.fromkeys(old.wrong + fresh.wrong))
     if old.verified:
@@ -60,7 +61,8 @@ def with_answer(stored: Entry, new: Entry, replaces: bool) -> Entry:
         is_spare = bool(old.held) or old.answer in wrong
         is_new_kept = replaces or is_better or (is_spare and fresh.answer not in wrong)
     kept, other = (new, old) if is_new_kept else (stored, fresh)
-    row = replace(kept.experience, evidence=_joined(kept.experience, other))
+    evidence = _joined(kept.experience, other)
+    row = replace(kept.experience, evidence=evidence, queued=old.queued or fresh.queued)
     # Another pool's reviews go first, so that this pool's own have the last word.
     return replace(kept, experience=_marked(replace(row, reviews=unseen + old.reviews), wrong))
 
@@ -86,8 +88,20 @@ def with_verdict(stored: Experience | None, verdict: Verdict, task: Task) -> Exp
         return stored
     now = datetime.now(timezone.utc).isoformat(timespec="microseconds")
     review = Review(right, judged.answer if judged else None, verdict.reason, now)
+    queued = stored.queued if stored else None
+    if queued and verdict.reason != "seeded":
+        reason: Reason = "audit" if queued.turn else "queued"
+        review = replace(review, reason=reason, chance=queued.chance or None)
     evidence = _joined(earlier[-1], earlier[0]) if earlier else ()
-    return replace(row, evidence=evidence, reviews=(*(stored.reviews if stored else ()), review))
+    reviews = (*(stored.reviews if stored else ()), review)
+    return replace(row, evidence=evidence, reviews=reviews, queued=queued)
+
+
+def with_label(row: Experience, label: str, uncertainty: float) -> Experience:
+    """Gives an unverified row the label that the memory has now decided on."""
+    if label != row.answer:  # no path has led to it, so it can be no example
+        row = replace(row, answer=label, rationale="", held="review")
+    return replace(row, uncertainty=uncertainty)
 
 
 def with_label_renamed(row: Experience, old: str, new: str) -> Experience:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from rose._answers.label import checked_label
+from rose._answers.label import Labels, checked_label, checked_labels
 from rose._errors import NotFoundError, PoolError
 from rose._pool import task_records
 from rose._pool.changes import Verdict, with_label_renamed
@@ -17,7 +17,7 @@ from rose._pool.experience import Entry, Experience, Recipe, RowKey
 from rose._pool.memory import Memory
 from rose._pool.store import Store
 from rose._pool.task_records import TaskRecord
-from rose._tasks.labels import LabelTask
+from rose._tasks.labels import LabelTask, with_renamed_label
 from rose._tasks.task import Task
 
 Examples = Sequence[Mapping[str, Any]]
@@ -104,6 +104,24 @@ def rename_label(memory: Memory, old: str, new: str, own: Task | None) -> int:
     return store.write(work)
 
 
+def add_label(memory: Memory, task_id: str, label: str) -> None:
+    store, label = memory.store, checked_label(label)
+
+    def work() -> None:
+        record = task_records.read_one(store, task_id)
+        if record is None or not (record.is_declared and record.task.label_set):
+            raise ValueError("this row's task has no set of labels")
+        if known := record.task.label_set.named(label):
+            raise ValueError(f"the label {known!r} is there already")
+        described = Labels(record.settings["labels"]).descriptions | {label: ""}
+        labels = checked_labels("labels", described)
+        task_records.overwrite(
+            store, replace(record, settings=record.settings | {"labels": labels})
+        )
+
+    store.write(work)
+
+
 def erase(store: Store, remove: Callable[[], Value]) -> Value:
     """Removes some rows, and all that they leave behind."""
 
@@ -125,15 +143,12 @@ def _rename(store: Store, record: TaskRecord, old: str, new: str) -> int | None:
         if asdict(renamed) != asdict(entry.experience):
             store.overwrite(replace(entry, experience=renamed))
             count += 1
-    settings, labels = dict(record.settings), record.settings["labels"]
-    if old in labels:
-        described = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
-        kept = {new if name == old else name: text for name, text in described.items()}
-        kept[new] = described.get(new, kept[new])
-        settings["labels"] = kept if isinstance(labels, dict) else list(kept)
-    if settings.get("none_label") == old:
-        settings["none_label"] = new
-    task_records.overwrite(store, replace(record, settings=settings))
+    settings = with_renamed_label(record.settings, old, new)
+    label_sets = {
+        digest: with_renamed_label({"labels": labels}, old, new)["labels"]
+        for digest, labels in record.label_sets.items()
+    }
+    task_records.overwrite(store, replace(record, settings=settings, label_sets=label_sets))
     return count if count or settings != record.settings else None
 
 

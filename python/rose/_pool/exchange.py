@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from rose._answers.label import checked_labels
 from rose._errors import InputError
 from rose._files import records
 from rose._files.atomic import replacing
@@ -21,7 +22,7 @@ from rose._settings import built
 from rose._tasks.kinds import kind_of
 
 FORMAT_VERSION = 4
-_OF_A_TASK = ("answer_type", "settings", "is_declared")
+_OF_A_TASK = ("answer_type", "settings", "is_declared", "label_sets")
 _ABOUT_THE_ENTRY = ("format_version", "rank", "embedder", "prefix", "long_text", "embedding")
 
 
@@ -88,7 +89,9 @@ def _holds_only_an_export(file: Path) -> bool:
 
 
 def _task_record(fields: dict[str, Any]) -> TaskRecord:
-    record = TaskRecord(**fields)
+    record = replace(TaskRecord(**fields), sheets=[])
+    for labels in record.label_sets.values():
+        checked_labels("label_sets", {**labels})
     task = built(kind_of(record.answer_type), {**record.settings})  # which checks them
     if task.answer_type != record.answer_type or not (record.is_declared or task.label_set):
         raise ValueError("task_record does not describe a task")
@@ -119,6 +122,8 @@ def _entry(fields: dict[str, Any]) -> tuple[Entry, Recipe | None]:
     tallies = [experience.votes, *(said.votes for said in experience.evidence)]
     if not all(isinstance(count, int) for votes in tallies for count in {**votes}.values()):
         raise ValueError("votes must be an object of counts")
+    if (queued := experience.queued) and queued.turn and not (queued.turn > 0 < queued.chance <= 1):
+        raise ValueError("queued must have a positive turn and a chance")
     if not isinstance(experience.verified, bool):
         raise ValueError("verified must be true or false")
     if rank == VERIFIED_RANK:

@@ -56,6 +56,16 @@ class Review:
 
 
 @dataclass(frozen=True)
+class Queued:
+    """Says that a row was listed for review, and whether the audit drew it."""
+
+    turn: int = 0
+    """Counts a task's draws from 1. It is 0 for a row that was chosen for its worth."""
+    chance: float = 0.0
+    """The probability with which that draw picked this row."""
+
+
+@dataclass(frozen=True)
 class Experience:
     """An answered question, as it is stored and as it is shown to the model."""
 
@@ -86,6 +96,7 @@ class Experience:
     """One for each model that was asked."""
     reviews: tuple[Review, ...] = field(default=(), compare=False, repr=False)
     """All that people have said of it, oldest first."""
+    queued: Queued | None = field(default=None, compare=False, repr=False)
 
     @property
     def line(self) -> str:
@@ -152,6 +163,7 @@ def experience_from_json(fields: dict[str, Any]) -> Experience:
         "wrong": tuple(fields["wrong"]),
         "evidence": tuple(Evidence(**said) for said in evidence),
         "reviews": tuple(Review(**review) for review in fields["reviews"]),
+        "queued": Queued(**queued) if (queued := fields.get("queued")) else None,
     }
     return Experience(**fields | sequences)
 

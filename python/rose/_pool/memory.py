@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 import warnings
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,7 @@ from rose._pool.changes import Verdict, with_verdict
 from rose._pool.embedding import Embedding
 from rose._pool.eviction import Evictor
 from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Probe, RowKey
-from rose._pool.location import Location, open_store
+from rose._pool.location import Location, is_url, open_store
 from rose._pool.mirror import Mirror, Rows
 from rose._pool.owners import OPERATOR, Asker
 from rose._pool.store import PROBES_KEPT
@@ -221,6 +223,33 @@ class Memory:
             return rows
 
         return self.store.write(work)
+
+    def amend(self, changes: Mapping[RowKey, Callable[[Experience], Experience]]) -> None:
+        """Changes those of the unverified rows that are still there, all or none."""
+
+        def work() -> None:
+            for key, change in changes.items():
+                if (stored := self._stored(key)) and not stored.experience.verified:
+                    row = change(stored.experience)
+                    self.store.overwrite(Entry(row, row.uncertainty, stored.embedding))
+
+        if changes:
+            self.store.write(work)
+
+    def note_sheet(self, record: TaskRecord, sheet: Path) -> None:
+        """Records where a run of the task writes, so that a review can find its other columns."""
+        name = (
+            os.path.relpath(sheet.resolve(), self.folder) if self.folder else str(sheet.resolve())
+        )
+        self.save_task(replace(record, sheets=[name]))
+
+    def save_task(self, record: TaskRecord) -> None:
+        self.store.write(lambda: task_records.save(self.store, record))
+
+    @property
+    def folder(self) -> str | None:
+        address = self.store.address
+        return os.path.dirname(address) if address and not is_url(address) else None
 
     def _stored(self, key: RowKey) -> Entry | None:
         return self.store.entry(key.question.id, key.owner, key.task)

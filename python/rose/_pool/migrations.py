@@ -35,6 +35,7 @@ _STEPS = {
     5: [
         "ALTER TABLE @tasks RENAME COLUMN labels TO settings",
         "ALTER TABLE @tasks ADD COLUMN answer_type TEXT",
+        "ALTER TABLE @tasks ADD COLUMN notes TEXT NOT NULL DEFAULT '{}'",
         """UPDATE @tasks SET settings = '{"labels": ' || settings || '}', answer_type = 'label'""",
         "CREATE INDEX @by_task ON @vectors (task, rank)",
     ],
@@ -53,9 +54,9 @@ _OLD_TABLES = {
         2: "SELECT 0 AS number, '' AS model, '' AS owner, '' AS id, 0 AS gap, 0 AS hides LIMIT 0"
     },
     "tasks": {
-        3: "SELECT '' AS id, '' AS settings, 0 AS declared, '' AS answer_type LIMIT 0",
+        3: "SELECT '' AS id, '' AS settings, 0 AS declared, '' AS answer_type, '' AS notes LIMIT 0",
         4: """SELECT id, '{"labels": ' || labels || '}' AS settings, declared,
-            'label' AS answer_type FROM @tasks""",
+            'label' AS answer_type, '{}' AS notes FROM @tasks""",
     },
 }
 

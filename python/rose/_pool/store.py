@@ -88,12 +88,13 @@ class Store(Connection):
     def entries_of_task(self, task: str) -> list[tuple[int, Entry]]:
         return self._entries("task = ? ORDER BY position", task)
 
-    def experiences_by_position(self, positions: Sequence[int]) -> dict[int, Experience]:
-        """Gives those that are still there."""
+    def experiences_at(self, positions: Sequence[int]) -> dict[int, Experience]:
+        """Gives those that are still there, in a transaction for each page."""
         found: dict[int, Experience] = {}
         for start in range(0, len(positions), _PAGE):
             page = positions[start : start + _PAGE]
-            entries = self._entries(f"position IN ({', '.join('?' * len(page))})", *page)
+            condition = f"position IN ({', '.join('?' * len(page))})"
+            entries = self.read(partial(self._entries, condition, *page))
             found |= {position: entry.experience for position, entry in entries}
         return found
 
@@ -213,8 +214,8 @@ class Store(Connection):
 
     # Tasks.
 
-    def tasks(self, task_id: str | None = None) -> list[tuple[str, str | None, str, int]]:
-        query = "SELECT id, answer_type, settings, declared FROM @tasks"
+    def tasks(self, task_id: str | None = None) -> list[tuple[str, str | None, str, int, str]]:
+        query = "SELECT id, answer_type, settings, declared, notes FROM @tasks"
         if task_id is None:
             return self.execute(f"{query} ORDER BY id")
         return self.execute(f"{query} WHERE id = ?", task_id)
@@ -223,10 +224,14 @@ class Store(Connection):
         """Names every task that has a row."""
         return [task for (task,) in self.execute("SELECT DISTINCT task FROM @vectors")]
 
-    def set_task(self, task_id: str, kind: str | None, settings: str, is_declared: bool) -> None:
+    def set_task(
+        self, task_id: str, kind: str | None, settings: str, is_declared: bool, notes: str
+    ) -> None:
         self.execute("DELETE FROM @tasks WHERE id = ?", task_id)
-        insert = "INSERT INTO @tasks (id, answer_type, settings, declared) VALUES (?, ?, ?, ?)"
-        self.execute(insert, task_id, kind, settings, int(is_declared))
+        insert = (
+            "INSERT INTO @tasks (id, answer_type, settings, declared, notes) VALUES (?, ?, ?, ?, ?)"
+        )
+        self.execute(insert, task_id, kind, settings, int(is_declared), notes)
 
     def remove_empty_tasks(self) -> None:
         """A task's labels and instructions may be a caller's text, so they go with its last row."""

@@ -21,6 +21,7 @@ from rose._tasks.task import Task
 
 OF_A_REQUEST = "request:"
 """Begins the name that a server gives a request's own task."""
+_MOST_KEPT = 8
 _UNNAMED = re.compile(r"(?:\w+:[0-9a-f]{8})?(?:\+[0-9a-f]{8})?")
 _WAITING_SEEDS = f"labels:{key_of('seeds')[:8]}"
 
@@ -33,6 +34,10 @@ class TaskRecord:
     """The task's definition, with its `instructions` once those are known."""
     is_declared: bool = True
     """If not, its labels are only those that some seeded rows have."""
+    label_sets: dict[str, dict[str, str]] = field(default_factory=dict, hash=False)
+    """The latest sets of described labels that models were offered, by their digests."""
+    sheets: list[str] = field(default_factory=list, hash=False)
+    """The outputs of its runs, from the pool's folder."""
 
     @functools.cached_property
     def task(self) -> Task:
@@ -81,7 +86,9 @@ def record_for(store: Store, task: Task, knows_instructions: bool = True) -> Tas
     settings = task.definition()
     if knows_instructions or task.instructions:
         settings["instructions"] = task.instructions or ""
-    return TaskRecord(_id_for(store, task), task.answer_type, settings)
+    labels = task.label_set
+    label_sets = {labels.digest: labels.descriptions} if labels else {}
+    return TaskRecord(_id_for(store, task), task.answer_type, settings, label_sets=label_sets)
 
 
 def save(store: Store, record: TaskRecord) -> None:
@@ -94,13 +101,17 @@ def save(store: Store, record: TaskRecord) -> None:
             record = replace(record, settings={"labels": list(labels)})
         if record.instructions is None and old.instructions is not None:
             record = replace(record, settings=record.settings | {"instructions": old.instructions})
+        label_sets = [*(record.label_sets | old.label_sets | record.label_sets).items()]
+        sheets = [*dict.fromkeys([*old.sheets, *record.sheets])]
+        record = replace(record, label_sets=dict(label_sets[:_MOST_KEPT]), sheets=sheets)
     if record != old:
         overwrite(store, record)
 
 
 def overwrite(store: Store, record: TaskRecord) -> None:
     settings = json.dumps(record.settings, ensure_ascii=False)
-    store.set_task(record.id, record.answer_type, settings, record.is_declared)
+    notes = json.dumps({"label_sets": record.label_sets, "sheets": record.sheets})
+    store.set_task(record.id, record.answer_type, settings, record.is_declared, notes)
 
 
 def is_unclaimed(store: Store, record: TaskRecord) -> bool:
@@ -182,5 +193,9 @@ def _spaced(instructions: str | None) -> str:
 
 
 @functools.lru_cache(1024)
-def _parsed(task_id: str, answer_type: str | None, settings: str, declared: int) -> TaskRecord:
-    return TaskRecord(task_id, answer_type, json.loads(settings), bool(declared))
+def _parsed(
+    task_id: str, answer_type: str | None, settings: str, declared: int, notes: str
+) -> TaskRecord:
+    return TaskRecord(
+        task_id, answer_type, json.loads(settings), bool(declared), **json.loads(notes)
+    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rose._checks import real_number, whole_number
 from rose._models.base import Usage
-from rose._runs.prices import Prices, money
+from rose._prices import Prices, money
 
 
 @dataclass

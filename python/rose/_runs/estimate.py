@@ -8,9 +8,9 @@ from typing import Any
 
 from rose._models.base import Usage, estimate_tokens
 from rose._pipeline.settings import Settings
+from rose._prices import Prices
 from rose._question import Question
 from rose._reasoning.parts.tree import THOUGHTS, Tree
-from rose._runs.prices import Prices
 from rose._seeds import shuffled
 
 TOKENS_A_PATH = 150

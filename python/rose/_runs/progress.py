@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from rose._models.base import Usage
 from rose._pool.experience import Probe
+from rose._prices import Prices, money
 from rose._runs.output import newer_field, was_asked
-from rose._runs.prices import Prices, money
 from rose._terminal import say
 
 _SECONDS_BETWEEN_LINES = 2

@@ -14,11 +14,14 @@ from rose._models.sources import identity_of_model
 from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.rose import Rose
 from rose._pipeline.settings import Settings
+from rose._pool import task_records
 from rose._pool.location import is_url
+from rose._pool.store import Store
 from rose._reasoning.methods import METHODS
 from rose._runs.destination import Destination
 from rose._runs.setup import Setup
 from rose._seeds import derive_seed
+from rose._tasks.labels import LabelTask
 
 
 @contextlib.contextmanager
@@ -33,10 +36,16 @@ def resumed(reasoner: Rose, destination: Destination, evidence: bool) -> Iterato
         model, named = reasoner.model, reasoner.named
         # A progress file of format 1 did not record whether its sampler was a server's.
         on_a_server = begun.details.get("on_a_server", {}) if model.settings.get("served") else {}
-        settings = Settings.for_model(model, named, begun.inherited(named) | on_a_server)
-        pipeline = Pipeline(model, reasoner.pipeline.memory, settings)
-        old = _decisive(begun) | on_a_server
-        new = _decisive(_setup_of(reasoner, pipeline, path, evidence))
+        memory, inherited = reasoner.pipeline.memory, begun.inherited(named) | on_a_server
+        labels = {} if "labels" in named else recorded_labels(memory.store, begun)
+        pipeline = Pipeline(model, memory, Settings.for_model(model, named, inherited | labels))
+        setup = _setup_of(reasoner, pipeline, path, evidence)
+        old, new = _decisive(begun) | on_a_server, _decisive(setup)
+        # The labels of one task may change, as its pool knows which rows that affects.
+        if setup.details["task_id"] is not None and setup.details["task_id"] == begun.details.get(
+            "task_id"
+        ):
+            old |= {name: new[name] for name in LabelTask.defined_by}
         # What the run did not record counts only if the user names it.
         changed = [n for n in new if old.get(n) != new[n] and (n in old or n in named)]
         if changed:
@@ -45,6 +54,13 @@ def resumed(reasoner: Rose, destination: Destination, evidence: bool) -> Iterato
                 f"was begun with settings that have changed: {'; '.join(changes)}"
             )
         yield pipeline
+
+
+def recorded_labels(store: Store, begun: Setup) -> dict[str, Any]:
+    """Gives the labels that a run's task has in the pool now, after any that were renamed."""
+    task_id = begun.details.get("task_id")
+    record = None if task_id is None else store.read(lambda: task_records.read_one(store, task_id))
+    return record.task.definition() if record else {}
 
 
 def folder_of(output: Path) -> Path:
@@ -88,6 +104,9 @@ def _setup_of(reasoner: Rose, pipeline: Pipeline, output: Path | None, evidence:
         "verify": _name_of_function(settings.verify),
         "extractor": _name_of_function(settings.task.extractor),
         "parts": settings.method.identity(),
+        "task_id": pipeline.memory.task_id(settings.task)
+        if pool and settings.sheet_labeller
+        else None,
     }
     return Setup(
         models={model.name: identity_of_model(model)},

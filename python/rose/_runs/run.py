@@ -6,14 +6,15 @@ import contextlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from rose._checks import count_or_share, whole_number
 from rose._errors import BudgetError
 from rose._files.columns import Layout
-from rose._files.inputs import Row, Source, describe_rows, rows_from
+from rose._files.inputs import Row, Source, describe_rows, is_frame, rows_from
 from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.rose import MAX_JOBS, Rose
 from rose._pipeline.settings import Settings
@@ -21,10 +22,13 @@ from rose._runs.attempt import Attempt
 from rose._runs.budget import Budget
 from rose._runs.destination import Destination, key_of_row
 from rose._runs.estimate import cost_of, priced
+from rose._runs.frames import with_answers
 from rose._runs.opening import is_begun, open_destination, recorded_setup
 from rose._runs.output import was_asked
 from rose._runs.progress import Progress, Summary, describe_guard
-from rose._runs.resuming import resumed
+from rose._runs.resuming import folder_of, resumed
+
+_NEXT_STEP = "Next, `rose review` on this pool improves the labels, and `rose report` scores them."
 
 
 def run(
@@ -40,9 +44,10 @@ def run(
     retry_failed: bool = False,
     dry_run: bool = False,
     evidence: bool = False,
+    as_frame: bool = False,
     progress: bool = True,
     **layout: Any,
-) -> list[dict[str, Any]]:
+) -> Any:
     """Answer every question, as `rose run` does, and return a plain row for each.
 
     A question that fails gives a row with an `error` and no `answer`.
@@ -62,22 +67,35 @@ def run(
         retry_failed: Ask again the questions that failed, and no others.
         dry_run: Only estimate the calls, the tokens and the cost, in one row.
         evidence: Add the exact prompt and every path.
+        as_frame: Return a copy of the DataFrame `questions` with rose's columns, in place of rows.
         progress: Show it on standard error.
         layout: `question_column`, `choices_column`, `id_column`, `answer_type`, `format`,
             `encoding`, `no_header` and `sheet`, where rose cannot tell.
     """
     if not isinstance(reasoner, Rose):
         raise ValueError(f"reasoner must be a rose.Rose, not {type(reasoner).__name__}")
+    if as_frame and not is_frame(questions):
+        raise ValueError(f"as_frame needs a DataFrame, not {type(questions).__name__}")
     budget = Budget(max_total_tokens, prices, max_cost)
     refuse_overwriting(output, questions, reasoner.pipeline.memory.store.address)
     begun = recorded_setup(output)
     settings = Settings.of(reasoner.named, begun.inherited(reasoner.named) if begun else None)
-    read = rows_for(settings, questions, Layout.of(layout))
-    plan = Run(read, jobs, budget, evidence, retry_failed, max_calls, progress)
+    source = (questions, Layout.of(layout))
+    plan = Run(
+        rows_for(settings, *source),
+        source,
+        jobs,
+        budget,
+        evidence,
+        retry_failed,
+        max_calls,
+        progress,
+    )
     if dry_run:
         return [plan.estimate(settings, len(reasoner.pool), output)]
     with open_destination(output) as destination:
-        return plan.records(reasoner, destination)
+        records = plan.records(reasoner, destination)
+    return with_answers(questions, records) if as_frame else records
 
 
 def refuse_overwriting(output: str | os.PathLike[str] | None, *others: object) -> None:
@@ -97,6 +115,7 @@ def rows_for(settings: Settings, questions: Source, layout: Layout) -> list[Row]
 @dataclass(frozen=True)
 class Run:
     rows: Sequence[Row]
+    source: tuple[Source, Layout]
     jobs: int
     budget: Budget
     evidence: bool
@@ -143,7 +162,7 @@ class Run:
             progress.begin(total, len(attempt.answered), most_calls)
             progress.say(describe_rows(self.rows))
             try:
-                notes = _answer(attempt, pipeline, most_calls, destination)
+                notes = self._answer(attempt, pipeline, most_calls, destination)
             except KeyboardInterrupt:
                 so_far = summary.of([record for _, record in attempt.records()])
                 progress.say(f"{so_far}; the same command resumes" if destination.path else so_far)
@@ -170,26 +189,37 @@ class Run:
         # Through its decimal digits, since 0.29 * 100 falls just short of 29.
         return int(Decimal(str(limit)) * len(self.rows)) if isinstance(limit, float) else limit
 
+    def _answer(
+        self, attempt: Attempt, pipeline: Pipeline, most_calls: int | None, destination: Destination
+    ) -> list[str]:
+        """Answers and writes the rows, and gives the notes that close the run."""
+        labeller, notes = pipeline.settings.sheet_labeller, list[str]()
+        if labeller is None or all(row.fault for row in self.rows):
+            attempt.write()
+            attempt.ask(range(len(self.rows)), pipeline)
+            return notes
+        # SciPy takes a while to import, which only a labelling task should pay.
+        from rose._runs.whole_sheet import SheetRun
 
-def _answer(
-    attempt: Attempt, pipeline: Pipeline, most_calls: int | None, destination: Destination
-) -> list[str]:
-    """Answers and writes the rows, and gives the notes that close the run."""
-    labeller, notes = pipeline.settings.sheet_labeller, list[str]()
-    if labeller is None or all(row.fault for row in attempt.rows):
+        sheet = SheetRun(attempt, pipeline, labeller)
+        # A pipe cannot be rewritten, so it gets its lines once they are final.
+        if sheet.ask(most_calls, writes=destination.path is not None):
+            notes = sheet.decide()
+            if pipeline.settings.learn and pipeline.memory.store.address:
+                notes.append(_NEXT_STEP)
+            if pipeline.settings.learn and destination.path:
+                pipeline.memory.note_sheet(sheet.task_record, destination.path)
+                destination.journal.put("notes", "input", self._input_from(destination.path))
         attempt.write()
-        attempt.ask(range(len(attempt.rows)), pipeline)
         return notes
-    # SciPy takes a while to import, which only a labelling task should pay.
-    from rose._runs.whole_sheet import SheetRun
 
-    sheet = SheetRun(attempt, pipeline, labeller)
-    # A pipe cannot be rewritten, so it gets its lines once they are final.
-    if sheet.ask(most_calls, writes=destination.path is not None):
-        sheet.decide()
-        notes = sheet.notes()
-    attempt.write()
-    return notes
+    def _input_from(self, output: Path) -> dict[str, Any] | None:
+        """Says how to read the input again, if it is a file."""
+        file, layout = self.source
+        if not (isinstance(file, (str, os.PathLike)) and os.path.isfile(file)):
+            return None
+        name = os.path.relpath(os.path.realpath(file), folder_of(output))
+        return {"file": name, "layout": asdict(layout)}
 
 
 def _was_asked(destination: Destination, key: str) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from rose._runs.sheet_check import CHECK_COLUMN, Check
 
 _SECONDS_BETWEEN_SAVES = 5
 _ANSWERED = ("answer", "confidence")
-_ONLY_IF_ANY = ("abstained", "rejected", "cut", "error")
+_ONLY_IF_ANY = ("runner_up", "verified", "abstained", "rejected", "cut", "error")
 OUR_COLUMNS = (*_ANSWERED, "source", "model_answer", *_ONLY_IF_ANY, "experience_id", CHECK_COLUMN)
 
 
@@ -33,7 +34,7 @@ class Sheet(Destination):
         self._rows, self._next_save = rows, 0.0
         self._encode([{}] * len(rows))  # what it cannot hold is refused now
         count = self._saved_rows()
-        self._records = [_kept(self.journal.line(key) or "") for key in keys[:count]]
+        self._records = [kept(json.loads(self.journal.line(key) or "")) for key in keys[:count]]
         self._save()
         try:
             yield count
@@ -41,7 +42,7 @@ class Sheet(Destination):
             self._save()
 
     def write(self, line: str) -> None:
-        self._records.append(_kept(line))
+        self._records.append(kept(json.loads(line)))
         if time.monotonic() >= self._next_save:
             self._save()
 
@@ -51,7 +52,7 @@ class Sheet(Destination):
 
     def _encode(self, records: Sequence[dict[str, Any]]) -> bytes:
         writer = WRITERS[self.path.suffix.lower()]
-        return writer(_columns(self._rows, records), self._rows[0].arrow_table)
+        return writer(columns_of(self._rows, records), self._rows[0].arrow_table)
 
     def _saved_rows(self) -> int:
         if not (self.path.exists() and (data := self.path.read_bytes())):
@@ -73,19 +74,20 @@ class Sheet(Destination):
         self._next_save = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * took)
 
 
-def _kept(line: str) -> dict[str, Any]:
-    record = json.loads(line)
+def kept(record: dict[str, Any]) -> dict[str, Any]:
+    """Gives the few fields of a record that a table shows."""
     older = {name: record.get(name) for name in (*_ANSWERED, "abstained", "rejected")}
-    newer = {name: newer_field(record, name) for name in ("source", "model_answer", "cut", "error")}
+    names = ("source", "model_answer", "verified", "cut", "error")
+    newer = {name: newer_field(record, name) for name in names}
+    newer["runner_up"] = next(
+        itertools.islice(newer_field(record, "probabilities") or (), 1, 2), None
+    )
     return older | newer | {"experience_id": record.get("experience_id")}
 
 
-def _columns(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
+def columns_of(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
     """Where the input has one of our names, the same one gives way as in JSON Lines."""
     theirs = dict.fromkeys(name for row in rows for name in row.cells)
-    only_if_any = [n for n in _ONLY_IF_ANY if any(r.get(n) for r in records)]
-    if any(r.get("model_answer") and r["model_answer"] != r["answer"] for r in records):
-        only_if_any.insert(0, "model_answer")
     columns: Columns = {}
     for name in theirs:
         shown = name
@@ -96,12 +98,20 @@ def _columns(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
         str(Check.of({name: cells[n] for name, cells in columns.items()}, r.get("answer") or ""))
         for n, r in enumerate(records)
     ]
+    return columns | answer_columns(columns, records) | {CHECK_COLUMN: checks}
+
+
+def answer_columns(taken: Iterable[str], records: Sequence[dict[str, Any]]) -> Columns:
+    only_if_any = [n for n in _ONLY_IF_ANY if any(r.get(n) for r in records)]
+    if any(r.get("model_answer") and r["model_answer"] != r["answer"] for r in records):
+        only_if_any.insert(0, "model_answer")
+    columns, theirs = Columns(), set(map(str.lower, taken))
     for name in (*_ANSWERED, "source", *only_if_any, "experience_id"):
         shown = name
-        while shown in map(str.lower, columns):
+        while shown in theirs:
             shown = f"rose_{shown}"
         columns[shown] = [record.get(name) for record in records]
-    return columns | {CHECK_COLUMN: checks}
+    return columns
 
 
 def _is_ours(name: str) -> bool:

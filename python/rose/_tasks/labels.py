@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -148,3 +148,16 @@ class LabelTask(BareTask):
         if self.shortlist is None:
             return names
         return tuple(name for name in names if name in self.shortlist or name in shown)
+
+
+def with_renamed_label(settings: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+    """Where `new` is a label already, it keeps its own description."""
+    changed, labels = dict(settings), settings["labels"]
+    if old in labels:
+        described = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
+        kept = {new if name == old else name: text for name, text in described.items()}
+        kept[new] = described.get(new, kept[new])
+        changed["labels"] = kept if isinstance(labels, dict) else list(kept)
+    if settings.get("none_label") == old:
+        changed["none_label"] = new
+    return changed

@@ -1,19 +1,24 @@
-"""Chooses the rows whose answers would teach most."""
+"""Chooses the rows whose answers would teach most, for the model or for a person."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
+from scipy.special import softmax
 
-from rose._labelling.maths.neighbours import Flags, Floats, Neighbours, Numbers
+from rose._labelling.maths.neighbours import NEAR_COPY, Flags, Floats, Neighbours, Numbers
 
 Kind = Literal["typical", "doubtful", "audit"]
 
 _COVERED = 3
 _TYPICAL_SHARE, _ROUND_SHARE, _AUDIT_SHARE = 0.2, 0.175, 0.1
 _USUAL_AUDIT, _LARGEST_AUDIT = 20, 400
+# A dispute that is too weak to overrule the model is still worth a person's look.
+_RIVALS_CHANCE, _NEIGHBOURS_WORTH = 0.05, 4
+_ALWAYS_A_COPY = 0.02
 
 
 def next_round(spent: int, allowed: int, open_rows: int) -> tuple[Kind, int]:
@@ -47,3 +52,25 @@ def spread_out(worth: Floats, near: Neighbours, is_open: Flags, count: int) -> N
             first.append(row)
             is_covered[near.numbers[row, :_COVERED]] = True
     return np.array([*first, *later][:count], np.intp)
+
+
+def worth_of_review(
+    labels: Numbers, evidence: Floats, support: Floats, is_open: Flags, near: Neighbours
+) -> Floats:
+    """Weighs the doubt of each row's label by the doubtful rows that would follow its review."""
+    chances = softmax(np.log(evidence + _RIVALS_CHANCE) + support, axis=1)
+    doubt = (1 - chances[np.arange(len(labels)), labels]) * is_open
+    closeness = near.closeness(near.usual_reach())
+    pull = closeness / (closeness.sum(axis=1, keepdims=True) + 1)
+    pull *= (labels[near.numbers] == labels[:, None]) * doubt[:, None]
+    followers = np.bincount(near.numbers.ravel(), pull.ravel(), len(labels))
+    return np.asarray(doubt * (1 + _NEIGHBOURS_WORTH * followers))
+
+
+def without_copies(rows: Iterable[int], vectors: Floats, reach: float, count: int) -> list[int]:
+    """Takes the first `count` of `rows` that are no near-copy of an earlier one."""
+    least, kept = max(NEAR_COPY * reach, _ALWAYS_A_COPY), list[int]()
+    for row in rows:
+        if len(kept) < count and (1 - vectors[kept] @ vectors[row] >= least).all():
+            kept.append(int(row))
+    return kept

@@ -165,8 +165,12 @@ class Learner:
         names = self.maturity * CONSTANTS.names + (1 - self.maturity) * CONSTANTS.lone_names
         return np.asarray(self.maturity * by_rows + names * self._name_scores(vectors))
 
-    def probabilities(self, support: Floats, evidence: Floats) -> Floats:
-        logits = self.logits(support, evidence, np.zeros(evidence.shape))
+    def probabilities(
+        self, support: Floats, evidence: Floats, own_correction: Floats | None = None
+    ) -> Floats:
+        """`own_correction` is what these rows added to `corrections`, which is taken out again."""
+        own = np.zeros(evidence.shape) if own_correction is None else own_correction
+        logits = self.logits(support, evidence, own)
         return np.asarray(softmax(logits / (self.temperature or 1), axis=1))
 
     def model_alone(self, evidence: Floats) -> Floats:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 NEIGHBOURS = 24
 # As shares of the usual distance to a row's furthest neighbour, since embedders spread texts
 # very differently.
-_KERNEL_WIDTH, _NEAR_COPY = 0.12, 0.12
+_KERNEL_WIDTH, NEAR_COPY = 0.12, 0.12
 
 Floats = NDArray[np.floating]
 Numbers = NDArray[np.intp]
@@ -48,7 +48,7 @@ class Neighbours:
         return np.asarray(np.exp((1 - self.distances / reach) / _KERNEL_WIDTH))
 
     def are_copies(self, reach: float) -> Flags:
-        return np.asarray(self.distances < _NEAR_COPY * reach)
+        return np.asarray(self.distances < NEAR_COPY * reach)
 
     def without_copies(self, reach: float) -> Neighbours:
         return Neighbours(self.numbers, np.where(self.are_copies(reach), np.inf, self.distances))

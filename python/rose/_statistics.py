@@ -17,7 +17,7 @@ _TIGHT = 0.1
 _THRESHOLDS = [tenths / 10 for tenths in range(11)]
 
 
-def wilson(right: float, count: int) -> list[float]:
+def wilson(right: float, count: float) -> list[float]:
     """`right` need not be whole, since a question's score is its mean over the orders."""
     centre = (right + _Z**2 / 2) / (count + _Z**2)
     half = _Z * math.sqrt(right * (count - right) / count + _Z**2 / 4) / (count + _Z**2)

@@ -1,0 +1,57 @@
+"""Rewrites a finished sheet from the pool as it is now, with no model."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rose._errors import InputError, ModelError
+from rose._files.columns import Layout
+from rose._models.base import Model, Request, Samples
+from rose._pipeline.pipeline import Pipeline
+from rose._pipeline.settings import Settings
+from rose._pool.memory import Memory
+from rose._runs.attempt import Attempt
+from rose._runs.budget import Budget
+from rose._runs.opening import open_destination
+from rose._runs.progress import Progress
+from rose._runs.resuming import folder_of, recorded_labels
+from rose._runs.run import rows_for
+from rose._runs.whole_sheet import SheetRun
+
+
+class _RecordedModel(Model):
+    """Has a model's identity, so that its evidence is found."""
+
+    def __init__(self, identity: Mapping[str, Any]) -> None:
+        self.name, self.settings = identity["name"], identity["settings"]
+        self.version, self.code = identity.get("version", 1), identity.get("code")
+
+    def sample(self, request: Request) -> Samples:
+        raise ModelError("a sheet is rewritten without its model")
+
+
+def rewrite(output: Path, memory: Memory) -> int:
+    """Counts the rows whose label has changed."""
+    with open_destination(output) as destination:
+        begun, source = destination.begun, destination.journal.get("notes", "input")
+        if begun is None or source is None or begun.details["verify"]:
+            raise InputError(f"{output.name} can be rewritten only by running its job again")
+        settings = Settings.of({}, begun.inherited({}) | recorded_labels(memory.store, begun))
+        rows = rows_for(settings, folder_of(output) / source["file"], Layout(**source["layout"]))
+        labeller = settings.sheet_labeller
+        if labeller is None or len(destination.answered(rows)) < len(rows):
+            raise InputError(f"{output.name} is not finished: run its job again")
+        pipeline = Pipeline(_RecordedModel(*begun.models.values()), memory, settings)
+        budget, evidence = Budget(None, None, None), begun.details["evidence"]
+        with (
+            contextlib.closing(Progress(shown=False)) as progress,
+            Attempt(rows, destination, budget, progress, 1, evidence) as attempt,
+        ):
+            attempt.is_pool_kept = True
+            sheet = SheetRun(attempt, pipeline, labeller)
+            sheet.decide()
+            attempt.write()
+        return sheet.changed
