@@ -7,7 +7,7 @@ import importlib
 from pathlib import Path
 
 _NEEDS_DATA = ["selection", "extraction", "accuracy", "stopping", "strong_votes", "abstention"]
-_NEEDS_DATA += ["labelling", "models", "held_out"]
+_NEEDS_DATA += ["labelling", "label_examples", "reviewing", "models", "held_out"]
 _ALL = [
     *_NEEDS_DATA,
     "footprint",
@@ -25,7 +25,7 @@ _ALL = [
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(_ALL)} (default: all)")
-    parser.add_argument("--data-dir", type=Path, help="holds sets/, outputs/ and votes/")
+    parser.add_argument("--data-dir", type=Path, help="holds sets/, outputs/, recorded/ and votes/")
     arguments = parser.parse_args()
     names = arguments.names or _ALL
     for name in names:

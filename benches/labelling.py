@@ -22,12 +22,8 @@ _CONFIRMATIONS, _SKIP_AT = 100, 0.95
 def run(data: Path) -> None:
     for labelled in SETS:
         labelled.record(data, "report")
-    task, replay = BANKING.task(data), Replay()
-    gpts = [
-        published(data, "banking77-report.csv", column, f"Banking77, {name}", task)
-        for column, name in (("gpt35", "GPT-3.5"), ("gpt4", "GPT-4"))
-    ]
-    recordings = [*(labelled.recording(data, "report") for labelled in SETS), *gpts]
+    replay, recordings = Replay(), reported(data)
+    gpts = recordings[len(SETS) :]
     sheets = {
         recording.name: {budget: replay.sheet(recording, budget) for budget in _BUDGETS}
         for recording in recordings
@@ -38,6 +34,14 @@ def run(data: Path) -> None:
     publish("labelling.md", "labelling, skipping", _skipping(replay, gpts))
     publish("labelling.md", "labelling, losses", _losses(replay, [*recordings[:4], gpts[0]]))
     _draw([recordings[0], recordings[1], *gpts], sheets)
+
+
+def reported(data: Path) -> list[Recording]:
+    gpts = [
+        published(data, "banking77-report.csv", column, f"Banking77, {name}", BANKING.task(data))
+        for column, name in (("gpt35", "GPT-3.5"), ("gpt4", "GPT-4"))
+    ]
+    return [*(labelled.recording(data, "report") for labelled in SETS), *gpts]
 
 
 def share(hits: Sequence[bool]) -> str:

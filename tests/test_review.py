@@ -1,5 +1,6 @@
 """`rose review`, in a real browser."""
 
+import csv
 import json
 import os
 import re
@@ -8,28 +9,28 @@ import urllib.request
 
 import pytest
 
-from rose import Pool, Rose
+from rose import Pool
 from support.client import raw
-from support.command import serving, wait_for
-from support.scripted import saying
-from support.topics import LABELS, by_topic, knowing, labelled
+from support.command import rose, serving, wait_for
+from support.mock_server import reply
+from support.topics import LABELS, by_topic
 
 HOSTILE = 'about refund <img src=x onerror="document.title=1"></p>'
 
 
 @pytest.fixture
-def page(tmp_path):
-    with Rose(knowing, embedder=by_topic, labels=LABELS, pool=tmp_path / "p") as router:
-        router.pool.seed(labelled(3))
-        router.ask("about top up 7")
-    with Rose(
-        saying("top up", "refund"), embedder=by_topic, labels=LABELS, pool=tmp_path / "p"
-    ) as router:
-        router.ask(HOSTILE)
-    with (
-        serving("--pool", tmp_path / "p", command="review") as process,
-        Pool(tmp_path / "p") as pool,
-    ):
+def page(tmp_path, server):
+    """A sheet of three rows, of which the model has the first wrong."""
+    server.embed = by_topic
+    server.chat = lambda body: reply({"content": "top up"})
+    rows = [("<b>mail</b>", HOSTILE), ("chat", "about top up 7"), ("app", "about top up 8")]
+    with (tmp_path / "in.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("channel", "message"), *rows])
+    (tmp_path / "labels.json").write_text(json.dumps(LABELS))
+    flags = ["--pool", tmp_path / "p", "--base-url", server.url]
+    task = ["--labels", "labels.json", "--model", "m", "--embedder", "api:mock"]
+    assert rose("run", "in.csv", "--output", "out.csv", *task, *flags, cwd=tmp_path).returncode == 0
+    with serving(*flags, command="review") as process, Pool(tmp_path / "p") as pool:
         yield process.url, pool
 
 
@@ -49,35 +50,77 @@ def browser():
         yield opened
 
 
-def test_the_least_sure_comes_first_and_is_judged_by_keyboard(page, browser):
+class Reviewer:
+    def __init__(self, browser, url):
+        self.browser = browser
+        browser.get(url)
+        self.wait("count", "3 unverified")
+
+    def find(self, name):
+        return self.browser.find_element("id", name)
+
+    def wait(self, name, text):
+        wait_for(lambda: text in self.find(name).text, 30)
+
+    def press(self, keys, status):
+        self.browser.switch_to.active_element.send_keys(keys)
+        self.wait("status", status)
+
+    def search(self, words, question):
+        self.find("search").clear()
+        self.find("search").send_keys(f"{words}\n")
+        self.wait("question", question)
+
+
+def test_rows_are_found_and_judged_by_keyboard(page, browser):
     url, pool = page
+    reviewer = Reviewer(browser, url)
+    reviewer.wait("accuracy", "not known yet")
+    reviewer.search("MAIL", HOSTILE)
+    assert (browser.title, browser.find_elements("css selector", "img, b")) == ("rose review", [])
+    assert reviewer.find("columns").text.split() == ["channel", "<b>mail</b>"]
+    assert "the model's answer" in reviewer.find("votes").text
+    reviewer.press("c", "")
+    reviewer.press("lost crad\n", "did you mean")
+    reviewer.find("correction").clear()
+    reviewer.find("correction").send_keys("refund\n")
+    reviewer.wait("status", "Verified: refund")
+    reviewer.press("u", "Undone")
+    assert (pool.get(HOSTILE).verified, reviewer.find("question").text) == (False, HOSTILE)
+    reviewer.press("1", "Verified: top up")
+    reviewer.search("", "about top up")
+    reviewer.wait("neighbours", HOSTILE)
+    reviewer.press("x", "Marked wrong")
+    reviewer.press("u", "Undone")
+    reviewer.press("a", "Verified: top up")
+    reviewer.wait("count", "1 unverified")
+    reviewer.press("a", "")
+    reviewer.wait("empty", "Nothing is left")
+    reviewer.wait("accuracy", "About 100% right")
+    assert {pool.get(HOSTILE).reviews[0].reason} < {"queued", "audit"}
 
-    def text(name):
-        return browser.find_element("id", name).text
 
-    def press(keys, status):
-        browser.switch_to.active_element.send_keys(keys)
-        wait_for(lambda: status in text("status"), 30)
+def test_a_new_label_reaches_the_sheet_by_one_button(page, browser, tmp_path, server):
+    reviewer, calls = Reviewer(browser, page[0]), len(server.bodies)
+    reviewer.search("<img", HOSTILE)
+    reviewer.find("correction").send_keys("fraud")
+    reviewer.find("add").click()
+    reviewer.wait("status", "Added and verified: fraud")
+    reviewer.wait("only", "fraud")
+    reviewer.find("rewrite").click()
+    reviewer.wait("status", "Rewrote out.csv: 1 changed.")
+    first, *_ = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert (first["answer"], first["model_answer"], first["verified"]) == (
+        "fraud",
+        "top up",
+        "True",
+    )
+    assert len(server.bodies) == calls
 
-    browser.get(url)
-    wait_for(lambda: text("question") == HOSTILE, 30)
-    assert (browser.title, browser.find_elements("tag name", "img")) == ("rose review", [])
-    assert "10 of 20" in text("votes")
-    assert text("neighbours").splitlines()[1] == "about refund 0"
-    before = pool.get(HOSTILE)
-    press("2", "Verified: refund")
-    assert (pool.get(HOSTILE).answer, text("question")) == ("refund", "about top up 7")
-    press("u", "Undone")
-    assert (pool.get(HOSTILE), text("question")) == (before, HOSTILE)
-    press("c", "")
-    press("lost crad\n", "did you mean")
-    browser.switch_to.active_element.clear()
-    browser.find_element("id", "correction").send_keys("lost card\n")
-    wait_for(lambda: text("status") == "Verified: lost card", 30)
-    press("x", "Marked wrong")
-    press("u", "Undone")
-    press("a", "Verified: top up")
-    assert (text("empty"), pool.unverified()) == ("Nothing is left to review.", [])
+    (tmp_path / "out.csv").write_text("my own notes")
+    reviewer.find("rewrite").click()
+    reviewer.wait("status", "has been changed since rose wrote it")
+    assert (tmp_path / "out.csv").read_text() == "my own notes"
 
 
 def test_no_other_site_can_post_to_it(page):

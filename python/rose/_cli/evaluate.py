@@ -32,7 +32,7 @@ from rose._terminal import printable, say, show
 
 _PASSED_ON = (
     *("output", "preset", "orders", "pool", "target_accuracy"),
-    *("feedback", "prices", "jobs", "dry_run", "same_model"),
+    *("feedback", "reviews", "prices", "jobs", "dry_run", "same_model"),
 )
 
 
@@ -44,6 +44,7 @@ def add_arguments(flags: Flags) -> None:
     usual = f"{METHOD_HELP}. Repeat it: {', '.join(DEFAULT_METHODS)} by default."
     add("--method", **REPEATABLE, dest="methods", metavar="NAME", help=usual)
     add("--feedback", type=float, metavar="RATE", help="Reveal this share of golds, once answered.")
+    add("--reviews", type=int, metavar="N", help="With labels, compare orders of N reviews.")
     add("--pool", metavar="FILE|URL", help="Each run starts from a copy of it.")
     add("--jobs", type=int, default=1, metavar="N", help="Runs in flight: 1 by default.")
     add("--report-only", action="store_true", help="Rebuild the reports from --output's records.")
@@ -120,6 +121,8 @@ def _sweep(text: str) -> tuple[str, list[object]]:
 def _show_report(results: Sequence[dict[str, Any]], arguments: argparse.Namespace) -> None:
     for row in (wording.summary_row, wording.detail_row):
         show_table(wording.filled([row(result) for result in results]))
+    if reviews := [row for result in results for row in wording.review_rows(result)]:
+        show_table(reviews)
     advice = (wording.advice(result, arguments.target_accuracy) for result in results)
     lines = [*wording.verdicts(results), *advice]
     show(printable("".join(f"{line}\n" for line in lines if line)))

@@ -166,7 +166,7 @@ def _reembed(arguments: argparse.Namespace) -> None:
 
 
 def _correct(arguments: argparse.Namespace) -> None:
-    """Replace an answer by the right one, and list the answers that leaned on it."""
+    """Replace an answer by the right one, and list those that had it as an example."""
     with open_pool(arguments) as pool:
         # A wrong key is reported before a model is loaded.
         key = _named(pool, arguments, arguments.key)
@@ -179,7 +179,7 @@ def _correct(arguments: argparse.Namespace) -> None:
 
 
 def _forget(arguments: argparse.Namespace) -> None:
-    """Erase an experience, and list the answers that leaned on it."""
+    """Erase an experience, and list those that had it as an example."""
     with open_pool(arguments) as pool:
         key = _named(pool, arguments, arguments.key)
         _show_leaners(f"Forgot {key.id}.", pool.forget(key), arguments.json)

@@ -29,6 +29,7 @@ class Asked:
     orders: int | None
     settings: Mapping[str, Any]
     feedback: float | None = None
+    reviews: int | None = None
 
     def __post_init__(self) -> None:
         for name, values in self.sweep.items():
@@ -63,6 +64,9 @@ class Asked:
             choices.append({"method": name})
         if feedback is not None:
             feedback = real_number("feedback", feedback, least=0, most=1)
+        reviews = earlier.get("reviews") if self.reviews is None else self.reviews
+        if reviews is not None and task_from(shared).label_set is None:
+            raise ValueError("reviews needs labels")
         orders = self.orders
         if orders is None:
             orders = preset.orders if preset else earlier.get("orders", 1)
@@ -73,6 +77,7 @@ class Asked:
             baseline=name,
             orders=whole_number("orders", orders),
             feedback=feedback,
+            reviews=None if reviews is None else whole_number("reviews", reviews),
         )
 
 
@@ -86,4 +91,4 @@ def details_of(design: Design) -> dict[str, Any]:
     if examples := design.shared.get("examples"):
         shared["examples"] = list(map(as_example, experiences_from(examples, task_from(shared))))
     own = {"choices": design.choices, "baseline": design.baseline, "orders": design.orders}
-    return own | {"shared": shared, "feedback": design.feedback}
+    return own | {"shared": shared, "feedback": design.feedback, "reviews": design.reviews}

@@ -55,6 +55,7 @@ def evaluate(
     pool: Location = None,
     output: str | os.PathLike[str] | None = None,
     feedback: float | None = None,
+    reviews: int | None = None,
     prices: Sequence[float] | None = None,
     target_accuracy: float = 0.9,
     jobs: int = 1,
@@ -80,6 +81,7 @@ def evaluate(
         output: A folder for the records and the reports. With it, the same call resumes.
         feedback: The share of the gold answers to reveal, each after its question was answered.
             With labels, two classifiers that learn from the same ones are reported too.
+        reviews: With labels, review this many of the finished answers, in each of three orders.
         prices: Of a million tokens: input and output, and maybe cached input and a cache write.
         target_accuracy: What the recommended `min_confidence` must reach.
         jobs: Runs in flight.
@@ -99,7 +101,7 @@ def evaluate(
     methods += [options.pop("method")] if "method" in options else []
     named, known_prices = flattened(options), Prices.of(prices)
     asked = Asked(
-        methods, baseline, sweep or {}, PRESETS.get(preset or ""), orders, named, feedback
+        methods, baseline, sweep or {}, PRESETS.get(preset or ""), orders, named, feedback, reviews
     )
     with contextlib.ExitStack() as stack:
 

@@ -14,6 +14,7 @@ from rose._question import Question
 from rose._runs.journal import Journal
 from rose._runs.setup import Setup
 from rose._seeds import derive_seed, shuffled
+from rose._tasks.grading import Gold
 
 JOURNAL_NAME = "records.sqlite"
 
@@ -60,6 +61,9 @@ class Stream:
             json.loads, itertools.takewhile(bool, (journal.line(k) or "" for k in self.keys))
         )
 
+    def key_of_reviews(self, count: int | None) -> str:
+        return f"reviews {self.keys[-1]} {count}"
+
     def done(self, answered: set[str]) -> int:
         return sum(1 for _ in itertools.takewhile(answered.__contains__, self.keys))
 
@@ -95,6 +99,10 @@ class Plan:
         ]
 
 
+def first_gold(gold: Gold) -> str:
+    return gold[0] if isinstance(gold, list) else gold
+
+
 def _question(saved: dict[str, Any]) -> Question:
     choices = tuple(saved["choices"]) if saved["choices"] else None
     return Question(saved["text"], choices, saved["answer_type"])
@@ -107,7 +115,7 @@ def _stream(dataset: Dataset, variant: Variant, order: int) -> Stream:
     questions = [dataset.questions[place] for place in places]
     seed, golds = variant.settings["seed"], (dataset.golds[place] for place in places)
     revealed = [
-        (gold[0] if isinstance(gold, list) else gold)
+        first_gold(gold)
         if derive_seed(seed, "feedback", question.id) < variant.feedback * 2**64
         else None
         for question, gold in zip(questions, golds, strict=True)

@@ -30,6 +30,7 @@ class Design:
     baseline: str
     orders: int
     feedback: float | None = None
+    reviews: int | None = None
 
     def variants(
         self,

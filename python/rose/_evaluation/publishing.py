@@ -50,6 +50,8 @@ def _page(report: dict[str, Any]) -> str:
                 "details": wording.filled([wording.detail_row(r) | {"set": ""} for r in own]),
                 "plots": [(title, base64.b64encode(svg).decode()) for title, svg in plots(own)],
                 "settings": wording.filled([wording.settings_row(result) for result in own]),
+                "reviews": [row for result in own for row in wording.review_rows(result)],
+                "labels": {r["label"]: wording.label_rows(r) for r in own if r["by_label"]},
                 "advice": list(filter(None, advice)),
             }
         )

@@ -11,9 +11,10 @@ from statistics import fmean, stdev
 from typing import Any
 
 from rose._evaluation import curves, paper
+from rose._evaluation.by_label import by_label
 from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
-from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream, Variant
+from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream, Variant, first_gold
 from rose._models.base import Usage
 from rose._prices import Prices
 from rose._runs.journal import Journal
@@ -65,6 +66,8 @@ def build_report(
                 | {"feedback": planned.feedback}
                 | _evidence(variant, dataset, target_accuracy)
                 | _spending(variant, prices)
+                | {"by_label": _by_label(variant, dataset, planned)}
+                | {"after_reviews": _after_reviews(plan, dataset, planned, journal)}
                 | {"paper": paper.reported(dataset.name, method)}
                 | {"settings": planned.settings, "parts": planned.parts}
                 | {"sample_prompt": variant.sample_prompt}
@@ -143,6 +146,32 @@ def _against_classifiers(
         return []
     others = [other for other in classifiers.values() if other and any(other.scores().values())]
     return list(filter(None, (_compared(variant, other) for other in others)))
+
+
+def _by_label(variant: _GradedVariant, dataset: Dataset, planned: Variant) -> list[dict[str, Any]]:
+    labels = task_from(planned.settings).label_set
+    pairs = [
+        (
+            a.record["answer"] if a.is_right else first_gold(dataset.golds[a.place]),
+            a.record["answer"],
+        )
+        for a in variant.orders[0]
+    ]
+    return by_label(labels.names, pairs) if labels else []
+
+
+def _after_reviews(
+    plan: Plan, dataset: Dataset, planned: Variant, journal: Journal
+) -> list[dict[str, Any]]:
+    stream = next(stream for stream in plan.streams(dataset) if stream.variant == planned)
+    count, task = plan.setup.details.get("reviews"), task_from(planned.settings)
+    rows = []
+    for order, labels in (journal.get("notes", stream.key_of_reviews(count)) or {}).items():
+        pairs = zip(dataset.questions, dataset.golds, strict=True)
+        right = [task.is_right(labels.get(q.id, ""), "label", gold, q) for q, gold in pairs]
+        accuracy = {"accuracy": fmean(right), "interval": wilson(sum(right), len(right))}
+        rows.append({"order": order, "reviews": count} | accuracy)
+    return rows
 
 
 def _spending(variant: _GradedVariant, prices: Prices | None) -> dict[str, Any]:

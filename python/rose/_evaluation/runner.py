@@ -159,6 +159,15 @@ class Runner:
                 if stream.variant.key not in self._settings and not answered >= set(stream.keys):
                     progress.say(f"Fitting {stream.variant.label} along the stream.")
                     journal.set_lines(self._classified(stream, embedder, start))
+            if count := self.plan.setup.details["reviews"]:
+                # SciPy takes a while to import, which a dry run should not pay.
+                from rose._evaluation.review_orders import compare_orders
+
+                answered.update(journal.keys())
+                for dataset, streams in zip(self.plan.datasets, by_set, strict=True):
+                    first_orders = {s.variant.key: s for s in reversed(streams)}
+                    for stream in first_orders.values():
+                        compare_orders(dataset, stream, count, journal, partial(begin, stream))
 
     def _model_streams(self, dataset: Dataset) -> list[Stream]:
         return [s for s in self.plan.streams(dataset) if s.variant.key in self._settings]

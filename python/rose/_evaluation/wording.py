@@ -63,6 +63,31 @@ def detail_row(result: dict[str, Any]) -> Row:
     }
 
 
+def review_rows(result: dict[str, Any]) -> list[Row]:
+    return [
+        {
+            "set": result["dataset"],
+            "method": result["label"],
+            "reviews": f"{own['reviews']:,}, {own['order']}",
+            "accuracy of the sheet": with_interval(own["accuracy"], own["interval"]),
+        }
+        for own in result["after_reviews"]
+    ]
+
+
+def label_rows(result: dict[str, Any]) -> list[Row]:
+    return [
+        {
+            "label": own["label"],
+            "questions": f"{own['questions']:,}",
+            "precision": percent(own["precision"]),
+            "recall": percent(own["recall"]),
+            "mistaken for": ", ".join(f"{a or 'no answer'} ({n})" for a, n in own["mistaken_for"]),
+        }
+        for own in result["by_label"]
+    ]
+
+
 def settings_row(result: dict[str, Any]) -> Row:
     settings = result["settings"] | {"method": result["label"]}
     parts = {role: part["name"] for role, part in (result["parts"] or {}).items() if part}

@@ -26,7 +26,7 @@ from rose._pool.memory import View
 
 Promise = Literal["accuracy", "agreement"]
 
-_ROWS_WATCHED, _MOST_PLAUSIBLE = 600, 8
+_ROWS_WATCHED, _MOST_PLAUSIBLE = 600, 4
 _WINDOWS = (4, 12, 40, 200)
 
 
@@ -120,7 +120,10 @@ class Opinion:
         labels = self._known.labels.names
         if self._fit.learner.names_trust < 0.5:
             return set(labels)
-        return set(self.likeliest(min(max(len(labels) // 2, 2), _MOST_PLAUSIBLE)))
+        by_name = np.argsort(-(self._known.names() @ self._query[0]), kind="stable")
+        nearest = by_name[: min(max(len(labels) // 4, 2), _MOST_PLAUSIBLE)]
+        taught = self._neighbours[1][:_MOST_PLAUSIBLE].argmax(axis=1)
+        return {labels[number] for number in (*nearest, *taught)}
 
     @property
     def is_calibrated(self) -> bool:

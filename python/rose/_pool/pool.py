@@ -134,7 +134,7 @@ class Pool:
     def correct(
         self, key: str | Experience, answer: str | float, rationale: str | None = None
     ) -> list[Experience]:
-        """Replace an answer by a verified one, and return the experiences that leaned on it.
+        """Replace an answer by a verified one, and return those that had it as an example.
 
         A new worked answer needs a `rationale`, unless this is `Rose.pool`, whose model writes one.
         """
@@ -154,7 +154,7 @@ class Pool:
         return editing.rename_label(self._memory, old, new, self._task)
 
     def forget(self, key: str | Experience) -> list[Experience]:
-        """Erase an experience, and return those that leaned on it."""
+        """Erase an experience, and return those that had it as an example."""
         old, store = self.get(key), self._memory.store
         editing.erase(store, lambda: store.remove_row(old))
         return self._shown_to(old)

@@ -18,6 +18,7 @@ Json = dict[str, Any]
 _EVIDENCE = (
     *("answer", "answer_type", "confidence", "votes", "uncertainty", "unreadable"),
     *("abstained", "rejected", "experience_id", "source", "copies", "field_confidence"),
+    *("probabilities", "model_answer", "verified", "promise"),
 )
 
 

@@ -32,7 +32,7 @@ class LabelTask(BareTask):
     """Without `labels`, as for seeded rows that no task has opened yet, any label is an answer."""
 
     labels: list[str] | dict[str, str] | None = Setting(
-        "The answers that there are: up to 1,000 names, or names with descriptions.",
+        "The labels to choose from: up to 1,000 names, or names with descriptions.",
         group="everyday",
         kind="file",
         check=checked_labels,

@@ -52,7 +52,7 @@ def _more_words(help_text: str) -> Any:
 @dataclass(frozen=True, kw_only=True)
 class Task(ChecksSettings):
     instructions: str | None = Setting(
-        "What the model is to do. They stand first, as a chat's system message.",
+        "What the model is to do. It gets them as a system message.",
         group="everyday",
         kind="text",
         check=_instructions,

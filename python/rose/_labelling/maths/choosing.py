@@ -18,7 +18,7 @@ _TYPICAL_SHARE, _ROUND_SHARE, _AUDIT_SHARE = 0.2, 0.175, 0.1
 _USUAL_AUDIT, _LARGEST_AUDIT = 20, 400
 # A dispute that is too weak to overrule the model is still worth a person's look.
 _RIVALS_CHANCE, _NEIGHBOURS_WORTH = 0.05, 4
-_ALWAYS_A_COPY = 0.02
+_ALWAYS_A_COPY, _NEVER_A_COPY = 0.02, 0.05
 
 
 def next_round(spent: int, allowed: int, open_rows: int) -> tuple[Kind, int]:
@@ -69,7 +69,7 @@ def worth_of_review(
 
 def without_copies(rows: Iterable[int], vectors: Floats, reach: float, count: int) -> list[int]:
     """Takes the first `count` of `rows` that are no near-copy of an earlier one."""
-    least, kept = max(NEAR_COPY * reach, _ALWAYS_A_COPY), list[int]()
+    least, kept = np.clip(NEAR_COPY * reach, _ALWAYS_A_COPY, _NEVER_A_COPY), list[int]()
     for row in rows:
         if len(kept) < count and (1 - vectors[kept] @ vectors[row] >= least).all():
             kept.append(int(row))

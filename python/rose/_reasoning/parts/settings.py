@@ -16,7 +16,7 @@ PART_SETTINGS = {
         "The most examples in a prompt: 8 by default.", "the method", "count", whole_number
     ),
     "paths": Setting(
-        "The most paths to sample for a question: 20 by default.",
+        "The most paths to sample: 20 by default. Without it, a label takes one call.",
         group="cost and trust",
         kind="count",
         check=partial(whole_number, most=MAX_PATHS),

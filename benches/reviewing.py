@@ -1,0 +1,51 @@
+"""What 300 reviews make of a sheet, and how often the reported interval holds the truth."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from pathlib import Path
+from statistics import fmean
+
+import rose
+from benches.label_replay import Replay, model_alone
+from benches.label_sets import Recording
+from benches.labelling import reported
+from benches.page import publish, table
+from rose._evaluation.review_orders import ORDERS, labels_after
+from rose._question import checked_question
+
+_REVIEWS, _SEEDS_OF_A_RIVAL = 300, 5
+_SMALL_SHEET_REVIEWS, _SMALL_SHEET_SEEDS, _SEEDS = 60, 20, 100
+
+
+def run(data: Path) -> None:
+    replay = Replay()
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [_row(replay, own, Path(folder)) for own in reported(data)]
+    header = ["set and model", "reviews", "model alone", "before", *ORDERS]
+    publish("review.md", "reviewing", table([*header, "interval's width", "it held"], rows))
+
+
+def _row(replay: Replay, own: Recording, folder: Path) -> list[str]:
+    is_large = len(own.texts) > 1000
+    count, seeds = (_REVIEWS, _SEEDS) if is_large else (_SMALL_SHEET_REVIEWS, _SMALL_SHEET_SEEDS)
+    golds = {checked_question(t).id: gold for t, gold in zip(own.texts, own.golds, strict=True)}
+    with replay.job(own, pool=(labelled := folder / f"{own.name}.rose")) as job:
+        before = [row["answer"] for row in rose.run(job, own.texts, progress=False)]
+
+    def trial(order: str, seed: int) -> tuple[float, tuple[float, float] | None]:
+        with replay.job(own, pool=shutil.copy(labelled, folder / "copy.rose")) as job:
+            labels = labels_after(job._follower, golds, order, count, seed)
+            accuracy = fmean(labels.get(key) == gold for key, gold in golds.items())
+            return accuracy, job.report().interval
+
+    ours = [trial(ORDERS[0], seed) for seed in range(seeds)]
+    least_sure, _ = trial(ORDERS[1], 0)
+    at_random = fmean(trial(ORDERS[2], seed)[0] for seed in range(_SEEDS_OF_A_RIVAL))
+    earlier = [fmean(map(str.__eq__, own.golds, map(str, a))) for a in (model_alone(own), before)]
+    shares = [*earlier, fmean(accuracy for accuracy, _ in ours), least_sure, at_random]
+    width = fmean(high - low for _, (low, high) in ours)
+    held = sum(low <= accuracy <= high for accuracy, (low, high) in ours)
+    row = [own.name, str(count), *(f"{share:.1%}" for share in shares)]
+    return [*row, f"{100 * width:.1f}", f"{held} of {seeds}"]
