@@ -16,6 +16,7 @@ from rose._models.embedders import SentenceEmbedder
 from rose._models.function import FunctionModel
 from support.command import serving
 from support.scripted import add_up, embed
+from support.settings_page import settings_page
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -94,6 +95,11 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_page_of_settings_is_up_to_date():
+    page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
+    assert page == settings_page(), "run `.venv/bin/python tests/support/settings_page.py`"
 
 
 def test_the_page_on_extending_compares_a_method_made_of_short_public_parts():
