@@ -30,7 +30,7 @@ def page(tmp_path, server):
     flags = ["--pool", tmp_path / "p", "--base-url", server.url]
     task = ["--labels", "labels.json", "--model", "m", "--embedder", "api:mock"]
     assert rose("run", "in.csv", "--output", "out.csv", *task, *flags, cwd=tmp_path).returncode == 0
-    with serving(*flags, command="review") as process, Pool(tmp_path / "p") as pool:
+    with serving(*flags[:2], command="review") as process, Pool(tmp_path / "p") as pool:
         yield process.url, pool
 
 

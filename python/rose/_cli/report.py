@@ -15,7 +15,6 @@ def add_arguments(flags: Flags) -> None:
     add("--output", metavar="FILE", help="An HTML page, with shares, corrections and cost.")
     flags.add_prices()
     flags.add_settings(TASK_FLAGS)
-    flags.add_embedder(required=False)
 
 
 def execute(arguments: argparse.Namespace) -> None:

@@ -22,7 +22,6 @@ def add_arguments(flags: Flags) -> None:
     add("--export", type=Path, metavar="FILE", help="Write the rows to a spreadsheet instead.")
     add("--count", type=int, default=100, metavar="N", help="Rows to export: 100 by default.")
     flags.add_settings(TASK_FLAGS)
-    flags.add_embedder(required=False)
 
 
 def execute(arguments: argparse.Namespace) -> None:

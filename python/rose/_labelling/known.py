@@ -81,12 +81,7 @@ class Known:
 
     def names(self) -> Floats:
         """Gives a unit vector for each label with its description."""
-
-        def embedded() -> Floats:
-            lines = [self.labels.line(name).replace("_", " ") for name in self.labels.names]
-            return unit(np.array(self._memory.embedding.vectors(lines)))
-
-        return self.cached("names", embedded)
+        return self.cached("names", lambda: unit(self._memory.name_vectors.of(self.labels)))
 
     def evidence_in(self, row: Experience) -> Evidence | None:
         """Finds this model's evidence. An older row knows its model by name at best."""
@@ -147,7 +142,7 @@ class Known:
         self, text: str, label: int, near: Sequence[Neighbour], model_error: float
     ) -> bool:
         """Says whether these neighbours, the nearest first, must not give `text` this label."""
-        name, vector = self.labels.names[label], self._memory.embedding.vector
+        name = self.labels.names[label]
         if any(name in wrong for _, wrong, _ in near[:_NEAREST_FOR_MARKS]):
             return True
         supporters = [line for line, _, taught in near if taught == label]
@@ -155,7 +150,12 @@ class Known:
             supporters = [line for line in supporters if blind_spots.rewords(text, line)]
         if blind_spots.differs_from(text, supporters[:_SUPPORTERS]):
             return True
-        return blind_spots.is_unreadable(text, lambda a, b: cosine(vector(a), vector(b)))
+        return blind_spots.is_unreadable(text, self._cosine)
+
+    def _cosine(self, one: str, other: str) -> float:
+        """With no embedder at hand to show otherwise, the two are taken to look the same."""
+        embedding = self._memory.embedding
+        return cosine(*embedding.vectors([one, other])) if embedding.is_at_hand else 1.0
 
 
 def open_marks(row: Experience) -> tuple[str, ...]:
@@ -177,7 +177,7 @@ def fitting_sample(rows: Candidates, count: int) -> Numbers:
 
 def unit(vectors: Floats) -> Floats:
     wide = vectors.astype(np.float64)
-    return np.asarray(wide / np.linalg.norm(wide, axis=-1, keepdims=True), np.float32)
+    return np.asarray(wide / (np.linalg.norm(wide, axis=-1, keepdims=True) + 1e-300), np.float32)
 
 
 class _Cache:

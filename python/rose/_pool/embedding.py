@@ -51,6 +51,14 @@ class Embedding:
     def close(self) -> None:
         self._owned.close()
 
+    @property
+    def is_given(self) -> bool:
+        return self._embedder is not None
+
+    @property
+    def is_at_hand(self) -> bool:
+        return self.is_given or opens_by_name(self.recipe.embedder)
+
     def vector(self, text: str) -> NDArray[np.float32]:
         self._keep_current()
         return self._vector(text)

@@ -27,6 +27,7 @@ from rose._pool.eviction import Evictor
 from rose._pool.experience import VERIFIED_RANK, Entry, Experience, Probe, RowKey
 from rose._pool.location import Location, is_url, open_store
 from rose._pool.mirror import Mirror, Rows
+from rose._pool.name_vectors import NameVectors
 from rose._pool.owners import OPERATOR, Asker
 from rose._pool.store import PROBES_KEPT
 from rose._pool.task_records import TaskRecord
@@ -48,6 +49,7 @@ class Memory:
             owned.callback(self.embedding.close)
             owned.callback(self._mirror.clear)
             self._owned = owned.pop_all()
+        self.name_vectors = NameVectors(self.store, self.embedding)
         self._unsaved_probes: list[Probe] = []
         self._opened_tasks: set[str] = set()
         self._turns: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
@@ -266,6 +268,9 @@ class Memory:
             self.embedding.bind(dimensions)
         for record in tasks if vectors else ():
             task_records.save(self.store, record)
+            # A request's labels are a caller's text, which must go when its rows are erased.
+            if not record.id.startswith(task_records.OF_A_REQUEST):
+                self.name_vectors.save(record.id, record.label_sets)
 
     def _rows(self, dimensions: int | None = None) -> Rows:
         known = self.embedding.dimensions(dimensions)

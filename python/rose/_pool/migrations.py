@@ -37,6 +37,7 @@ _STEPS = {
         "ALTER TABLE @tasks ADD COLUMN answer_type TEXT",
         "ALTER TABLE @tasks ADD COLUMN notes TEXT NOT NULL DEFAULT '{}'",
         """UPDATE @tasks SET settings = '{"labels": ' || settings || '}', answer_type = 'label'""",
+        "ALTER TABLE @embedder ADD COLUMN names TEXT NOT NULL DEFAULT '{}'",
         "CREATE INDEX @by_task ON @vectors (task, rank)",
     ],
 }
@@ -49,7 +50,10 @@ _OLD_TABLES = {
             {_NO_TEXT} AS held, {_NO_TEXT} AS label FROM @vectors""",
         3: f"SELECT *, {_NO_TEXT} AS label FROM @vectors",
     },
-    "embedder": {2: "SELECT *, '' AS prefix, 'cut' AS long_text FROM @embedder"},
+    "embedder": {
+        2: "SELECT *, '' AS prefix, 'cut' AS long_text, '{}' AS names FROM @embedder",
+        4: "SELECT *, '{}' AS names FROM @embedder",
+    },
     "probes": {
         2: "SELECT 0 AS number, '' AS model, '' AS owner, '' AS id, 0 AS gap, 0 AS hides LIMIT 0"
     },

@@ -185,7 +185,14 @@ class Store(Connection):
     def set_recipe(self, recipe: Recipe, dimensions: int) -> None:
         self.execute("DELETE FROM @embedder")
         values = (recipe.embedder, dimensions, recipe.prefix, recipe.long_text)
-        self.execute("INSERT INTO @embedder VALUES (?, ?, ?, ?)", *values)
+        self.execute("INSERT INTO @embedder VALUES (?, ?, ?, ?, '{}')", *values)
+
+    def names(self) -> str:
+        """Gives the vectors of each task's labels, as JSON. They go with their embedder."""
+        return str(next(iter(self.execute("SELECT names FROM @embedder")), ["{}"])[0])
+
+    def set_names(self, names: str) -> None:
+        self.execute("UPDATE @embedder SET names = ?", names)
 
     def vectors_after(self, position: int) -> Iterator[Vectors]:
         query = """SELECT position, answer_type, rank, complexity, embedding, owner, task, held,
