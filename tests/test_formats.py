@@ -3,15 +3,17 @@
 import contextlib
 import json
 import sqlite3
+from collections import Counter
 from pathlib import Path
 
 import psycopg
 import pytest
 
-from rose import Pool, Rose
+from rose import Pool, Rose, evaluate, run
 from rose._pool.pool import memory_of
 from support.command import rose, served_by
 from support.scripted import add_up, all_rows, embed
+from support.topics import LABELS, by_topic, knowing, labelled
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -95,6 +97,45 @@ def test_a_pool_with_tasks_opens_whole(name, tmp_path, request):
         )
         assert router.pool.get("Card gone").votes == {"refund": 3}
         assert (router.pool.get("Hello").held, router.ask("Hello").answer) == ("wrong", None)
+
+
+@pytest.mark.parametrize("name", ["pool-5.sql", "pool-5.postgresql.sql", "export-4.jsonl"])
+def test_a_pool_with_evidence_and_reviews_opens_whole(name, tmp_path, request):
+    location, labels = restored(name, tmp_path, request), ["refund", "lost card", "top up"]
+    with Rose(
+        pytest.fail, embedder=by_topic, pool=location, labels=labels, instructions="Route."
+    ) as job:
+        assert len(all_rows(job.pool)) == 7
+        corrected = job.pool.get("about lost card 1")
+        assert corrected.evidence[0].probabilities == {"refund": 0.75, "top up": 0.25}
+        assert [(r.answer, r.judged, r.reason) for r in corrected.reviews] == [
+            ("lost card", "refund", "queued")
+        ]
+        (drawn,) = job.feedback("about top up 5", "top up").reviews
+        assert (drawn.reason, drawn.chance) == ("audit", 1 / 3)
+        report = job.report()
+        assert (report.rows, report.verified, report.audited, report.calls) == (6, 4, 2, 6)
+
+
+@pytest.mark.parametrize(
+    ("name", "sources", "votes"),
+    [("progress-2.labels.sql", {"model": 7}, 3), ("progress-3.sql", {"model": 3, "memory": 4}, 1)],
+)
+def test_a_labelling_run_resumes_as_it_began(tmp_path, name, sources, votes):
+    restore(name, tmp_path / "out.progress")
+    (tmp_path / "out").touch()
+    with Rose(knowing, embedder=by_topic) as job:
+        rows = run(job, [row["question"] for row in labelled(7)], output=tmp_path / "out")
+    assert [row["answer"] for row in rows] == [row["answer"] for row in labelled(7)]
+    assert Counter(row["source"] for row in rows) == sources
+    assert {sum(row["votes"].values()) for row in rows if row["source"] == "model"} == {votes}
+
+
+def test_an_evaluation_of_format_3_is_reported_and_extended(tmp_path):
+    restore("evaluation-3.sql", tmp_path / "records.sqlite")
+    assert [row["questions"] for row in evaluate(output=tmp_path, report_only=True)] == [2, 2]
+    rows = evaluate(labelled(3), model=knowing, embedder=by_topic, output=tmp_path)
+    assert [(row["accuracy"], row["settings"]["labels"]) for row in rows] == [(1, LABELS)] * 2
 
 
 def test_a_sheet_of_answers_comes_back_as_feedback(tmp_path, server):

@@ -12,7 +12,7 @@ from rose import OpenAIEmbedder, Pool, Rose
 from rose._files.columns import Layout
 from rose._files.inputs import rows_from
 from rose._runs.retyping import is_retyped
-from rose._runs.sheet import _columns, _kept
+from rose._runs.sheet import columns_of, kept
 from support import command
 from support.scripted import all_rows
 
@@ -288,5 +288,5 @@ def test_a_sheet_of_format_2_comes_back(start):
 
 @pytest.mark.parametrize(("said", "shown"), [(None, None), ("a", None), ("b", ["b"])])
 def test_the_models_own_answer_is_shown_only_where_some_row_has_another(said, shown):
-    record = _kept(json.dumps({"answer": "a", "source": "model", "model_answer": said}))
-    assert _columns(rows_from(["Hi"], Layout()), [record]).get("model_answer") == shown
+    record = kept({"answer": "a", "source": "model", "model_answer": said})
+    assert columns_of(rows_from(["Hi"], Layout()), [record]).get("model_answer") == shown

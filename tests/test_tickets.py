@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 
 import openpyxl
 import pandas
@@ -13,7 +12,7 @@ from rose import Rose, RoseError
 from rose._files.columns import Layout
 from rose._files.inputs import describe_rows, read_rows, rows_from
 from rose._files.labels import read_labels
-from rose._runs.sheet import _columns, _kept
+from rose._runs.sheet import columns_of, kept
 from support.scripted import embed
 
 
@@ -140,9 +139,9 @@ def test_a_long_text_keeps_its_beginning_only_where_that_is_asked_for():
 
 def test_a_sheet_has_the_column_cut_only_if_a_row_was_cut():
     rows = read("text\nOne\nTwo\n")
-    whole, cut = (_kept(json.dumps({"source": "model"} | more)) for more in ({}, {"cut": True}))
-    assert "cut" not in _columns(rows, [whole, whole])
-    assert _columns(rows, [whole, cut])["cut"] == [None, True]
+    whole, cut = (kept({"source": "model"} | more) for more in ({}, {"cut": True}))
+    assert "cut" not in columns_of(rows, [whole, whole])
+    assert columns_of(rows, [whole, cut])["cut"] == [None, True]
 
 
 DESCRIBED = {"refund": "money back, in full", "login": ""}

@@ -86,13 +86,13 @@ class Report:
                 f"A person has verified {self.verified:,} rows, and {self.audited:,} of the "
                 "reviewed rows were drawn at random."
             )
-        if self.audited:
+        if self.skipped > 1:
             return (
                 f"The reviewer passed over {self.skipped:,} of the rows that were drawn at "
                 "random, so the others are no fair sample. Confirm the right answers too."
             )
         return (
-            "No row that was drawn at random has been reviewed. "
+            "Too few rows that were drawn at random have been reviewed. "
             f"{min(REVIEWS_ADVISED, self.rows - self.verified):,} reviews in rose's order would "
             "measure it to within about 7 points."
         )

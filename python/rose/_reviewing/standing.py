@@ -21,7 +21,7 @@ from rose._pool.memory import Memory
 from rose._pool.owners import Asker
 from rose._tasks.labels import LabelTask
 
-_MOST_SKIPPED = 0.25
+_FEWEST_AUDITED, _MOST_SKIPPED = 5, 0.25
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Standing:
         """Estimates the share of the answers that are right. A verified one is taken to be."""
         if not self.is_open.any():
             return (1.0, 1.0, 1.0) if self.is_answer.any() else None
-        if not self.audited or self.skipped > _MOST_SKIPPED * len(self.audited) + 1:
+        if len(self.audited) < max(_FEWEST_AUDITED, (self.skipped - 1) / _MOST_SKIPPED):
             return None
         rows, names = [self.rows[number] for number in self.audited], self.known.labels.names
         forecasts = self.beliefs.unreviewed[self.audited]
