@@ -15,7 +15,9 @@ def canonical_object(value: object) -> str:
     if dump := getattr(value, "model_dump_json", None):
         value = dump()
     try:
-        parsed = json.loads(value if isinstance(value, str) else json.dumps(value))
+        parsed = json.loads(
+            value if isinstance(value, str) else json.dumps(value, default=_as_json), strict=False
+        )
         text = json.dumps(
             _with_whole_floats_as_ints(parsed), ensure_ascii=False, sort_keys=True, allow_nan=False
         )
@@ -34,13 +36,21 @@ def last_object(reply: str) -> str | None:
         if not (start := re.compile(r'\{\s*["}]').search(reply, position)):
             break
         try:
-            value, position = json.JSONDecoder().raw_decode(reply, start.start())
+            # Models leave line breaks and tabs unescaped.
+            value, position = json.JSONDecoder(strict=False).raw_decode(reply, start.start())
             found = canonical_object(value)
         except json.JSONDecodeError as error:  # an object inside a broken one is no answer
             found, position = None, max(error.pos, start.end())
         except (ValueError, RecursionError):
             return None
     return found
+
+
+def _as_json(value: object) -> Any:
+    """Converts what a person may give for a field: a date, a Decimal, an Enum or a set."""
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value)
 
 
 def _with_whole_floats_as_ints(value: Any) -> Any:

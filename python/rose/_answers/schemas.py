@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 from rose._errors import QuestionError
@@ -17,6 +19,8 @@ _MOST_PARTS, _MOST_EXPANDED_PARTS = 2_000, 100_000
 _MOST_CPU_SECONDS = 1
 _HOLD_SCHEMAS_BY_NAME = ("properties", "$defs", "definitions", "dependentSchemas")
 _HOLD_VALUES = ("const", "default", "enum", "examples")
+# Some versions of Pydantic give a Decimal a pattern that begins with this look-ahead.
+_PYDANTICS_DECIMAL, _DECIMAL = "^(?!^[-+.]*$)", r"^[+-]?(?:\d+\.?\d*|\.\d+)$"
 
 
 class SlowSchemaError(QuestionError):
@@ -61,12 +65,13 @@ class Validator:
             self._check_clock()
             _check(part, schema)
             if isinstance(reference := part.get("$ref"), str) and reference not in targets:
-                targets[reference] = _target(reference, schema)
+                targets[reference] = target_of(reference, schema)
         if _expanded_size(schema, targets, {}) > _MOST_EXPANDED_PARTS:
             raise ValueError(f"its references expand to over {_MOST_EXPANDED_PARTS:,} parts")
 
         schema.pop("$schema", None)  # or a reference to the whole would bring back the usual rules
         rules = kind.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique_items}
+        rules |= {"multipleOf": _multiple_of, "format": _format}
         extend: Any = jsonschema.validators.extend
         timed = extend(kind, {keyword: self._timed(rule) for keyword, rule in rules.items()})
         self._validator = timed(schema, registry=referencing.Registry())
@@ -114,6 +119,42 @@ def _unique_items(_: object, wanted: bool, value: object, __: object) -> Iterato
             yield ValidationError("it repeats an item")
 
 
+def _multiple_of(_: object, step: float, value: object, __: object) -> Iterator[Any]:
+    """Divides the decimals as they are written. As floats, 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError
+
+    if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"it is no multiple of {step}")
+
+
+def _format(_: object, wanted: str, value: object, __: object) -> Iterator[Any]:
+    """jsonschema checks most formats only if further packages are installed."""
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and wanted in _formats():
+        pattern, parser = _formats()[wanted]
+        if not (re.match(pattern, value) and parser.isinstance_python(value)):
+            yield ValidationError(f"it is no {wanted}")
+
+
+@functools.cache
+def _formats() -> dict[str, tuple[str, Any]]:
+    """Gives each format's beginning and its parser, which alone would take "12" for a date."""
+    from pydantic_core import SchemaValidator, core_schema
+
+    day = r"\d{4}-\d\d-\d\d"
+    formats: dict[str, tuple[str, Any]] = {
+        "date": (rf"{day}\Z", core_schema.date_schema()),
+        "date-time": (rf"{day}[Tt ]", core_schema.datetime_schema()),
+        "time": (r"\d\d:", core_schema.time_schema()),
+        "duration": ("-?P", core_schema.timedelta_schema()),
+        "uuid": ("", core_schema.uuid_schema()),
+        "uri": (r"\S+\Z", core_schema.url_schema()),
+        "email": (r"[^@\s]+@[^@\s]+\Z", core_schema.str_schema()),
+    }
+    return {name: (start, SchemaValidator(kind)) for name, (start, kind) in formats.items()}
+
+
 def _expanded_size(part: dict[str, Any], targets: dict[str, Any], sizes: dict[int, int]) -> int:
     """Counts its parts with each reference written out. `sizes` has those already counted."""
     if id(part) not in sizes:
@@ -149,7 +190,7 @@ def _check(part: dict[str, Any], schema: dict[str, Any]) -> None:
         _matcher(part["pattern"])
 
 
-def _target(reference: str, schema: dict[str, Any]) -> Any:
+def target_of(reference: str, schema: dict[str, Any]) -> Any:
     import referencing
     from referencing.jsonschema import DRAFT202012
 
@@ -166,7 +207,15 @@ def _matcher(pattern: str) -> Any:
     """Pydantic's engine takes linear time."""
     from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-    try:
-        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
-    except SchemaError:
-        raise ValueError(f"the pattern {pattern[:60]!r} looks around or refers back") from None
+    wanted = _DECIMAL if pattern.startswith(_PYDANTICS_DECIMAL) else pattern
+    # Some hundreds of Unicode's \w are too large for it. In JSON Schema, \w is ASCII anyway.
+    for spelling in (wanted, re.sub(r"\\.", lambda m: m[0].replace(r"\w", "[[:word:]]"), wanted)):
+        try:
+            return SchemaValidator(
+                core_schema.str_schema(pattern=spelling, regex_engine="rust-regex")
+            )
+        except SchemaError as error:
+            cause = str(error).splitlines()[-1].rpartition("rror: ")[2].strip()
+    if "look-around" in cause or "backreference" in cause:
+        raise ValueError(f"the pattern {pattern[:60]!r} looks around or refers back")
+    raise ValueError(f"the pattern {pattern[:60]!r} cannot be used: {cause}")

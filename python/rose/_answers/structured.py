@@ -32,7 +32,7 @@ def stated_in_object(text: str) -> str | None:
 
 def _parsed(source: str) -> Any:
     # A number keeps its spelling, since 4.10 and 4.1 may be two labels.
-    for parse in (functools.partial(json.loads, parse_float=str), ast.literal_eval):
+    for parse in (functools.partial(json.loads, parse_float=str, strict=False), ast.literal_eval):
         try:
             with warnings.catch_warnings():  # about LaTeX's backslashes
                 warnings.simplefilter("ignore")
