@@ -8,6 +8,7 @@ from typing import Any
 
 from rose._checks import function, true_or_false, whole_number
 from rose._identity import identity_of
+from rose._labelling.field_voter import FieldVoter
 from rose._labelling.labeller import Labeller
 from rose._models.base import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, Model
 from rose._models.sampling import SAMPLING_NAMES, Sampling
@@ -20,6 +21,7 @@ from rose._reasoning.voter import Voter
 from rose._settings import ChecksSettings, Setting, built, declared_by, values_of
 from rose._tasks.kinds import DEFINING_SETTINGS, KINDS, task_from
 from rose._tasks.labels import LabelTask
+from rose._tasks.objects import ObjectTask
 from rose._tasks.task import Task
 
 
@@ -160,7 +162,7 @@ def _decider(task: Task, voter: Voter, given: Mapping[str, Any]) -> Decider:
         return labeller if voter.method.uses_pool else Labeller(task, voter, votes)
     if stray := [name for name in declared_by(Labeller) if given.get(name) is not None]:
         raise ValueError(f"{stray[0]} needs labels")
-    return voter
+    return FieldVoter(task, voter) if isinstance(task, ObjectTask) else voter
 
 
 def _with_examples(method: Method, examples: Iterable[Mapping[str, Any]], task: Task) -> Method:

@@ -141,6 +141,8 @@ def _right_row(
     if judged is None and verdict.answer is None:
         raise ValueError("there is no answer to judge: give the right one")
     given = judged.answer if judged and verdict.answer is None else verdict.answer
+    if judged and verdict.answer is not None and verdict.reason != "seeded":
+        given = task.corrected(judged.answer, given)
     if judged and verdict.rationale is None and _confirms(given, judged, task):
         row = replace(judged, verified=True, uncertainty=0.0, held=None)
     else:

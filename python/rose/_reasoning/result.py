@@ -20,7 +20,7 @@ class Result:
     """In canonical form, or `None` if no path gave one."""
     answer_type: AnswerType
     confidence: float
-    """The share of the paths that gave `answer`, or a label's probability."""
+    """The share of the paths that gave `answer` or its least sure field, or a label's chance."""
     votes: dict[str, int] = field(hash=False)
     uncertainty: float
     """The entropy of the vote. Each unreadable path counts as an answer of its own."""

@@ -97,4 +97,5 @@ def count(
 
 def _supporting(ballots: Sequence[Ballot], answer: str | None) -> list[str]:
     """A path that was cut off is left out: it is often a loop, and would win on length."""
-    return [b.text for b in ballots if answer is not None and b.answer == answer and not b.cut_off]
+    finished = (ballot for ballot in ballots if answer is not None and not ballot.cut_off)
+    return [ballot.text for ballot in finished if answer in (ballot.answer, ballot.spelling)]

@@ -93,7 +93,7 @@ def _answered(offer: Offer, question_id: str, owner: str, task_id: str) -> Exper
 
 def _checked(verdict: Verdict, row: Experience, task: Task) -> Verdict:
     """Reads the answer before the pool is locked, and keeps the spelling of a bare reply."""
-    given, question = verdict.answer, row.asked
+    given, question = task.corrected(row.answer, verdict.answer), row.asked
     is_applications = task.is_worked and row.task.startswith(OF_A_REQUEST)
     try:
         _, answer = task.parse(given, question)

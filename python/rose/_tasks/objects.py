@@ -11,12 +11,15 @@ from typing import Any, ClassVar
 from rose._answers.extract import AnswerType
 from rose._answers.objects import canonical_object, last_object
 from rose._answers.schemas import checked_schema, validator_of
+from rose._answers.shapes import Shapes, field_names, shapes_of
 from rose._answers.wording import checked_words
 from rose._files.records import read_json
 from rose._identity import code_of, key_of
 from rose._models.base import Completion
 from rose._question import Question
 from rose._settings import Setting
+from rose._tasks.fields import Fields
+from rose._tasks.grading import Gold
 from rose._tasks.task import BareTask
 
 
@@ -32,7 +35,7 @@ class ObjectTask(BareTask):
         read=read_json,
     ).field()
     vote_on: list[str] | None = Setting(
-        "The fields of the schema that paths must agree on: all of them by default.",
+        "The fields of the schema that paths must agree on: by default all but free text.",
         group="the task",
         kind="texts",
         check=checked_words,
@@ -49,10 +52,11 @@ class ObjectTask(BareTask):
         if isinstance(self.schema, type):
             object.__setattr__(self, "pydantic_model", self.schema)
         super().__post_init__()
-        if unknown := [name for name in self.vote_on or () if name not in self._fields]:
-            raise ValueError(
-                f"vote_on names {unknown[0]!r}, and the schema has only {self._fields}"
-            )
+        self._require_fields(self.vote_on or (), "vote_on")
+
+    @cached_property
+    def fields(self) -> Fields:
+        return Fields(self._shapes, self.vote_on)
 
     @cached_property
     def usual_id(self) -> str:
@@ -79,58 +83,90 @@ class ObjectTask(BareTask):
         """Its fields stand as the schema lists them, which is how a model has to write them."""
         if answer_type != "object" or not self._fits(answer):
             return None
-        fields = json.loads(answer)
-        first = {name: fields[name] for name in self._fields if name in fields}
-        return json.dumps(first | fields, ensure_ascii=False)
+        return json.dumps(self._tidied(answer), ensure_ascii=False)
 
     def cue(self, question: Question, answer_type: AnswerType) -> str:
         return "Therefore, as one JSON object that fits the schema, the answer is"
 
     def read(self, path: Completion, question: Question, answer_type: AnswerType) -> str | None:
-        answer = last_object(path.text)
-        return answer if answer is not None and self._fits(answer) else None
+        return self.fitted(last_object(path.text))
+
+    def fitted(self, given: object) -> str | None:
+        """Gives an object's canonical form, or `None` if it does not fit the schema."""
+        try:
+            answer = self._canonical(given)
+        except ValueError:
+            return None
+        return answer if self._fits(answer) else None
 
     def parse(self, given: object, question: Question) -> tuple[AnswerType, str]:
-        if not self._fits(answer := canonical_object(given)):
+        if not self._fits(answer := self._canonical(given)):
             raise ValueError(f"the answer does not fit the schema: {answer[:200]}")
         return "object", answer
+
+    def corrected(self, answer: str, correction: object) -> object:
+        """Changes only the fields that are given, unless they are a whole object, as edited."""
+        changes = json.loads(canonical_object(correction))
+        is_whole = not isinstance(correction, Mapping) and len(changes) != 1
+        if last_object(answer) is None or (is_whole and self.fitted(changes)):
+            return correction
+        old = json.loads(answer)
+        if field_names(self._shapes.root) and not (self.schema or {}).get("additionalProperties"):
+            self._require_fields(changes.keys() - old.keys(), "the correction")
+        return self.fields.updated(old, changes)
 
     def recall(self, answer: str, answer_type: AnswerType, question: Question) -> str | None:
         return answer if answer_type == "object" and self._fits(answer) else None
 
     def details(self, answer: str, votes: Mapping[str, int], paths: int) -> dict[str, Any]:
         fields = json.loads(answer)
-        shares = dict.fromkeys(fields, 1.0)
-        if paths:
-            counted = [(json.loads(tally), count) for tally, count in votes.items()]
-            shares = {
-                name: sum(count for other, count in counted if other.get(name) == value) / paths
-                for name, value in json.loads(self._voted_part(answer)).items()
-            }
         parsed = self.pydantic_model.model_validate_json(answer) if self.pydantic_model else fields
-        return {"parsed": parsed, "field_confidence": shares}
+        if paths:
+            return {"parsed": parsed}
+        return {"parsed": parsed, "field_confidence": dict.fromkeys(fields, 1.0)}
 
     def are_same(self, one: str, other: str, answer_type: AnswerType) -> bool:
-        return self._voted_part(one) == self._voted_part(other)
+        return self._matches(one, other) and self._matches(other, one)
 
     def tallies(self, answers: Sequence[str | None], answer_type: AnswerType) -> list[str | None]:
-        return [answer and self._voted_part(answer) for answer in answers]
+        """A path is counted under its voted fields, which leave out free text."""
+        parts = self.fields.voted_parts([json.loads(answer) for answer in answers if answer])
+        names = (json.dumps(part, ensure_ascii=False, sort_keys=True) for part in parts)
+        return [next(names) if answer else None for answer in answers]
 
     def leads_to(self, path: str, answer: str) -> bool:
         """It must lead to this very object, and not only to its voted fields."""
-        return last_object(path) in (answer, None)
+        return (stated := last_object(path)) is None or self.fitted(stated) == answer
 
     def gold(self, given: object, question: Question) -> str:
-        """A gold need not fit the schema, since it may hold only the voted fields."""
+        """A gold need not fit the schema, since it may hold only some fields."""
         return canonical_object(given)
+
+    def is_right(self, answer: str, kind: AnswerType, gold: Gold, question: Question) -> bool:
+        golds = gold if isinstance(gold, list) else [gold]
+        return any(self._matches(answer, alias) for alias in golds)
 
     @cached_property
     def _schema_text(self) -> str:
         return json.dumps(self.schema or {}, ensure_ascii=False)
 
     @property
-    def _fields(self) -> list[str]:
-        return list((self.schema or {}).get("properties", {}))
+    def _shapes(self) -> Shapes:
+        return shapes_of(self._schema_text)
+
+    def _require_fields(self, names: Collection[str], whose: str) -> None:
+        known = field_names(self._shapes.root)
+        if unknown := sorted(set(names) - set(known)):
+            raise ValueError(f"{whose} names {unknown[0]!r}, and the schema has only {known}")
+
+    def _tidied(self, answer: str) -> Any:
+        try:
+            return self._shapes.tidied(json.loads(answer), self._shapes.root)
+        except RecursionError:
+            raise ValueError("the answer is nested too deeply") from None
+
+    def _canonical(self, given: object) -> str:
+        return canonical_object(self._tidied(canonical_object(given)))
 
     def _fits(self, answer: str) -> bool:
         try:
@@ -140,9 +176,7 @@ class ObjectTask(BareTask):
         except (ValueError, RecursionError):
             return False
 
-    def _voted_part(self, answer: str) -> str:
-        if not self.vote_on or last_object(answer) is None:
-            return answer
-        fields = json.loads(answer)
-        voted = {name: fields.get(name) for name in self.vote_on}
-        return json.dumps(voted, ensure_ascii=False, sort_keys=True)
+    def _matches(self, answer: str, gold: str) -> bool:
+        if last_object(answer) is None or last_object(gold) is None:
+            return answer == gold
+        return self.fields.matches(self._tidied(answer), self._tidied(gold))

@@ -203,6 +203,10 @@ class Task(ChecksSettings):
             raise ValueError(f"{str(given)[:60]!r} is not an answer of the type {answer_type}")
         return answer_type, canonical
 
+    def corrected(self, answer: str, correction: object) -> object:
+        """Gives the whole answer that a person means by a correction of `answer`."""
+        return correction
+
     def recall(self, answer: str, answer_type: AnswerType, question: Question) -> str | None:
         """Gives a stored answer as one to the question as it is asked now, if it can be that."""
         if question.answer_type is None or question.answer_type == answer_type:
