@@ -5,15 +5,15 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
+import warnings
 from collections.abc import Iterator
 
 import llama_cpp
 import numpy as np
-from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
-from rose._errors import UnsupportedSettingError
 from rose._models.local import log
+from rose._models.local.gbnf import ANY_OBJECT, grammar_of
 from rose._models.local.weights import Weights
 
 _CANDIDATE = np.dtype([("id", np.intc), ("logit", np.float32), ("p", np.float32)])
@@ -52,10 +52,15 @@ def grammars(weights: Weights, schema: str | None, count: int) -> Iterator[list[
     """Yields a grammar for each of `count` paths, or an empty list without a schema."""
     with contextlib.ExitStack() as owned:
         handles = []
+        rules = _rules(schema) if schema else b""
         for _ in range(count if schema else 0):
-            handle = llama_cpp.llama_sampler_init_grammar(weights.vocab, _rules(schema), b"root")
-            if not handle:
-                raise _unsupported(log.take_cause())
+            if not (handle := llama_cpp.llama_sampler_init_grammar(weights.vocab, rules, b"root")):
+                warnings.warn(
+                    f"llama.cpp cannot hold paths to this schema, only to JSON: {log.take_cause()}",
+                    stacklevel=2,
+                )
+                rules = ANY_OBJECT.encode()
+                handle = llama_cpp.llama_sampler_init_grammar(weights.vocab, rules, b"root")
             owned.callback(llama_cpp.llama_sampler_free, handle)
             handles.append(handle)
         yield list(map(Grammar, handles))
@@ -64,10 +69,6 @@ def grammars(weights: Weights, schema: str | None, count: int) -> Iterator[list[
 @functools.lru_cache(32)
 def _rules(schema: str) -> bytes:
     try:
-        return str(json_schema_to_gbnf(schema)).encode()
-    except Exception as error:  # it asserts on whatever it does not know
-        raise _unsupported(str(error)[:200]) from None
-
-
-def _unsupported(cause: str) -> UnsupportedSettingError:
-    return UnsupportedSettingError(f"llama.cpp cannot make a grammar of this schema: {cause}")
+        return grammar_of(schema).encode(errors="replace")
+    except RecursionError:  # a chain of hundreds of references
+        return ANY_OBJECT.encode()
