@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
+import contextvars
+import functools
+import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rose._errors import AbandonedError, RoseError
 
@@ -17,6 +21,11 @@ Value = TypeVar("Value")
 
 # While one slow item holds up the output, the other jobs may run this far ahead of it.
 _LOOKAHEAD = 4
+POLL_SECONDS = 0.05
+_LOOP_LOCK = threading.Lock()
+
+CALLERS_LOOP = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("loop", default=None)
+"""The event loop that awaits the current question. The application's clients are bound to it."""
 
 
 class InFlight:
@@ -56,7 +65,8 @@ def in_background(work: Callable[[], Value]) -> Future[Value]:
     """Runs `work` on a daemon thread, which does not keep the process alive after Ctrl-C."""
     future: Future[Value] = Future()
     future.set_running_or_notify_cancel()
-    threading.Thread(target=_settle, args=(future, work, BaseException), daemon=True).start()
+    run = contextvars.copy_context().run
+    threading.Thread(target=run, args=(_settle, future, work, BaseException), daemon=True).start()
     return future
 
 
@@ -71,6 +81,53 @@ def _settle(future: Future[Value], work: Callable[[], Value], kept: type[BaseExc
         future.set_result(work())
     except kept as error:
         future.set_exception(error)
+
+
+def awaited_here(work: Callable[[], Value]) -> Callable[[], Value]:
+    """Prepares `work` for another thread, with this task's context and its event loop."""
+    context = contextvars.copy_context()
+    context.run(CALLERS_LOOP.set, asyncio.get_running_loop())
+    return partial(context.run, work)
+
+
+def own_loop(name: str) -> asyncio.AbstractEventLoop:
+    """Gives an event loop that runs on a thread of its own."""
+    with _LOOP_LOCK:
+        return _loop_of(name, os.getpid())
+
+
+@functools.cache
+def _loop_of(name: str, process: int) -> asyncio.AbstractEventLoop:
+    """A forked child has no thread of its parent's, so it gets a loop of its own."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name=f"rose-{name}", daemon=True).start()
+    return loop
+
+
+def run_on(
+    loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, Value], *cancelled: threading.Event
+) -> Value:
+    """Waits for `work` from another thread, and cuts it off once one of `cancelled` is set."""
+    if _running_loop() is loop:
+        work.close()
+        raise RoseError("ask would block the event loop that it waits for: use aask")
+    future = asyncio.run_coroutine_threadsafe(work, loop)
+    try:
+        while not wait([future], POLL_SECONDS).done:
+            if any(event.is_set() for event in cancelled):
+                raise CancelledError
+        return future.result()
+    except CancelledError:
+        raise AbandonedError("the question was cancelled") from None
+    finally:
+        future.cancel()
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
 
 
 def in_order(

@@ -1,13 +1,16 @@
-"""A plain `(prompt) -> str` function as a model."""
+"""A plain `(prompt) -> str` function as a model. It may be `async`."""
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
-from collections.abc import Callable, Mapping
+import inspect
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from rose._answers.label import Labels
+from rose._background import CALLERS_LOOP, own_loop, run_on
 from rose._checks import real_number
 from rose._errors import ModelError
 from rose._identity import fingerprint_of
@@ -33,9 +36,7 @@ class FunctionModel(Model):
 
     def sample(self, request: Request) -> Samples:
         prompt, texts, probabilities = request.text(), [], None
-        for _ in range(request.paths):
-            request.raise_if_abandoned()
-            text = self.wrapped(prompt)
+        for text in self._replies(prompt, request):
             if isinstance(text, Mapping) and text:
                 probabilities = _probabilities(text, request)
                 text = max(probabilities, key=probabilities.__getitem__, default="")
@@ -44,6 +45,27 @@ class FunctionModel(Model):
             texts.append(text)
         wanted = probabilities if request.wants_probabilities else None
         return replace(Samples.of(prompt, texts), probabilities=wanted or None)
+
+    def _replies(self, prompt: str, request: Request) -> Iterator[Any]:
+        """Calls an ordinary function in turn, and an `async` one for all paths at once."""
+        for done in range(request.paths):
+            request.raise_if_abandoned()
+            if inspect.isawaitable(reply := self.wrapped(prompt)):
+                calls = [reply, *(self.wrapped(prompt) for _ in range(done + 1, request.paths))]
+                loop = CALLERS_LOOP.get() or own_loop("functions")
+                yield from run_on(loop, _all_of(calls), request.abandoned)
+                return
+            yield reply
+
+
+async def _all_of(calls: list[Awaitable[Any]]) -> list[Any]:
+    """If one fails, the others are cancelled."""
+    tasks = list(map(asyncio.ensure_future, calls))
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
 
 
 def _probabilities(given: Mapping[object, object], request: Request) -> dict[str, float]:

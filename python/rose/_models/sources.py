@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeAlias
 
 from rose._identity import fingerprint_of, is_ours, key_of, name_of
@@ -11,8 +11,9 @@ from rose._models.base import Model, Request, Samples
 from rose._models.function import FunctionModel
 from rose._models.local.model import LocalModel
 
+_Reply: TypeAlias = "str | Mapping[Any, float]"
 ModelSource: TypeAlias = (
-    "str | os.PathLike[str] | Model | Callable[[str], str | Mapping[Any, float]]"
+    "str | os.PathLike[str] | Model | Callable[[str], _Reply | Awaitable[_Reply]]"
 )
 
 _OPTIONAL = (

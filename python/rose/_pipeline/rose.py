@@ -10,10 +10,11 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rose._answers.extract import AnswerType
-from rose._background import InFlight, in_order
+from rose._background import InFlight, awaited_here, in_order
 from rose._checks import whole_number
 from rose._files.columns import Layout
 from rose._files.inputs import is_frame, other_column, rows_from
@@ -49,7 +50,7 @@ class Rose:
 
     Args:
         model: A Hub name, a `.gguf` file, a `rose.Model` such as `OpenAIModel`, or a function
-            from a prompt to one path.
+            from a prompt to one path, which may be `async`.
         pool: The file or `postgresql://` URL that keeps the experiences. Without one they last
             until `close`.
         embedder: A sentence-transformers name, `onnx:NAME`, a `rose.Embedder`, or a function from
@@ -177,8 +178,9 @@ class Rose:
         checked = self._checked(question, choices, answer_type, user, history)
         abandoned = threading.Event()
         self._in_flight.require_open()
+        work = awaited_here(partial(self._ask, *checked, abandoned))
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._ask, *checked, abandoned))
+            return await asyncio.wrap_future(self._threads.submit(work))
         finally:
             abandoned.set()
 
@@ -214,6 +216,13 @@ class Rose:
             raise ValueError("a caller with no name has no rows, so feedback needs a user")
         verdict = Verdict(row, answer, correct, judged)
         return memory.review([verdict], settings.task, [own] if row.task == own.id else [])[0]
+
+    async def afeedback(
+        self, key: Result | Experience | str, answer: object = None, **options: Any
+    ) -> Experience:
+        """Run `feedback`, whose arguments it takes, on another thread."""
+        work = awaited_here(partial(self.feedback, key, answer, **options))
+        return await asyncio.to_thread(work)
 
     def to_review(self, count: int = 20) -> list[Experience]:
         """List the unverified answers to review next. Call it again once they have had feedback.
@@ -274,6 +283,12 @@ class Rose:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Rose:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.to_thread(self.close)
 
     @property
     def _follower(self) -> Follower:

@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import functools
 import itertools
 import json
 import os
 import random
 import re
 import threading
-from collections.abc import Callable, Coroutine, Mapping
-from concurrent import futures
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
+from rose._background import own_loop, run_on
 from rose._checks import real_number, whole_number
-from rose._errors import AbandonedError, ModelError
+from rose._errors import ModelError
+from rose._models.api.echoes import without_echoes
 from rose._models.api.failures import TIMED_OUT, UNREACHABLE, Kind, ServerError
 
 Json = dict[str, Any]
 Value = TypeVar("Value")
 
-POLL_SECONDS = 0.05
 _LONGEST_WAIT = 120
-_LOOP_LOCK = threading.Lock()
+_CREDENTIAL = re.compile("auth|key|token|secret|cookie|sig", re.I)
 
 
 class Client:
@@ -50,10 +49,10 @@ class Client:
         if self.is_openai and not self._key:
             raise ModelError("OpenAI needs an API key: set OPENAI_API_KEY")
         in_query = [value for name, value in self._query.items() if name != "api-version"]
-        self._secrets = list(filter(None, [self._key, url.password, *in_query]))
+        self._secrets = frozenset(filter(None, [self._key, url.password, *in_query]))
         self._timeout = real_number("timeout", timeout, least=0.001)
         self._max_retries = whole_number("max_retries", max_retries, least=0)
-        self._closed = threading.Event()
+        self._closed, self._process = threading.Event(), os.getpid()
         self._connect()
 
     def withhold_key(self) -> None:
@@ -75,14 +74,14 @@ class Client:
         if self._closed.is_set():
             raise ModelError(f"the connection to {self._server} is closed")
         work = self._post_with_retries(path, body, vet, self._max_retries if retries else 0)
-        return _run_on_loop(work, self._closed, *filter(None, [abandoned]))
+        return self._run(work, self._closed, *filter(None, [abandoned]))
 
     def is_llama_server(self, abandoned: threading.Event) -> bool:
         """Asks anew until the server gives some answer, since it may not be up yet."""
         if self._is_llama_server is None:
             try:
                 listing = self._request("/models", None, min(self._timeout, 10))
-                listed = _run_on_loop(listing, self._closed, abandoned)["data"]
+                listed = self._run(listing, self._closed, abandoned)["data"]
                 self._is_llama_server = any(m.get("owned_by") == "llamacpp" for m in listed)
             except ServerError as error:
                 is_starting = error.status in (UNREACHABLE, 503, TIMED_OUT)
@@ -94,7 +93,7 @@ class Client:
     def require_up(self, seconds: float) -> None:
         """A server that has no list of models is up too."""
         try:
-            _run_on_loop(self._request("/models", None, seconds), self._closed)
+            self._run(self._request("/models", None, seconds), self._closed)
         except ServerError as error:
             if error.status not in (404, 405, 501):
                 raise
@@ -102,7 +101,7 @@ class Client:
     def nonsense(self, reply: object) -> ModelError:
         return ModelError(f"{self._server} gave an unexpected reply: {self.safe(reply)}")
 
-    def failure(self, status: int, said: object, wait: float = 0) -> ServerError:
+    def failure(self, status: int, said: object, sent: Json | None, wait: float = 0) -> ServerError:
         """Makes a `ServerError` from an error in any of the shapes that servers use."""
         error = said[0] if isinstance(said, list) and said else said
         error = (error.get("error") or error) if isinstance(error, dict) else error
@@ -115,11 +114,12 @@ class Client:
             code = str(fields.get("code"))
             status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
         message = f"{self._server} answered {status}: {cause}"
-        return ServerError(message, status, self.safe(error, 4000), fields.get("param"), wait)
+        detail = self.safe(without_echoes(error, sent or {}), 4000)
+        return ServerError(message, status, detail, fields.get("param"), wait)
 
     def safe(self, value: object, length: int = 500) -> str:
         text = str(value)[: length + 4096]
-        for secret in self._secrets:
+        for secret in sorted(self._secrets, key=len, reverse=True):
             # A placeholder such as "x" is no secret, and is part of too many words.
             whole = re.escape(secret) if len(secret) > 5 else rf"\b{re.escape(secret)}\b"
             text = re.sub(whole, "***", text)
@@ -129,7 +129,7 @@ class Client:
         if not self._closed.is_set():
             self._closed.set()
             if self._process == os.getpid():
-                _run_on_loop(self._client.close())
+                self._run(self._client.close())
 
     def _connect(self) -> None:
         import openai
@@ -149,6 +149,28 @@ class Client:
         except Exception as error:  # its HTTP library has errors of its own for a bad address
             raise ValueError(f"cannot use base_url: {self.safe(error)}") from None
 
+    def _hide_credentials(self, fields: Mapping[str, object]) -> None:
+        """Takes headers or a query. A given client may renew its token at any time."""
+        values = (value for name, value in fields.items() if _CREDENTIAL.search(name))
+        texts = (value for value in values if isinstance(value, str) and value.strip())
+        self._secrets |= {text.split()[-1] for text in texts} - {"none"}
+
+    def _loop(self) -> asyncio.AbstractEventLoop | None:
+        """Gives the event loop that its requests must run on, if not rose's own."""
+        return None
+
+    def _run(self, work: Coroutine[Any, Any, Value], *cancelled: threading.Event) -> Value:
+        """Only on an event loop can a request be cut off, which closes its connection."""
+        return run_on(self._loop() or own_loop("requests"), work, *cancelled)
+
+    def _send(self, path: str, body: Json | None) -> Awaitable[bytes]:
+        if self._process != os.getpid():
+            self._connect()
+        sent: Any = {"cast_to": bytes, "options": self._options}
+        if body is None:
+            return self._client.get(path, **sent)
+        return self._client.post(path, body=body, **sent)
+
     async def _post_with_retries(
         self, path: str, body: Json, vet: Callable[[Json], object], retries: int
     ) -> Json:
@@ -166,24 +188,18 @@ class Client:
     async def _request(self, path: str, body: Json | None, seconds: float) -> Json:
         import openai
 
-        if self._process != os.getpid():
-            self._connect()
         failure: ModelError
-        sent: Any = {"cast_to": bytes, "options": self._options}
         try:
-            call = (
-                self._client.get(path, **sent)
-                if body is None
-                else self._client.post(path, body=body, **sent)
-            )
-            data = await asyncio.wait_for(call, seconds)
-            reply = json.loads(data)
+            reply = json.loads(await asyncio.wait_for(self._send(path, body), seconds))
             if isinstance(reply, dict) and not reply.get("error"):
                 return reply
-            failure = self.failure(200, reply) if isinstance(reply, dict) else self.nonsense(reply)
+            failure = (
+                self.failure(200, reply, body) if isinstance(reply, dict) else self.nonsense(reply)
+            )
         except openai.APIStatusError as error:
+            self._hide_credentials(error.request.headers)
             wait = _retry_after(error.response.headers)
-            failure = self.failure(error.status_code, error.body or error.message, wait)
+            failure = self.failure(error.status_code, error.body or error.message, body, wait)
         except (asyncio.TimeoutError, openai.APITimeoutError):
             failure = ServerError(f"{self._server} did not answer in time", TIMED_OUT)
         except (ValueError, RecursionError) as error:
@@ -207,30 +223,3 @@ def _origin(address: str) -> str:
     url = urlsplit(address)
     host, usual = url.netloc.rpartition("@")[2].lower(), 443 if url.scheme == "https" else 80
     return f"{url.scheme}://{host.removesuffix(f':{usual}')}"
-
-
-def _run_on_loop(work: Coroutine[Any, Any, Value], *cancelled: threading.Event) -> Value:
-    """Runs `work` on the event loop of all requests, since only there can one be cut off.
-
-    It stops as soon as one of `cancelled` is set, which closes its connection.
-    """
-    with _LOOP_LOCK:
-        loop = _loop_of(os.getpid())
-    future = asyncio.run_coroutine_threadsafe(work, loop)
-    try:
-        while not futures.wait([future], POLL_SECONDS).done:
-            if any(event.is_set() for event in cancelled):
-                raise futures.CancelledError
-        return future.result()
-    except futures.CancelledError:
-        raise AbandonedError("the question was cancelled") from None
-    finally:
-        future.cancel()
-
-
-@functools.cache
-def _loop_of(process: int) -> asyncio.AbstractEventLoop:
-    """A forked child has no thread of its parent's, so it gets a loop of its own."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="rose-requests", daemon=True).start()
-    return loop

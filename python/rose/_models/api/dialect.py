@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from rose._errors import UnsupportedSettingError
 from rose._identity import key_of
 from rose._models.api.client import Json
+from rose._models.api.echoes import ABOUT_THE_FORMAT
 from rose._models.api.failures import ABOUT_N, ServerError
-from rose._models.api.formats import response_format
+from rose._models.api.formats import Form, forms_of
 from rose._models.base import Request, without_system
 
 # OpenAI refuses these fields.
@@ -33,7 +34,12 @@ _TEMPLATE = "chat_template_kwargs"
 _FORMAT = "response_format"
 _LOGPROBS = ("logprobs", "top_logprobs")
 _MOST_ALTERNATIVES, _FEW_ALTERNATIVES = 20, 5
-_ABOUT_THE_FORMAT = re.compile(r"response.format|schema|grammar|structured|guided", re.I)
+_NO_SCHEMAS = re.compile(
+    r"type is unavailable|(?:not support|unsupported)[^.]{0,30}json_schema"
+    r"|json_schema\W{1,3}is not supported",
+    re.I,
+)
+_REFUSALS_OF_A_KIND = 2
 _NOT_BOTH = re.compile(r"\bboth\b|together|only one|same time", re.I)
 _NO_SYSTEM = re.compile(
     r"(?:system|developer) (?:role|instruction|message)s? (?:is |are )?not", re.I
@@ -52,7 +58,7 @@ def fields_of(request: Request) -> tuple[Json, dict[str, str]]:
     if sampling.thinking is not None:
         fields[_TEMPLATE] = {**extra.get(_TEMPLATE, {}), "enable_thinking": sampling.thinking}
         needed |= {_TEMPLATE: "thinking"} if "thinking" in request.required else {}
-    fields.setdefault(_FORMAT, response_format(request))
+    fields.setdefault(_FORMAT, forms_of(request) or None)
     if request.wants_probabilities:
         fields = {"logprobs": True, "top_logprobs": _MOST_ALTERNATIVES} | fields
     return fields | {"stop": request.stops() or None}, needed
@@ -63,6 +69,8 @@ class Dialect:
     most_choices: int = 128
     refused: frozenset[str] = frozenset()
     quirks: frozenset[str] = frozenset()
+    refused_forms: frozenset[tuple[str, str]] = frozenset()
+    """The name and the digest of each `Form` that was refused."""
 
     def body(self, wanted: Json, needed: Mapping[str, str]) -> Json:
         """As much of the `wanted` request as the server takes, and all that is `needed`."""
@@ -72,8 +80,9 @@ class Dialect:
             del body["n"]
         if "max_tokens" in self.refused:
             body["max_completion_tokens"] = body["max_tokens"]
-        if self.quirks and _mark_of(body.get(_FORMAT)) in self.quirks:
-            del body[_FORMAT]
+        if isinstance(body.get(_FORMAT), tuple):
+            form = self._form(wanted)
+            body[_FORMAT] = form.sent if form else None
         if "few alternatives" in self.quirks and "top_logprobs" in body:
             body["top_logprobs"] = _FEW_ALTERNATIVES
         if "top_k off is -1" in self.quirks and body.get("top_k") == 0:
@@ -94,10 +103,15 @@ class Dialect:
         return replace(self, most_choices=min(choices, self.most_choices))
 
     def merged(self, other: Dialect) -> Dialect:
-        return self.without(*other.refused).having(*other.quirks).at_most(other.most_choices)
+        both = replace(self, refused_forms=self.refused_forms | other.refused_forms)
+        return both.without(*other.refused).having(*other.quirks).at_most(other.most_choices)
 
-    def after(self, error: ServerError, body: Json, needed: Mapping[str, str]) -> Dialect | None:
-        """What to try once `body` was refused, or `None` if nothing in it can be to blame."""
+    def after_success(self, wanted: Json) -> Dialect:
+        return self.having(f"takes {form.name}") if (form := self._form(wanted)) else self
+
+    def after(self, error: ServerError, wanted: Json, needed: Mapping[str, str]) -> Dialect | None:
+        """What to try once a request was refused, or `None` if nothing in it can be to blame."""
+        body, form = self.body(wanted, needed), self._form(wanted)
         words = (
             {error.param} if error.param in list(body) else set(re.findall(r"\w+", error.detail))
         )
@@ -108,6 +122,10 @@ class Dialect:
             return self.having("few alternatives")
         if quirk := self._quirk(error, body, needed):
             return self.having(quirk)
+        if form and ABOUT_THE_FORMAT.search(f"{error.param} {error.detail}"):
+            if "json_schema" in form.sent and _NO_SCHEMAS.search(error.detail):
+                return self._without_form(form).having("no schemas")
+            return self._without_form(form)
         if "n" in body and (error.param == "n" or re.search(ABOUT_N, error.detail, re.I)):
             numbers = map(int, re.findall(r"\b[1-9]\d{0,2}\b", error.detail))
             return self.at_most(max((n for n in numbers if n < body["n"]), default=body["n"] // 2))
@@ -122,17 +140,41 @@ class Dialect:
         # The server did not say what it disliked, so try the usual suspects.
         if (suspects := body.keys() - _STANDARD - {_FORMAT}) - needed.keys():
             return self.without(*suspects - needed.keys())
-        if _FORMAT in body.keys() - needed.keys():
-            return self.having(_mark_of(body[_FORMAT]))
+        if form:
+            return self._without_form(form)
         if "n" in body:
             return self.at_most(1)
         if suspects:
             raise _unsupported("may not take", suspects, needed, error)
         return None
 
-    def warn_of_losses(self, temperature: float | None) -> None:
-        if "temperature" in self.refused and temperature not in (None, 1):
+    def warn_of_losses(self, wanted: Json) -> None:
+        if "temperature" in self.refused and wanted["temperature"] not in (None, 1):
             warnings.warn("the server refuses a temperature, and uses its own", stacklevel=2)
+        forms, form = wanted[_FORMAT], self._form(wanted)
+        if isinstance(forms, tuple) and form is not forms[0]:
+            warnings.warn(
+                f"the server refuses {forms[0].name}, so it gets "
+                f"{form.name if form else 'no response_format'}; rose still checks every reply",
+                stacklevel=2,
+            )
+
+    def _form(self, wanted: Json) -> Form | None:
+        """Gives the most binding form that the server may take."""
+        forms = wanted.get(_FORMAT) if _FORMAT not in self.refused else None
+        return next(filter(self._may_take, forms), None) if isinstance(forms, tuple) else None
+
+    def _may_take(self, form: Form) -> bool:
+        """One refused schema says little of the next. Several do, if none was ever taken."""
+        if "no schemas" in self.quirks and "json_schema" in form.sent:
+            return False
+        refused = [digest for name, digest in self.refused_forms if name == form.name]
+        if len(refused) >= _REFUSALS_OF_A_KIND and f"takes {form.name}" not in self.quirks:
+            return False
+        return not refused or key_of(form.sent) not in refused
+
+    def _without_form(self, form: Form) -> Dialect:
+        return replace(self, refused_forms=self.refused_forms | {(form.name, key_of(form.sent))})
 
     def _quirk(self, error: ServerError, body: Json, needed: Mapping[str, str]) -> str | None:
         """Another way to say the same, which loses nothing that the user asked for."""
@@ -142,17 +184,10 @@ class Dialect:
             "no system role": body["messages"][0]["role"] == "system" and _NO_SYSTEM.search(said),
             "top_k off is -1": body.get("top_k") == 0 and "top_k" in said and "-1" in said,
             "temperature or top_p": is_about_top_p and _spare_of_the_two(body, needed),
-            _mark_of(body.get(_FORMAT)): _FORMAT in body.keys() - needed.keys()
-            and _ABOUT_THE_FORMAT.search(said),
         }
         return next(
             (name for name, fits in found.items() if fits and name not in self.quirks), None
         )
-
-
-def _mark_of(response_format: object) -> str:
-    """One schema that is refused says nothing of the next."""
-    return f"{_FORMAT} {key_of(response_format)}"
 
 
 def _spare_of_the_two(body: Json, needed: Mapping[str, str]) -> str | None:

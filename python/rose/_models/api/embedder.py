@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rose._errors import ModelError, PromptTooLongError
-from rose._models.api.client import Client
 from rose._models.api.failures import ServerError
+from rose._models.api.given_client import client_for
 from rose._models.api.model import OpenAIModel
 from rose._models.embedders import CheckedEmbedder, cosine, may_be_cut
 
@@ -31,6 +32,7 @@ class OpenAIEmbedder(CheckedEmbedder):
         base_url: str | None = None,
         *,
         api_key: str | None = None,
+        client: Any = None,
         timeout: float = 60,
         max_retries: int = 4,
     ) -> None:
@@ -38,7 +40,8 @@ class OpenAIEmbedder(CheckedEmbedder):
             raise ValueError(f"name must be the embedder's name on the server, not {name!r}")
         self.name = f"api:{name}"
         self._model = name
-        self.client = Client(base_url, api_key or os.getenv(_KEY_VARIABLE), timeout, max_retries)
+        api_key = api_key or (None if client else os.getenv(_KEY_VARIABLE))
+        self.client = client_for(client, base_url, api_key, timeout, max_retries)
         self.origin, self._is_keyless = self.client.address, False
 
     def keep_key_from(self, model: object) -> None:

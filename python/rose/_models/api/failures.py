@@ -28,11 +28,14 @@ _FILTERED = (
     r"content[ _](?:filter|policy|management)|moderation|flagged|ResponsibleAI|invalid_prompt"
     r"|prohibited_content|data_inspection_failed|content exists risk"
 )
+# Outside strict mode, Groq answers so for a single reply that does not fit the schema.
+_MISFIT = r"json_validate_failed|failed to (?:generate|validate) JSON|generated JSON does not match"
 # The first row whose statuses and pattern both match decides.
 _STATUSES: list[tuple[Container[int], str, Kind]] = [
     ([429], "insufficient_quota", Kind.FATAL),
     ([413], "", Kind.TOO_LONG),
     ([429], "request too large", Kind.TOO_LONG),
+    ([400], _MISFIT, Kind.RETRY),
     ([400, 422, 500, 502], _OVERFLOW, Kind.TOO_LONG),
     ([400, 403, 422, 451], _FILTERED, Kind.QUESTION_REFUSED),
     ([400, 422], "", Kind.SETTING_REFUSED),
@@ -65,7 +68,7 @@ def kind_of_finish(reason: object) -> Kind | None:
 
 
 class ServerError(ModelError):
-    """A request failed. `detail` is all that the server said, without any secret."""
+    """A request failed. `detail` is what the server itself said, without any secret."""
 
     def __init__(
         self, message: str, status: int, detail: str = "", param: object = None, wait: float = 0
@@ -82,4 +85,8 @@ class ServerError(ModelError):
             return PromptTooLongError(f"the prompt is too long: {self}")
         if self.kind is Kind.QUESTION_REFUSED:
             return QuestionError(f"the question was refused: {self}")
+        if self.kind is Kind.RETRY and self.status == 400:
+            misfit = QuestionError(f"no reply fitted the schema: {self}")
+            misfit.may_pass = True
+            return misfit
         return self

@@ -11,13 +11,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from rose._background import at_once, in_background
+from rose._background import POLL_SECONDS, at_once, in_background
 from rose._checks import whole_number
 from rose._errors import ModelError, QuestionError, UnsupportedSettingError
 from rose._models.api.caching import cache_fields, with_mark_in_place
-from rose._models.api.client import POLL_SECONDS, Client, Json
+from rose._models.api.client import Json
 from rose._models.api.dialect import HONOURED, NOT_STANDARD, THINKING_OFF, Dialect, fields_of
 from rose._models.api.failures import TIMED_OUT, Kind, ServerError
+from rose._models.api.given_client import client_for
 from rose._models.api.replies import (
     REFUSED,
     Reply,
@@ -61,6 +62,7 @@ class OpenAIModel(Model):
         name: The model's name on the server.
         base_url: Such as `"http://localhost:8080/v1"`. By default `OPENAI_BASE_URL`, or OpenAI.
         api_key: By default `OPENAI_API_KEY`.
+        client: An `openai` client, sync or async, in place of those two. It is never closed.
         chat_turns: Send each demonstration as a user turn and an assistant turn, not all in one
             message. Small models follow them better that way.
         concurrency: The most requests in flight for one question.
@@ -74,6 +76,7 @@ class OpenAIModel(Model):
         base_url: str | None = None,
         *,
         api_key: str | None = None,
+        client: Any = None,
         chat_turns: bool = False,
         concurrency: int = 20,
         timeout: float = 600,
@@ -85,7 +88,7 @@ class OpenAIModel(Model):
         self.settings = {"served": True, "chat_turns": bool(chat_turns)}
         self._chat_turns = chat_turns
         self._concurrency = whole_number("concurrency", concurrency, most=256)
-        self.client = Client(base_url, api_key, timeout, max_retries)
+        self.client = client_for(client, base_url, api_key, timeout, max_retries)
         self._thinks_apart = self._charges_for_cache_writes = False
         self._thinking_off: Json | None = None
         """The fields that last stopped the model's thinking."""
@@ -128,7 +131,7 @@ class OpenAIModel(Model):
         except BaseException:
             self._keep(request, progress)
             raise
-        self._dialect.warn_of_losses(request.sampling.temperature)
+        self._dialect.warn_of_losses(fields_of(request)[0])
         paths = progress.completions[: request.paths]
         self._opens_with_thinking |= any(map(ends_unopened_thinking, paths))
         may_be_thinking = self._opens_with_thinking or request.sampling.thinking
@@ -318,12 +321,12 @@ class OpenAIModel(Model):
                 checked = partial(lambda sent, reply: vet(reply, sent), body)
                 marked = with_mark_in_place(body, request.sampling.extra or ())
                 reply = self.client.post(_PATH, marked, request.abandoned, checked, retries)
-                return reply, body, dialect
+                return reply, body, dialect.after_success(wanted)
             except ServerError as error:
                 # OpenAI forbids log-probabilities on some models as it would a wrong key.
                 is_forbidden = error.status == 403 and "logprobs" in body
                 is_setting = error.kind is Kind.SETTING_REFUSED or is_forbidden
-                if not (is_setting and (plainer := dialect.after(error, body, needed))):
+                if not (is_setting and (plainer := dialect.after(error, wanted, needed))):
                     raise error.for_the_caller() from None
                 dialect = plainer
 

@@ -55,7 +55,7 @@ class Reply:
         self.read = reported.prompt_tokens if reported else None
         if all(map(_is_broken, choices)):
             ending = {"message": f"its reply ended with {choices[0].get('finish_reason')}"}
-            raise self.client.failure(200, choices[0].get("error") or ending)
+            raise self.client.failure(200, choices[0].get("error") or ending, body)
 
     def _completion(self, choice: Json, had_stop: bool) -> Completion | None:
         if _is_broken(choice):
