@@ -82,7 +82,9 @@ def code_of(value: Any) -> Any:
     if inspect.isroutine(value):
         return code_of(value.__code__) if hasattr(value, "__code__") else name_of(value)
     if inspect.isclass(value):
-        return [code_of(member) for member in vars(value).values() if inspect.isroutine(member)]
+        # A lazy attribute, such as a Pydantic model has, passes for a routine but has no name.
+        routines = filter(inspect.isroutine, vars(value).values())
+        return [code_of(member) for member in routines if hasattr(member, "__qualname__")]
     classes = [kind for kind in type(value).__mro__ if not is_ours(kind.__module__)]
     return [
         code_of(member) if inspect.isfunction(member) else member
