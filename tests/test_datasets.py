@@ -106,6 +106,6 @@ def test_a_set_is_downloaded_once(upstream):
 )
 def test_a_bad_download_is_named_and_not_kept(upstream, tmp_path, spoil, cause):
     spoil(upstream)
-    with pytest.raises(RoseError, match=f"{cause}.*--data-dir"):
+    with pytest.raises(RoseError, match=f"{cause}.*data_dir="):
         datasets.load("addsub", None, Layout(), None)
     assert not [file for file in (tmp_path / "cache").rglob("*") if file.is_file()]

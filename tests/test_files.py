@@ -124,19 +124,19 @@ def test_named_columns_are_the_whole_question_and_a_passage_is_still_carried_alo
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("q.txt", b"One?\nZo\xeb?\n", "line 2.*--encoding"),
+        ("q.txt", b"One?\nZo\xeb?\n", "line 2.*encoding="),
         ("q.txt", "One?\n" + "x" * 20_001, "line 2.*too long"),
         ("q.txt", "\n\n", "no questions"),
         ("q.xlsx", b"PK\3\4", "save the sheet as CSV"),
         ("q.jsonl", '{"question": "a"}\n{"question": "b"\n{"question": "c"}', "line 2.*JSON"),
-        ("q.jsonl", '{"question": "a"}\n{"frage": "b"}', "line 2.*--question-column"),
+        ("q.jsonl", '{"question": "a"}\n{"frage": "b"}', "line 2.*question_column="),
         ("q.jsonl", '{"question": "a"}\n{"question": null}', "line 2.*empty"),
         ("q.jsonl", '{"question": "a", "answer_type": "essay"}', "line 1.*answer_type"),
         ("q.json", "[" * 100_000, "line 1.*too deep"),
-        ("q.csv", "a,b\n1,2\n", "line 1.*--question-column"),
+        ("q.csv", "a,b\n1,2\n", "line 1.*question_column="),
         ("q.csv", "id,question\n1,Is 1,200 even?\n", "line 2.*quotes"),
         ("q.csv", 'id,question\n1,"Open?\n2,Next?\n', "line 2.*unclosed"),
-        ("q.csv", "prompt,problem\na,b\n", "line 2.*--question-column"),
+        ("q.csv", "prompt,problem\na,b\n", "line 2.*question_column="),
         ("q.csv", 'question,choices\na,"1,200, 3"\n', "line 2.*choices"),
     ],
 )
@@ -165,7 +165,7 @@ CELLS = [
 @pytest.mark.parametrize("name", ["q.xlsx", "standard input"])
 def test_a_workbook_gives_what_its_csv_would(name):
     assert read(workbook(notes=[["Read me"]], quiz=[["A quiz"], [], *CELLS]), name) == EXPECTED
-    with pytest.raises(RoseError, match="--sheet: one, two"):
+    with pytest.raises(RoseError, match=r"\(one, two\) with sheet="):
         read(data := workbook(one=CELLS[:2], two=CELLS), name)
     assert read(data, name, sheet="two") == EXPECTED
 

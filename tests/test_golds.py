@@ -66,7 +66,7 @@ def test_one_convention_is_decided_for_the_file_and_printed(capsys):
 @pytest.mark.parametrize(("gold_as", "letter"), [("text", "C"), ("index0", "B"), ("index1", "A")])
 def test_an_ambiguous_file_is_refused_until_a_flag_settles_it(gold_as, letter):
     rows = [{"choices": ["3", "2", "1"], "answer": 1}]
-    with pytest.raises(RoseError, match=f"--gold-as {gold_as}"):
+    with pytest.raises(RoseError, match=f'gold_as="{gold_as}"'):
         accuracy(rows, [])
     assert accuracy(rows, [f"({letter})"], gold_as=gold_as) == 1
 

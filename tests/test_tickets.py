@@ -65,7 +65,7 @@ def test_a_subject_beside_a_question_is_no_part_of_it():
     ],
 )
 def test_a_row_as_wide_as_the_table_is_no_title(table):
-    with pytest.raises(RoseError, match=r"rows above.*--question-column"):
+    with pytest.raises(RoseError, match=r"rows above.*question_column="):
         read(table)
 
 
@@ -107,7 +107,7 @@ def test_a_data_frame_keeps_its_repeated_columns():
 
 
 def test_a_repeated_question_column_must_be_chosen():
-    with pytest.raises(RoseError, match=r"'text \(column 2\)'.*--question-column"):
+    with pytest.raises(RoseError, match=r"'text \(column 2\)'.*question_column="):
         read("text,text\nOne,Two\n")
     assert questions("text,text\nOne,Two\n", question_columns=["text (column 2)"]) == ["Two"]
 

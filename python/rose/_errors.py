@@ -6,9 +6,14 @@ import importlib.util
 from collections.abc import Sequence
 from typing import Any
 
+from rose._options import for_the_reader
+
 
 class RoseError(Exception):
     """A model, a server, a pool or a file is at fault, and not rose's code."""
+
+    def __str__(self) -> str:
+        return for_the_reader(super().__str__())
 
 
 class ModelError(RoseError):

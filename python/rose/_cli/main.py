@@ -16,6 +16,7 @@ import rose
 from rose._cli import ask, evaluate, pool, report, review, run, serve
 from rose._cli.flags import Flags, ShortUsage
 from rose._errors import BudgetError, FailedRowsError, RoseError
+from rose._options import as_a_command
 from rose._terminal import say
 
 _COMMANDS = {
@@ -34,6 +35,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {_masked(message)} (see {self.prog} --help)\n")
 
 
+@as_a_command()
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="rose", description=rose.__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"rose {rose.__version__}")

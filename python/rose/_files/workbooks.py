@@ -46,7 +46,7 @@ def sheet_lines(data: bytes, sheet: str | None, is_header: IsHeader) -> list[Lin
     with_header = [name for name in filled if _has_header(sheets[name], is_header)]
     found = [sheet] if sheet else with_header or filled
     if len(found) > 1 or (sheet and sheet not in sheets):
-        raise InputError(f"choose one of its sheets with --sheet: {', '.join(filled)}")
+        raise InputError(f"choose one of its sheets ({', '.join(filled)}) with --sheet")
     return sheets[found[0]] if found else []
 
 

@@ -182,7 +182,7 @@ def _close_at_exit(reference: weakref.ref[LocalModel], process: int) -> None:
 
 
 def _require_extra() -> None:
-    alternative = "use a model server (--base-url, rose.OpenAIModel)"
+    alternative = "use a model server (rose.OpenAIModel, with --base-url)"
     require_extra("llama", "A local model", "llama_cpp", "huggingface_hub", alternative=alternative)
 
 
