@@ -24,7 +24,6 @@ Json = dict[str, Any]
 Value = TypeVar("Value")
 
 _LONGEST_WAIT = 120
-_CREDENTIAL = re.compile("auth|key|token|secret|cookie|sig", re.I)
 
 
 class Client:
@@ -149,12 +148,6 @@ class Client:
         except Exception as error:  # its HTTP library has errors of its own for a bad address
             raise ValueError(f"cannot use base_url: {self.safe(error)}") from None
 
-    def _hide_credentials(self, fields: Mapping[str, object]) -> None:
-        """Takes headers or a query. A given client may renew its token at any time."""
-        values = (value for name, value in fields.items() if _CREDENTIAL.search(name))
-        texts = (value for value in values if isinstance(value, str) and value.strip())
-        self._secrets |= {text.split()[-1] for text in texts} - {"none"}
-
     def _loop(self) -> asyncio.AbstractEventLoop | None:
         """Gives the event loop that its requests must run on, if not rose's own."""
         return None
@@ -197,7 +190,6 @@ class Client:
                 self.failure(200, reply, body) if isinstance(reply, dict) else self.nonsense(reply)
             )
         except openai.APIStatusError as error:
-            self._hide_credentials(error.request.headers)
             wait = _retry_after(error.response.headers)
             failure = self.failure(error.status_code, error.body or error.message, body, wait)
         except (asyncio.TimeoutError, openai.APITimeoutError):

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Awaitable
 from functools import partial
 from typing import Any
 
 from rose._background import CALLERS_LOOP, in_background
 from rose._models.api.client import Client, Json
+
+_NAMES_A_CREDENTIAL = re.compile("auth|key|token|secret|cookie|sig", re.I)
+# As Azure's token providers give them. The client keeps no copy that could be looked for.
+_WEB_TOKEN = re.compile(r"\beyJ[\w-]+\.[\w.-]+")
 
 
 def client_for(
@@ -29,9 +34,16 @@ def client_for(
 class _GivenClient(Client):
     def __init__(self, given: Any, is_async: bool, timeout: float, max_retries: int) -> None:
         self._given, self._is_async = given, is_async
-        super().__init__(str(given.base_url), given.api_key or "none", timeout, max_retries)
-        self._hide_credentials(given.default_headers)
-        self._hide_credentials(given.default_query)
+        super().__init__(str(given.base_url), given.api_key or "unused", timeout, max_retries)
+
+    def safe(self, value: object, length: int = 500) -> str:
+        """Looks up the credentials anew, since a client may renew them at any time."""
+        client = self._client
+        fields = {**client.default_headers, **client.default_query, "key": client.api_key}
+        for name, text in fields.items():
+            if _NAMES_A_CREDENTIAL.search(name) and isinstance(text, str):
+                self._secrets |= set(text.split()[-1:])
+        return _WEB_TOKEN.sub("***", super().safe(value, length))
 
     def close(self) -> None:
         self._closed.set()
