@@ -63,6 +63,7 @@ def add_arguments(command: Flags) -> None:
     add["merge"]("other", metavar="FILE|URL")
     add["correct"]("answer")
     add["correct"]("--rationale", help="By default the model writes one.")
+    add["correct"]("--for-all", action="store_true", help="It teaches every caller's labels.")
     add["rename-label"]("old")
     add["rename-label"]("new")
     add["ask-again"]("keys", nargs="+", metavar="ID|QUESTION")
@@ -171,10 +172,12 @@ def _correct(arguments: argparse.Namespace) -> None:
         # A wrong key is reported before a model is loaded.
         key = _named(pool, arguments, arguments.key)
         if arguments.rationale is not None or not kind_of(key.answer_type).is_worked:
-            leaners = pool.correct(key, arguments.answer, arguments.rationale)
+            leaners = pool.correct(
+                key, arguments.answer, arguments.rationale, for_all=arguments.for_all
+            )
         else:
             with open_rose(arguments, named_settings(arguments)) as reasoner:
-                leaners = reasoner.pool.correct(key, arguments.answer)
+                leaners = reasoner.pool.correct(key, arguments.answer, for_all=arguments.for_all)
     _show_leaners(f"Corrected {key.id}.", leaners, arguments.json)
 
 

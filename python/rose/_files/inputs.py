@@ -17,6 +17,7 @@ from rose._files import columns, parquet, records, tables, workbooks
 from rose._files.cells import Cell, as_json
 from rose._files.choices import choices_from, labels_of
 from rose._files.columns import ANSWER_COLUMNS, LABEL_COLUMNS, RATIONALE, Layout, key
+from rose._options import for_the_reader
 from rose._question import MAX_CHARACTERS, Question, UnaskableError, checked_question
 
 _SHOWN_OF_A_FAULT = 200
@@ -67,9 +68,12 @@ def read_file(file: str, layout: Layout) -> list[Row]:
     return read_rows(records.read_bytes(file), file, layout)
 
 
-def read_examples(file: str, layout: Layout) -> list[dict[str, Any]]:
+def read_examples(source: Source, layout: Layout) -> list[dict[str, Any]]:
     """Reads examples for `Pool.seed`. With no column of rationales, they are labelled rows."""
-    examples, rows = [], read_file(file, layout)
+    examples, rows = [], rows_from(source, layout)
+    file = "the examples" if is_frame(source) else source
+    if is_frame(source) and any(other_column(row, ["user"]) for row in rows):
+        raise InputError("seeds are shown to every caller, so they may have no column `user`")
     is_worked = any(other_column(row, RATIONALE) is not None for row in rows)
     wanted: dict[str, Sequence[str]] = {"rationale": RATIONALE} if is_worked else {}
     for row in rows:
@@ -106,7 +110,7 @@ def describe_rows(rows: Sequence[Row]) -> str:
     said = f"Read {len(rows):,} from {rows[0].place} on. The model sees {what_is_seen}."
     if unseen:
         said += f" It does not see the text in {_listed(list(unseen))} (see --question-column)."
-    return said
+    return for_the_reader(said)
 
 
 def _listed(names: list[str]) -> str:

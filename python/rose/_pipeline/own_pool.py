@@ -29,9 +29,9 @@ class OwnPool(Pool):
         self._pipeline, self._memory = pipeline, pipeline.memory
         self._task = pipeline.settings.task if pipeline.settings.task.is_specified else None
 
-    def seed(self, examples: Iterable[Mapping[str, Any]]) -> int:
+    def seed(self, examples: Iterable[Mapping[str, Any]], **layout: Any) -> int:
         """Add verified experiences to this `Rose`'s own task, all or none, and count them."""
-        return editing.seed(self._memory, listed(examples), self._plain_task())
+        return editing.seed(self._memory, listed(examples, **layout), self._plain_task())
 
     def rename_label(self, old: str, new: str) -> int:
         """Rename or merge it in the pool, and among this `Rose`'s own labels."""

@@ -191,12 +191,14 @@ class Rose:
         *,
         correct: bool | None = None,
         user: str | None = None,
+        for_all: bool = False,
     ) -> Experience:
         """Give a question's right answer, or say whether its answer was `correct`.
 
         It calls no model, and counts from the next question on, in other processes too. `key` is
         a result, an experience, an id or a question's text. With a `user`, only that caller's row
-        is changed.
+        is changed. With `for_all`, a caller's row teaches all callers' labels, and no prompt
+        shows it.
         """
         self._in_flight.require_open()
         settings, memory = self.pipeline.settings, self.pipeline.memory
@@ -214,7 +216,7 @@ class Rose:
             raise ValueError(f"this answer is not one of the user {user!r}")
         if not Asker(row.owner, settings.shares).may_store:
             raise ValueError("a caller with no name has no rows, so feedback needs a user")
-        verdict = Verdict(row, answer, correct, judged)
+        verdict = Verdict(row, answer, correct, judged, for_all=for_all)
         return memory.review([verdict], settings.task, [own] if row.task == own.id else [])[0]
 
     async def afeedback(

@@ -13,8 +13,10 @@ from datetime import datetime, timezone
 from typing import Any
 
 from rose._answers.comparing import are_same
+from rose._checks import true_or_false
 from rose._pool.examples import PERSON, verified
 from rose._pool.experience import Entry, Evidence, Experience, Reason, Review, RowKey
+from rose._pool.owners import is_caller
 from rose._tasks.task import Task
 
 
@@ -31,12 +33,16 @@ class Verdict:
     rationale: str | None = None
     author: str = PERSON
     """Who wrote the rationale."""
+    for_all: bool = False
+    """Whether a caller's row is to teach every caller's memory, though its text stays private."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.correct, (bool, type(None))):
             raise ValueError(f"correct must be True or False, not {self.correct!r}")
         if self.answer is None and self.correct is None:
             raise ValueError("give the right answer, or correct=True or False")
+        if true_or_false("for_all", self.for_all) and self.answer is None and not self.correct:
+            raise ValueError("for_all needs the right answer, or correct=True")
 
 
 def with_answer(stored: Entry, new: Entry, replaces: bool) -> Entry:
@@ -81,6 +87,8 @@ def with_verdict(stored: Experience | None, verdict: Verdict, task: Task) -> Exp
     else:
         row = _right_row(verdict, judged, earlier, task)
         right = row.answer
+        if _teaches_all(stored, verdict, right, task):
+            row = replace(row, held="review")
     if judged and judged.answer != right and judged.answer not in wrong:
         wrong = (*wrong, judged.answer)
     row = _marked(replace(row, owner=verdict.key.owner, task=verdict.key.task), wrong)
@@ -156,6 +164,20 @@ def _right_row(
             row = replace(row, rationale=source.rationale, complexity=source.complexity)
             row = replace(row, model=source.model, shown=source.shown)
     return row
+
+
+def _teaches_all(stored: Experience | None, verdict: Verdict, right: str, task: Task) -> bool:
+    """Such a row is verified and yet held, so no prompt shows it. Another answer ends that."""
+    if not is_caller(verdict.key.owner):
+        return False
+    if verdict.for_all and not task.learns_from_neighbours:
+        raise ValueError(
+            "for_all needs labels, or a field of fixed values. Other answers help only as "
+            "examples, so reword the question and give it to pool.seed"
+        )
+    return verdict.for_all or bool(
+        stored and stored.verified and stored.held and stored.answer == right
+    )
 
 
 def _confirms(given: object, judged: Experience, task: Task) -> bool:

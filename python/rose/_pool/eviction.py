@@ -31,7 +31,7 @@ class Evictor:
         ranks, complexities = np.array(mirror.ranks), np.array(mirror.complexities)
         is_held, is_shown, is_marked = mirror.by_standing()
         evictable = is_shown & (ranks != VERIFIED_RANK)
-        rows: set[int] = set(np.flatnonzero(is_held)[:count].tolist())
+        rows: set[int] = set(np.flatnonzero(is_held & (ranks != VERIFIED_RANK))[:count].tolist())
         while self._twins and len(rows) < count:
             pair = [row for p in self._twins.popleft() if (row := mirror.row_of(p)) is not None]
             if len(pair) == 2 and rows.isdisjoint(pair):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from rose._files.columns import Layout
+from rose._files.inputs import is_frame, read_examples
 from rose._pool.experience import Experience, count_steps
 from rose._question import MAX_CHARACTERS, Question
 from rose._tasks.task import Task
@@ -25,9 +27,13 @@ def experiences_from(examples: Iterable[Mapping[str, Any]], task: Task) -> list[
     return experiences
 
 
-def listed(examples: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+def listed(examples: Iterable[Mapping[str, Any]], **layout: Any) -> list[Mapping[str, Any]]:
+    if is_frame(examples):
+        return list(read_examples(examples, Layout.of(layout)))
+    if layout:
+        raise ValueError(f"{min(layout)} is for a DataFrame")
     if isinstance(examples, (str, Mapping)) or not isinstance(examples, Iterable):
-        raise ValueError("examples must be a list of mappings")
+        raise ValueError("examples must be a list of mappings, or a DataFrame")
     return list(examples)
 
 

@@ -81,7 +81,7 @@ class Rows:
         mask = np.frombuffer(self.kinds.translate(is_wanted), np.bool_)
         if own := self._rows_of_caller.get(asker.owner) if asker.may_store else None:
             kinds = np.array([self.kinds[row] for row in own])
-            mask[own] = np.isin(kinds, np.array(types) + _A_CALLERS)
+            mask[own] |= np.isin(kinds, np.array(types) + _A_CALLERS)
         if asker.task != ANY_TASK and self.tasks.numbers.keys() != {asker.task}:
             mask &= self.tasks.column(len(mask)) == self.tasks.numbers.get(asker.task, -1)
         return mask
@@ -95,7 +95,7 @@ class Rows:
     def append(self, rows: Vectors) -> None:
         places = zip(rows.answer_types, rows.owners, rows.helds, rows.ranks, strict=True)
         kinds = bytes(
-            STORED_TYPES.index(kind) + _audience(owner, rank) + _STANDINGS[held]
+            STORED_TYPES.index(kind) + _audience(owner, rank, held) + _STANDINGS[held]
             for kind, owner, held, rank in places
         )
         embeddings = np.frombuffer(b"".join(rows.embeddings), "<f4").reshape(len(kinds), -1)
@@ -119,8 +119,9 @@ class Rows:
             self.removed += 1
 
 
-def _audience(owner: str, rank: float) -> int:
-    if owner == OPERATOR or (owner == UNKNOWN and rank == VERIFIED_RANK):
+def _audience(owner: str, rank: float, held: str | None) -> int:
+    """A verified row is held if it is to teach all callers, and to stand in no prompt."""
+    if owner == OPERATOR or (rank == VERIFIED_RANK and (owner == UNKNOWN or held == "review")):
         return _EVERYONES
     return _UNKNOWNS if owner == UNKNOWN else _A_CALLERS
 

@@ -108,13 +108,14 @@ class Pool:
         """List the experiences that were answered with this one as an example."""
         return self._shown_to(self.get(key))
 
-    def seed(self, examples: Iterable[Mapping[str, Any]]) -> int:
+    def seed(self, examples: Iterable[Mapping[str, Any]], **layout: Any) -> int:
         """Add verified experiences, all or none, and count them.
 
         Each has `ask`'s arguments and an `answer`. A worked example has a `rationale` too, and rows
-        that have none are taken for labelled ones.
+        that have none are taken for labelled ones. A DataFrame is read as `rose.run` reads one,
+        with options such as `question_column`.
         """
-        examples, task = listed(examples), self._plain_task()
+        examples, task = listed(examples, **layout), self._plain_task()
         if task.is_worked and examples and are_only_labelled(examples):
             return editing.seed_labelled(self._memory, examples, self._task or Task())
         return editing.seed(self._memory, examples, task)
@@ -126,13 +127,19 @@ class Pool:
         *,
         correct: bool | None = None,
         user: str | None = None,
+        for_all: bool = False,
     ) -> Experience:
         """Give a stored question's right answer, or say whether its answer is `correct`."""
-        verdict = Verdict(self.get(key, user=user).key, answer, correct)
+        verdict = Verdict(self.get(key, user=user).key, answer, correct, for_all=for_all)
         return self._memory.review([verdict], self._task)[0]
 
     def correct(
-        self, key: str | Experience, answer: str | float, rationale: str | None = None
+        self,
+        key: str | Experience,
+        answer: str | float,
+        rationale: str | None = None,
+        *,
+        for_all: bool = False,
     ) -> list[Experience]:
         """Replace an answer by a verified one, and return those that had it as an example.
 
@@ -140,7 +147,7 @@ class Pool:
         """
         old = self.get(key)
         task = self._memory.task_of(old.task, old.answer_type, self._task)
-        verdict = Verdict(old.key, answer, rationale=rationale)
+        verdict = Verdict(old.key, answer, rationale=rationale, for_all=for_all)
         if task.is_worked and rationale is None:
             _, canonical = task.parse(answer, old.asked)
             if canonical != old.answer:
