@@ -127,6 +127,7 @@ def test_a_plain_pool_takes_labelled_rows_and_hands_them_on(tmp_path):
             router.pool.seed([{"question": "?", "answer": "refnud"}])
 
 
+@pytest.mark.filterwarnings("ignore:the server refuses")
 @pytest.mark.parametrize("takes_it", [True, False])
 def test_a_server_gets_the_set_as_a_schema_if_it_takes_one(server, takes_it):
     long = "one label of so many words that equal replies look like copies"

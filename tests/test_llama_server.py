@@ -1,5 +1,6 @@
 """`OpenAIModel` and `OpenAIEmbedder` against a real llama-server with real weights."""
 
+import asyncio
 import os
 import time
 from typing import Literal
@@ -52,6 +53,20 @@ def test_a_label_takes_one_call_and_has_the_servers_probabilities(model):
     given = result.evidence.probabilities
     assert (len(result.paths), sum(given.values())) == (1, pytest.approx(1, abs=1e-3))
     assert 0 < given[result.model_answer] < 1
+
+
+@pytest.mark.filterwarnings("error:the server refuses")
+@pytest.mark.parametrize("kind", [openai.OpenAI, openai.AsyncOpenAI])
+def test_a_pydantic_model_is_enforced_through_the_applications_client(url, kind):
+    class Ticket(pydantic.BaseModel):
+        team: Literal["cards", "loans"]
+        stars: int = pydantic.Field(ge=1, le=5)
+        urgent: bool = False
+
+    model = OpenAIModel("small", client=kind(base_url=url, api_key=KEY))
+    with Rose(model, embedder=embed, schema=Ticket, paths=3, seed=0, max_tokens=80) as job:
+        result = asyncio.run(job.aask("My card is gone"))
+    assert (result.unreadable, [*result.field_confidence]) == (0, ["stars", "team", "urgent"])
 
 
 def test_rose_serve_stands_in_front_of_it(url, server):

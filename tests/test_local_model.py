@@ -4,8 +4,10 @@ import contextlib
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
+import pydantic
 import pytest
 
 from rose import LocalModel, Rose, RoseError, Sampling, run
@@ -201,3 +203,16 @@ def test_a_grammar_holds_every_path_to_the_schema(model):
     with paper(model, embedder=embed, schema=schema, paths=6, seed=0, max_tokens=60) as reasoner:
         result = reasoner.ask("Tell a story about foxes.")
     assert (result.unreadable, result.parsed.keys()) == (0, fields.keys())
+
+
+def test_an_ordinary_pydantic_model_is_filled_in(model):
+    class Ticket(pydantic.BaseModel):
+        stars: int = pydantic.Field(ge=1, le=5)
+        mood: Literal["happy 👍", "sad 👎"]
+        code: str = pydantic.Field(pattern=r"^[A-Z]\d{2}$")
+        summary: str = pydantic.Field(max_length=40)
+
+    with Rose(model, embedder=embed, schema=Ticket, paths=4, seed=0, max_tokens=120) as reasoner:
+        result = reasoner.ask("My card is gone.")
+    assert (result.unreadable, type(result.parsed)) == (0, Ticket)
+    assert {"stars", "mood", "code"} <= result.field_confidence.keys()

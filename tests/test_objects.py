@@ -44,7 +44,7 @@ def test_a_vote_on_named_fields_lets_the_others_differ():
     )
     assert 'Q: Lost\nA: {"team": "cards", "hours": 2, "note": "a"}' in reasoner.ask("?").prompt
     with pytest.raises(ValueError, match="does not fit"):
-        reasoner.feedback(result, {"team": "loans"})
+        reasoner.feedback(result, {"team": "LOANS"})
     reasoner.feedback(result, Ticket(team="loans", hours=1))
     assert reasoner.ask("Lost").parsed["team"] == "loans"
     assert reasoner.using(schema={"type": "object"}, vote_on=None).ask("Lost").demonstrations == ()
@@ -58,6 +58,8 @@ def test_a_vote_on_named_fields_lets_the_others_differ():
         ({"schema": {"properties": {"a": {"$ref": "file:///x"}}}}, "no part of the schema"),
         ({"schema": {"$ref": "#/$defs/missing"}}, "no part of the schema"),
         ({"schema": {"properties": {"a": {"pattern": "(?=a)"}}}}, "looks around"),
+        ({"schema": {"properties": {"a": {"pattern": "(a{999}){999}"}}}}, "cannot be used.*size"),
+        ({"schema": {"$schema": "http://json-schema.org/draft-03/schema#"}}, "draft 4"),
         ({"schema": Ticket, "vote_on": "tema"}, "tema"),
     ],
 )

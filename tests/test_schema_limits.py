@@ -5,6 +5,7 @@ import json
 import pytest
 
 from rose._answers.schemas import SlowSchemaError, checked_schema, validator_of
+from rose._answers.shapes import shapes_of
 
 
 def chained(link, length=30):
@@ -29,6 +30,10 @@ def chained(link, length=30):
 def test_a_schema_that_is_too_large_is_refused(schema, cause):
     with pytest.raises(ValueError, match=cause):
         checked_schema("schema", schema)
+
+
+def test_a_long_chain_of_references_is_loosened():
+    assert shapes_of(json.dumps(chained(lambda next_one: next_one, 400))).root == [{}]
 
 
 def test_work_that_doubles_without_a_reference_is_stopped():

@@ -53,6 +53,8 @@ class Validator:
         self._clock = threading.local()
         schema = json.loads(text)
         kind: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+        if kind is jsonschema.Draft3Validator:
+            raise ValueError("rose needs draft 4 or later")
         if sum(1 for _ in _parts(schema)) > _MOST_PARTS:
             raise ValueError(f"it has over {_MOST_PARTS:,} parts")
         try:

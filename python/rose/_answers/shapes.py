@@ -18,7 +18,7 @@ Option = dict[str, Any]
 Shape = list[Option]
 
 ANYTHING: Shape = [{}]
-_MOST_OPTIONS = 256
+_MOST_OPTIONS, _LONGEST_CHAIN = 256, 32
 _COMBINING = ("$ref", "allOf", "anyOf", "oneOf")
 _IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
 
@@ -34,7 +34,8 @@ class Shapes:
 
     def of(self, part: object, entered: tuple[int, ...] = ()) -> Shape:
         """Takes a part of the schema. `entered` are the parts that it is being worked out for."""
-        if not (isinstance(part, dict) and part) or id(part) in entered:
+        is_endless = id(part) in entered or len(entered) > _LONGEST_CHAIN
+        if is_endless or not (isinstance(part, dict) and part):
             return ANYTHING
         if id(part) not in self._known:
             self._known[id(part)] = self._options(part, (*entered, id(part)))
