@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from rose._answers.label import checked_labels
-from rose._labelling.known import Known, Said, Value
+from rose._labelling.known import Author, Known, Said, Value
 from rose._labelling.maths.neighbours import Numbers
 from rose._labelling.opinion import Opinion
 from rose._models.base import Model
@@ -20,7 +20,7 @@ from rose._tasks.labels import LabelTask
 
 class KnownField(Known):
     def __init__(self, view: View, model: Model, field: Field, labels: Sequence[str]) -> None:
-        super().__init__(view.memory, LabelTask(labels=list(labels)), model)
+        super().__init__(view.memory, LabelTask(labels=list(labels)), Author.of(model))
         self._field = field
 
     def cached(self, key: Hashable, work: Callable[[], Value]) -> Value:
