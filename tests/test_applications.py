@@ -9,7 +9,7 @@ import pandas
 import pytest
 
 from rose import OpenAIEmbedder, OpenAIModel, Pool, Rose, RoseError, run
-from rose._cli.main import main
+from support.command import rose
 from support.mock_server import refusal
 from support.scripted import add_up, all_rows, embed, saying
 from support.topics import LABELS, by_topic, labelled, mistaken
@@ -165,14 +165,11 @@ def test_a_dataframe_seeds_a_pool():
         assert (pool.get("1 + 1?").answer, pool.get("1 + 1?").rationale) == ("2", "Add.")
 
 
-def test_an_error_names_the_keyword_in_python_and_the_flag_in_a_command(tmp_path, capsys):
+def test_an_error_names_the_keyword_in_python_and_the_flag_in_a_command(tmp_path):
     (file := tmp_path / "rows.csv").write_text("words,more\nOne,Two\n")
     with pytest.raises(RoseError, match=r'question_column=.*no_header=True.*format="text"'):
         run(Rose(add_up, embedder=embed), file, progress=False)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("signal.signal", lambda *_: None)
-        assert main(["run", str(file)]) == 1
-    assert "--question-column, or say --no-header" in capsys.readouterr().err
+    assert "--question-column, or say --no-header" in rose("run", file).stderr
 
 
 def corrected_by_the_operator(for_all, **settings):
@@ -201,6 +198,15 @@ def test_a_correction_for_all_lasts_until_its_answer_changes():
     text = "about refund 0 secret"
     assert job.feedback(text, correct=True, user="ada").held == "review"
     assert job.feedback(text, "top up", user="ada").held is None
+
+
+def test_the_command_corrects_for_all(tmp_path):
+    with Rose(mistaken, embedder=by_topic, labels=LABELS, pool=tmp_path / "p.rose") as job:
+        job.ask("Mine", user="ada")
+        flags = ["--pool", tmp_path / "p.rose", "--user", "ada", "--for-all"]
+        assert rose("pool", "correct", "Mine", "top up", *flags).returncode == 0
+        row = job.pool.get("Mine", user="ada")
+    assert (row.answer, row.verified, row.held) == ("top up", True, "review")
 
 
 def test_a_worked_answer_cannot_be_corrected_for_all():

@@ -403,3 +403,11 @@ def test_sigterm_ends_it_despite_a_half_sent_body_and_a_hung_embedder(server):
     gate.set()
     for peer in peers:
         peer.close()
+
+
+def test_feedback_may_give_one_field(asking, judge, upstream):
+    both = as_format({"properties": {"team": {}, "why": {}}, "required": ["team", "why"]})
+    upstream.chat = always('{"team": "cards", "why": "gone"}')
+    assert judge(asking("Whose?", response_format=both), answer={"team": "loans"}) == 200
+    again = asking("Whose?", response_format=both)
+    assert json.loads(again.choices[0].message.content) == {"team": "loans", "why": "gone"}

@@ -33,7 +33,8 @@ def test_a_schema_that_is_too_large_is_refused(schema, cause):
 
 
 def test_a_long_chain_of_references_is_loosened():
-    assert shapes_of(json.dumps(chained(lambda next_one: next_one, 400))).root == [{}]
+    (option,) = shapes_of(json.dumps(chained(lambda next_one: next_one, 400))).root
+    assert option.keys() == {"$defs"}
 
 
 def test_work_that_doubles_without_a_reference_is_stopped():
