@@ -137,7 +137,8 @@ def forecasts(rng, count):
 def test_a_threshold_keeps_its_promise_on_new_rows():
     rng, kept = np.random.default_rng(0), []
     for _ in range(40):
-        threshold = skipping.calibrate(*forecasts(rng, 800), labels=2, target=0.95)
+        old, truth = forecasts(rng, 800)
+        threshold = skipping.calibrate(old, truth, 2, 0.95, old.margins)
         new, truth = forecasts(rng, 5000)
         passes = threshold.passes(new)
         assert passes.mean() > 0.3
@@ -147,7 +148,7 @@ def test_a_threshold_keeps_its_promise_on_new_rows():
 
 def test_too_few_rows_promise_nothing():
     perfect = Forecasts(np.zeros(50, int), np.ones(50), np.zeros(50))
-    assert skipping.calibrate(perfect, perfect.labels, labels=2, target=0.95) is None
+    assert skipping.calibrate(perfect, perfect.labels, 2, 0.95, perfect.margins) is None
 
 
 def test_only_a_clear_shortfall_stops_skipping():
@@ -161,8 +162,8 @@ def test_the_rounds_spend_the_budget_and_end_on_an_audit(allowed, rows):
         kinds.append(found[0])
         spent += found[1]
     assert spent == min(allowed, rows)
-    assert len(kinds) <= 7
-    assert kinds[-1:] == ["audit"] or not 3 <= allowed < rows
+    assert len(kinds) <= 11
+    assert kinds[-1:] == ["audit"] or not 4 <= allowed < rows
 
 
 def test_a_round_takes_one_of_each_cluster_before_a_second():

@@ -72,7 +72,7 @@ def test_max_calls_is_a_count_or_a_share(limit, calls):
 
 def test_a_budget_labels_the_rest_and_reports_their_agreement(capsys):
     assert answers(run(knowing, max_calls=0.3)) == GOLDS
-    assert "agree with it on 100% (95% interval 80% to 100%), by 15" in capsys.readouterr().err
+    assert "agree with it on 100% (95% interval 74% to 100%), by 11" in capsys.readouterr().err
 
 
 def test_the_audit_shows_what_a_budget_costs_where_the_embedder_knows_nothing(capsys):
@@ -144,6 +144,16 @@ def test_a_text_is_paid_for_once(tmp_path, limit):
         assert job.ask_again(TEXTS[0]).source == job.ask(TEXTS[0], user="ada").source == "model"
 
 
+def test_a_repeated_text_is_not_written_again():
+    with Rose(knowing, embedder=by_topic, labels=LABELS) as job:
+        for text in TEXTS[:40]:
+            job.ask(text)
+        before = [(row.id, row.uncertainty) for row in job.pool.unverified()]
+        for text in TEXTS[:40]:
+            job.ask(text)
+        assert [(row.id, row.uncertainty) for row in job.pool.unverified()] == before
+
+
 def test_an_erased_row_does_not_come_back_with_a_rerun(tmp_path):
     options = {"output": tmp_path / "out.csv", "settings": {"pool": tmp_path / "p"}}
     rows = run(knowing, max_calls=0.3, **options)
@@ -180,14 +190,18 @@ def test_rows_that_fail_keep_their_errors():
         ]
 
 
-def test_a_dry_run_is_near_what_a_server_is_sent(server):
+@pytest.mark.parametrize("seeds", [0, 30])
+def test_a_dry_run_is_near_what_a_server_is_sent(server, tmp_path, seeds):
     def chat(body):
         words = sum(len(message["content"]) for message in body["messages"])
         usage = {"prompt_tokens": words // 4 + 12, "completion_tokens": 8}
         return 200, reply({"content": '{"label": "refund"}'})[1] | {"usage": usage}
 
     server.chat, model = chat, rose.OpenAIModel("m", server.url)
-    settings = {"instructions": "Route this message from a customer of the bank. " * 3}
+    settings = {"instructions": "Route this message from a customer of the bank. " * 6}
+    settings["pool"] = tmp_path / "p"
+    with Rose(model, embedder=by_topic, labels=LABELS, **settings) as job:
+        job.pool.seed(labelled(seeds))
     (estimate,) = run(model, settings=settings, max_calls=0.2, dry_run=True)
     usages = [row["usage"] for row in run(model, settings=settings, max_calls=0.2)]
     assert estimate["calls"] == len(server.bodies) == 30

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import os
 from pathlib import Path
 
 from rose._cli.flags import TASK_FLAGS, Flags, layout_from
@@ -12,7 +13,7 @@ from rose._cli.recorded_task import for_answering
 from rose._cli.tables import show_estimate
 from rose._errors import FailedRowsError
 from rose._pipeline.settings import Settings
-from rose._pool.location import open_store
+from rose._pool.location import is_url, open_store
 from rose._runs.budget import Budget
 from rose._runs.opening import open_destination, recorded_setup
 from rose._runs.output import newer_field
@@ -59,7 +60,10 @@ def execute(arguments: argparse.Namespace) -> None:
         arguments.max_calls,
     )
     if arguments.dry_run:
-        estimate = run.estimate(settings, len(rows) if arguments.pool else 0, arguments.output)
+        # A dry run creates no pool.
+        is_there = arguments.pool and (is_url(arguments.pool) or os.path.exists(arguments.pool))
+        with contextlib.closing(open_store(arguments.pool if is_there else None)) as store:
+            estimate = run.estimate(settings, store, arguments.output)
         return show_estimate(
             [{"dataset": arguments.file, "label": settings.method.name} | estimate]
         )

@@ -44,6 +44,8 @@ class Labeller(ChecksSettings):
         kind="number",
         check=partial(real_number, least=0.5, most=1),
     ).field()
+    is_provisional: bool = False
+    """Whether the model's answer will do for now, as the label is to be decided again."""
 
     def decide(self, view: View, call: Call) -> Decision:
         # SciPy takes a while to import, which only a labelling task should pay.
@@ -69,6 +71,8 @@ class Labeller(ChecksSettings):
         if trial:
             foretold = forecast.label if forecast else None
             evidence = replace(evidence, prompt=self._prompt, forecast=foretold)
+        if self.is_provisional:
+            opinion = None
         if opinion:
             chances = opinion.probabilities(shares)
         else:
@@ -80,7 +84,11 @@ class Labeller(ChecksSettings):
             replace(decision.result, evidence=evidence), chances, evidence.answer
         )
         result = replace(result, calibrated=bool(opinion and opinion.is_calibrated))
-        return replace(decision, result=result, rank=result.uncertainty)
+        # A row that is written again moves in the pool, and the memory must then be fitted anew.
+        is_news = bool(trial) or not (
+            self.is_provisional or view.own_rows[0].answer == result.answer
+        )
+        return replace(decision, result=result, rank=result.uncertainty, is_news=is_news)
 
     def labelled(self, result: Result, chances: np.ndarray, model_answer: str | None) -> Result:
         """Gives a result the likeliest label, and the others' probabilities."""

@@ -67,7 +67,10 @@ class _Fit:
         for promise, is_trial in trials.items():
             rows = np.flatnonzero(is_trial & is_first_copy)
             labels = facts.evidence.shape[1]
-            if found := skipping.calibrate(forecasts.take(rows), truth[rows], labels, target):
+            margins = forecasts.margins[is_first_copy]
+            if found := skipping.calibrate(
+                forecasts.take(rows), truth[rows], labels, target, margins
+            ):
                 return promise, found
         return None
 

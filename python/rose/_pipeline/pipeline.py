@@ -112,7 +112,7 @@ class Pipeline:
     ) -> Entry | None:
         """Makes the row: an example, or else one that is held for review if the method keeps it."""
         method, row = self.settings.method, experience_of(view.key, result)
-        if row is None or result.rejected or not method.uses_pool:
+        if row is None or result.rejected or not (method.uses_pool and decision.is_news):
             return None
         is_sound = decision.can_be_shown and not result.abstained
         if is_sound and (replaces or method.store.stores(result)):

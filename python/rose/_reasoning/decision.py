@@ -32,6 +32,8 @@ class Decision:
     can_be_shown: bool = False
     """Whether it is whole enough to be an example."""
     probe: Probe | None = None
+    is_news: bool = True
+    """If not, the pool has this answer and its evidence already."""
 
 
 class Decider(Protocol):

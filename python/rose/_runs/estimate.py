@@ -23,15 +23,17 @@ def cost_of(
     questions: Sequence[Question],
     stored: int = 0,
     most_calls: int | None = None,
+    verified: int = 0,
 ) -> Counter[str]:
-    """Assumes that a call gives all its paths at once, and that the pool has `stored` rows."""
+    """Assumes that a call gives all its paths at once, and that the pool has so many rows."""
     values, method, task = settings.values(), settings.method, settings.task
     path, fixed = min(TOKENS_A_PATH, values["max_tokens"]), task.prompt_tokens()
     if not (task.explains or values["thinking"]):
         path = task.reply_tokens() or path
     k = values.get("k", 0)
     if "most" in method.settings():
-        k = min(k, method.settings()["most"] or task.examples_shown) if task.shows_unverified else 0
+        k = min(k, method.settings()["most"] or task.examples_shown)
+        k = k if task.shows_unverified else min(k, verified)
     cost = Counter(questions=len(questions))
     if settings.sheet_labeller and settings.learn:  # a text is paid for once
         questions = list({question.id: question for question in questions}.values())
@@ -39,7 +41,9 @@ def cost_of(
         questions = shuffled(questions, "estimate")[:most_calls]
     for step, question in enumerate(questions, stored):
         asked = estimate_tokens(question.line) + _TOKENS_AROUND_A_QUESTION
-        examples = (min(k, step) if method.uses_pool else k) * (asked + path)
+        # A bare reply's estimate already allows for the few tokens that frame an example.
+        example = asked + path if task.explains else estimate_tokens(question.line) + path
+        examples = (min(k, step) if method.uses_pool else k) * example
         cap = settings.voter.max_demonstration_tokens
         prompt = fixed + asked + (examples if cap is None else min(examples, cap))
         calls, paths = 1, values.get("paths") or 1

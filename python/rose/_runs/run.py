@@ -18,6 +18,7 @@ from rose._files.inputs import Row, Source, describe_rows, is_frame, rows_from
 from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.rose import MAX_JOBS, Rose
 from rose._pipeline.settings import Settings
+from rose._pool.store import Store
 from rose._runs.attempt import Attempt
 from rose._runs.budget import Budget
 from rose._runs.destination import Destination, key_of_row
@@ -92,7 +93,7 @@ def run(
         progress,
     )
     if dry_run:
-        return [plan.estimate(settings, len(reasoner.pool), output)]
+        return [plan.estimate(settings, reasoner.pipeline.memory.store, output)]
     with open_destination(output) as destination:
         records = plan.records(reasoner, destination)
     return with_answers(questions, records) if as_frame else records
@@ -129,7 +130,7 @@ class Run:
             object.__setattr__(self, "max_calls", count_or_share("max_calls", self.max_calls))
 
     def estimate(
-        self, settings: Settings, stored: int, output: str | os.PathLike[str] | None
+        self, settings: Settings, store: Store, output: str | os.PathLike[str] | None
     ) -> dict[str, Any]:
         """Estimates the rows that `output` does not hold yet. It writes nothing."""
         answered, most_calls = set[str](), self.most_calls(settings, None)
@@ -142,7 +143,9 @@ class Run:
                     most_calls = max(most_calls - len(answered), 0)
         numbered = enumerate(self.rows)
         left = [r.question for n, r in numbered if not (r.fault or key_of_row(n, r) in answered)]
-        cost = cost_of(settings, left, stored + len(answered), most_calls)
+        stored, counts = store.read(lambda: (store.count(), store.verified_counts()))
+        verified = sum(count for *_, count in counts)
+        cost = cost_of(settings, left, stored + len(answered), most_calls, verified)
         return priced(cost, self.budget.prices)
 
     def records(self, reasoner: Rose, destination: Destination) -> list[dict[str, Any]]:

@@ -68,12 +68,13 @@ class SheetRun:
         attempt = self._attempt
         self._reopen_outdated()
         if most_calls is None:
-            return attempt.ask(range(len(attempt.rows)), self._pipeline, writes)
+            return attempt.ask(
+                range(len(attempt.rows)), self._asking(self._labeller.skip_at), writes
+            )
         faulty = [number for number, row in enumerate(attempt.rows) if row.fault]
         attempt.ask(faulty, self._pipeline, writes=False)
         # A row that was chosen must reach the model, or the audit would check nothing.
-        settings = replace(self._pipeline.settings, decider=replace(self._labeller, skip_at=None))
-        pipeline = replace(self._pipeline, settings=settings)
+        pipeline = self._asking(skip_at=None)
         # A round is noted before it is asked, so that a resumed run asks the same rows.
         rows = self._journal.get("notes", "round") or []
         while True:
@@ -109,6 +110,10 @@ class SheetRun:
             memory.add(entries, [self.task_record], replaces=True, max_size=settings.max_size)
         attempt.revise(lines)
         return self._notes(beliefs, +counts)
+
+    def _asking(self, skip_at: float | None) -> Pipeline:
+        labeller = replace(self._labeller, skip_at=skip_at, is_provisional=True)
+        return replace(self._pipeline, settings=replace(self._pipeline.settings, decider=labeller))
 
     def _reopen_outdated(self) -> None:
         """Once the labels have changed, reopens the rows that the change could affect."""

@@ -14,8 +14,8 @@ from rose._labelling.maths.neighbours import NEAR_COPY, Flags, Floats, Neighbour
 Kind = Literal["typical", "doubtful", "audit"]
 
 _COVERED = 3
-_TYPICAL_SHARE, _ROUND_SHARE, _AUDIT_SHARE = 0.2, 0.175, 0.1
-_USUAL_AUDIT, _LARGEST_AUDIT = 20, 400
+_TYPICAL_SHARE, _ROUND_SHARE, _AUDIT_SHARE = 0.1, 0.1, 0.05
+_USUAL_AUDIT, _LARGEST_AUDIT = 30, 400
 # A dispute that is too weak to overrule the model is still worth a person's look.
 _RIVALS_CHANCE, _NEIGHBOURS_WORTH = 0.05, 4
 _ALWAYS_A_COPY, _NEVER_A_COPY = 0.02, 0.05
@@ -30,7 +30,7 @@ def next_round(spent: int, allowed: int, open_rows: int) -> tuple[Kind, int]:
     left = max(allowed - spent, 0)
     if left >= open_rows:
         return "typical", open_rows
-    audit = min(max(int(_AUDIT_SHARE * allowed), min(_USUAL_AUDIT, allowed // 3)), _LARGEST_AUDIT)
+    audit = min(max(int(_AUDIT_SHARE * allowed), min(_USUAL_AUDIT, allowed // 4)), _LARGEST_AUDIT)
     if left <= audit:
         return "audit", left
     share = _ROUND_SHARE if spent else _TYPICAL_SHARE

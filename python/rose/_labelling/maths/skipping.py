@@ -13,7 +13,7 @@ _DOUBT = 0.05
 _SHARES_TRIED = np.arange(40, 0, -1) / 40
 _LEAST_FAMILIAR = 0.05
 _MOST_LOST_OF_A_LABEL = 0.1
-_BAND = 100
+_BAND, _STRATA = 100, 8
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,13 @@ class Threshold:
         return float((band.sum() + 1) / (len(band) + 2))
 
 
-def calibrate(forecasts: Forecasts, truth: Numbers, labels: int, target: float) -> Threshold | None:
+def calibrate(
+    forecasts: Forecasts, truth: Numbers, labels: int, target: float, all_margins: Floats
+) -> Threshold | None:
     """Finds the lowest margin at which a Clopper-Pearson bound on the accuracy reaches `target`.
 
-    No forecast may have seen its own row's truth, nor that of a near-copy.
+    No forecast may have seen its own row's truth, nor that of a near-copy. `all_margins` has the
+    skipped rows' too: once skipping has begun, the rows with a truth are mostly the hard ones.
     """
     if not len(truth):
         return None
@@ -67,9 +70,12 @@ def calibrate(forecasts: Forecasts, truth: Numbers, labels: int, target: float) 
     is_open = (forecasts.distances <= distance) & (forecasts.margins >= floors[forecasts.labels])
     order = np.flatnonzero(is_open)[np.argsort(forecasts.margins[is_open], kind="stable")]
     margins, are_right = forecasts.margins[order], (forecasts.labels == truth)[order]
+    weights = _weights(forecasts.margins, all_margins)[order]
     for share in _SHARES_TRIED if len(order) else ():
         start = int(margins.searchsorted(margins[int((1 - share) * len(margins))]))
-        right, count = int(are_right[start:].sum()), len(margins) - start
+        own = weights[start:]
+        count = own.sum() ** 2 / (own @ own)  # Kish's effective size
+        right = count * np.average(are_right[start:], weights=own)
         if right and betaincinv(right, count - right + 1, _DOUBT) >= target:
             least = np.maximum(floors, margins[start])
             return Threshold(least, distance, margins[start:], are_right[start:].astype(float))
@@ -80,6 +86,13 @@ def falls_short(misses: int, count: int, target: float) -> bool:
     """Says whether so many misses in `count` checks show an accuracy clearly below `target`."""
     right = count - misses
     return misses > 1 and betaincinv(right + 1, misses, 1 - _DOUBT / 5) < target
+
+
+def _weights(margins: Floats, all_margins: Floats) -> Floats:
+    """Says how many rows of about its margin each calibration row stands for."""
+    edges = np.quantile(all_margins, np.arange(1, _STRATA) / _STRATA)
+    strata = edges.searchsorted(margins)
+    return np.asarray(1 / np.bincount(strata)[strata])
 
 
 def _floors(forecasts: Forecasts, truth: Numbers, labels: int) -> Floats:
