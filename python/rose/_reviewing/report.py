@@ -19,7 +19,7 @@ class LabelShare:
     rows: int
     """How many rows have it now."""
     share: float
-    """Of all rows. It is corrected by the audit, if there is one."""
+    """Of all rows. It is corrected where the audit clearly shows it to be out."""
     interval: tuple[float, float] | None
 
 

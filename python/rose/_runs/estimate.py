@@ -16,6 +16,8 @@ from rose._seeds import shuffled
 TOKENS_A_PATH = 150
 COSTS = ("questions", "calls", "paths", "prompt_tokens", "completion_tokens")
 _TOKENS_AROUND_A_QUESTION = 20
+_SPARED_BY_A_BARE_EXAMPLE = 23
+"""It has no trigger before its answer, and nothing wrapped round it."""
 
 
 def cost_of(
@@ -41,8 +43,7 @@ def cost_of(
         questions = shuffled(questions, "estimate")[:most_calls]
     for step, question in enumerate(questions, stored):
         asked = estimate_tokens(question.line) + _TOKENS_AROUND_A_QUESTION
-        # A bare reply's estimate already allows for the few tokens that frame an example.
-        example = asked + path if task.explains else estimate_tokens(question.line) + path
+        example = asked + path - (0 if task.explains else _SPARED_BY_A_BARE_EXAMPLE)
         examples = (min(k, step) if method.uses_pool else k) * example
         cap = settings.voter.max_demonstration_tokens
         prompt = fixed + asked + (examples if cap is None else min(examples, cap))

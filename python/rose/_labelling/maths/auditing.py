@@ -10,16 +10,22 @@ from rose._statistics import paired, wilson
 Estimate = tuple[float, float, float]
 """A share, and the two ends of its interval."""
 
+# Some errors come with a high confidence, and reviews of the doubtful rows leave those.
+_UNSEEN_DOUBT = 0.1
+
 
 def accuracy(
     confidences: Floats, audit_confidences: Floats, are_right: Flags, size: float, skipped: int
 ) -> Estimate:
-    """Corrects the rows' mean confidence by how far it was out on the audit.
+    """Scales the audit's error rate by how much surer the rows are than the audit rows.
 
-    The audit's plain mean would be too low, since other reviews have since taken the doubtful
-    rows away. `size` is what the audit counts for, and a `skipped` row could have gone either way.
+    The plain rate would be too high, since other reviews have since taken the doubtful rows away.
+    `size` is what the audit counts for, and a `skipped` row could have gone either way.
     """
-    share = float(np.clip(confidences.mean() + (are_right - audit_confidences).mean(), 0, 1))
+    doubt, audit_doubt = (
+        1 - own.mean() + _UNSEEN_DOUBT for own in (confidences, audit_confidences)
+    )
+    share = float(max(1 - (1 - are_right.mean()) * doubt / audit_doubt, 0))
     low, high = wilson(share * size, size)
     unknown = skipped / (len(are_right) + skipped)
     return share, (1 - unknown) * low, (1 - unknown) * high + unknown
@@ -28,6 +34,9 @@ def accuracy(
 def share_of(label: int, labels: Numbers, foretold: Numbers, truth: Numbers) -> Estimate:
     """Corrects a label's share of `labels` by the audit rows that it gained and lost."""
     shift = paired(((truth == label).astype(int) - (foretold == label)).tolist())
-    shares = np.mean(labels == label) + np.array([shift["difference"], *shift["interval"]])
-    share, low, high = shares.clip(0, 1).tolist()
+    found, ends = shift["difference"], np.array(shift["interval"])
+    # One audit row can double a small share, so only a shift that stands out of its noise counts.
+    noise = (ends[1] - ends[0]) / 2
+    clear = found * (1 - (noise / found) ** 2) if abs(found) > noise else 0.0
+    share, low, high = (np.mean(labels == label) + np.array([clear, *ends])).clip(0, 1).tolist()
     return share, low, high
