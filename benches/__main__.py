@@ -19,6 +19,7 @@ _ALL = [
     "quantization",
     "bounded",
     "serving",
+    "review_page",
 ]
 
 
