@@ -21,7 +21,7 @@ from rose._pool.location import open_store
 from rose._pool.pool import Pool, memory_of, within
 from rose._runs.correction_columns import find_columns
 from rose._runs.corrections import Corrections
-from rose._tasks.kinds import kind_of
+from rose._tasks.kinds import kind_of, task_from
 from rose._terminal import printable, say, show
 
 
@@ -126,7 +126,8 @@ def _merge(arguments: argparse.Namespace) -> None:
 
 def _seed(arguments: argparse.Namespace) -> None:
     """Add your own rows, from a file with a question, an answer and maybe a rationale."""
-    examples = read_examples(arguments.file, layout_from(arguments))
+    blank = task_from(named_settings(arguments)).blank_answer
+    examples = read_examples(arguments.file, layout_from(arguments), blank)
     are_labelled = are_only_labelled(examples)
     with open_pool(arguments, create=True) as pool:
         task = task_to_edit(arguments, takes_the_only=are_labelled)

@@ -28,7 +28,7 @@ ANSWER_COLUMNS = (
     *("gold", "gold answer", "correct answer", "expected answer", "answer key", "ground truth"),
     *("answer", "correct", "expected", "label", "target", "lSolutions"),
 )
-LABEL_COLUMNS = ("category", "intent", "class", "tag", "topic")
+LABEL_COLUMNS = ("category", "intent", "class", "tag", "topic", "tags", "labels")
 # These belong to the question, and stand before it in this order.
 INSTRUCTION = ("instruction", "instructions")
 _CONTEXT = ("context", "contexts", "passage", "passages", "body")

@@ -68,7 +68,7 @@ def read_file(file: str, layout: Layout) -> list[Row]:
     return read_rows(records.read_bytes(file), file, layout)
 
 
-def read_examples(source: Source, layout: Layout) -> list[dict[str, Any]]:
+def read_examples(source: Source, layout: Layout, blank: str | None = None) -> list[dict[str, Any]]:
     """Reads examples for `Pool.seed`. With no column of rationales, they are labelled rows."""
     examples, rows = [], rows_from(source, layout)
     file = "the examples" if is_frame(source) else source
@@ -81,8 +81,8 @@ def read_examples(source: Source, layout: Layout) -> list[dict[str, Any]]:
         example = {"question": question.text, "choices": question.choices}
         examples.append(example | {"answer_type": question.answer_type})
         for wanted_name, names in (wanted | {"answer": (*ANSWER_COLUMNS, *LABEL_COLUMNS)}).items():
-            examples[-1][wanted_name] = other_column(row, names)
-            if examples[-1][wanted_name] in (None, ""):
+            examples[-1][wanted_name] = filled_column(row, names, blank)
+            if examples[-1][wanted_name] is None:
                 raise InputError(f"{file}: {row.place}: it has no {wanted_name}")
     return examples
 
@@ -145,6 +145,13 @@ def other_column(row: Row, names: Sequence[str], flag: str = "") -> Any:
     if len(names) == 1 and names[0] in others:
         return others[names[0]]
     return columns.take(others, [[key(name)] for name in names], flag)
+
+
+def filled_column(row: Row, names: Sequence[str], blank: str | None, flag: str = "") -> Any:
+    """Gives `blank` for an empty cell, and `None` if the row has no such column."""
+    if (value := other_column(row, names, flag)) not in (None, ""):
+        return value
+    return blank if set(map(key, names)) & set(map(key, row.others)) else None
 
 
 def _records(data: bytes, name: str, layout: Layout) -> Iterable[records.Record]:

@@ -145,10 +145,12 @@ class Request:
     abandoned: threading.Event = field(default_factory=threading.Event, compare=False)
     one_of: tuple[str, ...] | None = None
     """Each path should be just one of these texts. A model that cannot ensure it may ignore it."""
+    any_of: tuple[str, ...] | None = None
+    """Each path should list some of these texts. A `schema` that says so comes with it."""
     schema: str | None = None
     """A JSON Schema, as text, that each path should fit. A model may ignore it too."""
     wants_probabilities: bool = False
-    """Give each of `one_of` its probability too, if that takes no further call."""
+    """Give each of `one_of` or `any_of` its probability too, if that takes no further call."""
     lead_in: tuple[str, str] | None = None
     """Words to stand before and after the choice, for a model whose reply can be begun for it."""
     alone: bool = False
@@ -199,7 +201,7 @@ class Samples:
     """The prompt exactly as the model got it."""
     usage: Usage
     probabilities: Mapping[str, float] | None = None
-    """Of the request's `one_of`, where it wants them and the model has them."""
+    """Of the request's `one_of` or `any_of`, where it wants them and the model has them."""
 
     @classmethod
     def of(cls, prompt: str, texts: Sequence[str]) -> Samples:

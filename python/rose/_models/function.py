@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import inspect
+import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from rose._answers.label import Labels
+from rose._answers.tags import canonical_tags
 from rose._background import CALLERS_LOOP, own_loop, run_on
 from rose._checks import real_number
 from rose._errors import ModelError
@@ -39,7 +41,7 @@ class FunctionModel(Model):
         for text in self._replies(prompt, request):
             if isinstance(text, Mapping) and text:
                 probabilities = _probabilities(text, request)
-                text = max(probabilities, key=probabilities.__getitem__, default="")
+                text = _likeliest(probabilities, request)
             if not isinstance(text, str):
                 raise ModelError(f"the model function must return a str, not {type(text).__name__}")
             texts.append(text)
@@ -68,14 +70,21 @@ async def _all_of(calls: list[Awaitable[Any]]) -> list[Any]:
             task.cancel()
 
 
+def _likeliest(probabilities: Mapping[str, float], request: Request) -> str:
+    if request.any_of:
+        return canonical_tags(name for name, chance in probabilities.items() if chance > 0.5)
+    return max(probabilities, key=probabilities.__getitem__, default="")
+
+
 def _probabilities(given: Mapping[object, object], request: Request) -> dict[str, float]:
     """Keeps those of the request's labels, which a shortlist or a person's mark may have cut."""
-    if not request.one_of:
+    if not (names := request.one_of or request.any_of):
         raise ModelError("the model function may return probabilities only for a bare label")
-    labels, kept = Labels(request.one_of), {}
+    labels, kept = Labels(names), {}
+    most = 1 if request.any_of else math.inf
     for name, value in given.items():
         try:
-            probability = real_number(f"the probability of {name!r}", value, least=0)
+            probability = real_number(f"the probability of {name!r}", value, least=0, most=most)
         except ValueError as error:
             raise ModelError(f"the model function failed: {error}") from None
         with contextlib.suppress(ValueError):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import Any
@@ -112,14 +112,17 @@ def with_label(row: Experience, label: str, uncertainty: float) -> Experience:
     return replace(row, uncertainty=uncertainty)
 
 
-def with_label_renamed(row: Experience, old: str, new: str) -> Experience:
-    def renamed(label: Any) -> Any:
+def with_label_renamed(row: Experience, old: str, new: str, task: Task) -> Experience:
+    def renamed(answer: Any) -> Any:
+        return answer and task.renamed(answer, old, new)
+
+    def renamed_label(label: str) -> str:
         return new if label == old else label
 
-    def summed(shares: Mapping[str, Any]) -> dict[str, Any]:
+    def summed(shares: Mapping[str, Any], rename: Callable[[str], str] = renamed) -> dict[str, Any]:
         totals: Counter[str] = Counter()
-        for label, share in shares.items():
-            totals[renamed(label)] += share
+        for name, share in shares.items():
+            totals[rename(name)] += share
         return dict(totals.most_common())
 
     evidence = tuple(
@@ -128,7 +131,7 @@ def with_label_renamed(row: Experience, old: str, new: str) -> Experience:
             answer=renamed(said.answer),
             forecast=renamed(said.forecast),
             votes=summed(said.votes),
-            probabilities=said.probabilities and summed(said.probabilities),
+            probabilities=said.probabilities and summed(said.probabilities, renamed_label),
         )
         for said in row.evidence
     )

@@ -139,7 +139,7 @@ def _rename(store: Store, record: TaskRecord, old: str, new: str) -> int | None:
     """Counts the changed rows, or gives `None` if the task does not know the label."""
     count = 0
     for _, entry in store.entries_of_task(record.id):
-        renamed = with_label_renamed(entry.experience, old, new)
+        renamed = with_label_renamed(entry.experience, old, new, record.task)
         if asdict(renamed) != asdict(entry.experience):
             store.overwrite(replace(entry, experience=renamed))
             count += 1

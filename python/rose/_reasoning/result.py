@@ -56,6 +56,8 @@ class Result:
     """With a `schema`, the share of the paths that agree on each field that was voted on."""
     probabilities: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
     """With `labels`, rose's own belief in each, the likeliest first."""
+    labels: tuple[str, ...] = field(default=(), repr=False)
+    """With `multi_label`, the labels that `answer` lists."""
     model_answer: str | None = None
     """What the model said, or `None` if it has not been asked."""
     verified: bool = False

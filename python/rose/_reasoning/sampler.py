@@ -63,7 +63,7 @@ class Sampler:
             raise ModelError(f"the model {self.model.name} must return Samples with {paths} paths")
         self.usage += samples.usage
         if samples.probabilities:
-            self.probabilities = _likely(samples.probabilities)
+            self.probabilities = _likely(samples.probabilities, bool(self.request.one_of))
         self._sent.setdefault(self.request, samples.prompt)
         return tuple(samples.completions)
 
@@ -148,7 +148,8 @@ class Sampler:
         return None if refuses(statement.text) else task.read(statement, self.question, answer_type)
 
 
-def _likely(probabilities: Mapping[str, float]) -> dict[str, float]:
-    """Scales them to a sum of 1, and drops the long tail that every row would otherwise store."""
-    total, shares = sum(probabilities.values()), Counter(probabilities).most_common()
+def _likely(probabilities: Mapping[str, float], are_rivals: bool) -> dict[str, float]:
+    """Scales rivals to a sum of 1, and drops the long tail that every row would otherwise store."""
+    total = sum(probabilities.values()) if are_rivals else 1
+    shares = Counter(probabilities).most_common()
     return {name: round(p / total, 6) for name, p in shares if p / total >= _LEAST_KEPT}

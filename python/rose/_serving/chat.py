@@ -76,6 +76,7 @@ class _RoseOptions(BaseModel, extra="forbid"):
     choices: list[str] | None = None
     answer_type: str | None = None
     labels: list[str] | dict[str, str] | None = None
+    multi_label: bool = False
     vote_on: list[str] | None = None
     content: Literal["answer", "reasoning"] | None = None
     pass_through: bool = False

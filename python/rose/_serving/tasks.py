@@ -21,7 +21,7 @@ from rose._reasoning.parts.templates import OwnReplies, WorkedExamples
 from rose._serving.chat import Chat
 from rose._serving.errors import RefusalError
 
-_SET_BY_A_REQUEST: tuple[str, ...] = ("labels", "schema")
+_SET_BY_A_REQUEST: tuple[str, ...] = ("labels", "multi_label", "schema")
 
 
 @dataclass
@@ -92,7 +92,8 @@ class Offer:
     def _task_of(self, chat: Chat) -> dict[str, Any]:
         """Gives the settings in which the request's task differs from the configured one."""
         own, told = self.settings, chat.instructions()
-        given = {"labels": chat.options.labels, "schema": chat.answer_schema()}
+        given: dict[str, Any] = {"labels": chat.options.labels, "schema": chat.answer_schema()}
+        given["multi_label"] = chat.options.multi_label or None
         answers = {name: value for name, value in given.items() if value is not None}
         if all(own[name] == value for name, value in answers.items()):
             answers = {}

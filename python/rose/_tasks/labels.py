@@ -75,7 +75,7 @@ class LabelTask(BareTask):
 
     def likeness(self, other: Task) -> float:
         """Two sets are alike if they share more than half of the smaller."""
-        if not isinstance(other, LabelTask):
+        if not isinstance(other, LabelTask) or other.answer_type != self.answer_type:
             return 0.0
         ours, theirs = self.spellings, other.spellings
         if 2 * len(ours & theirs) <= min(len(ours), len(theirs)):

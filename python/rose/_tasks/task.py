@@ -93,6 +93,8 @@ class Task(ChecksSettings):
     reads_start_of_long_text: ClassVar[bool] = False
     """Whether a sheet's text that is over the limit is cut, and not refused."""
     follow_up_tokens: ClassVar[int] = 32
+    blank_answer: ClassVar[str | None] = None
+    """What an empty cell in a file of seeds or golds stands for, if it is no fault."""
 
     # Which task it is.
 
@@ -217,6 +219,10 @@ class Task(ChecksSettings):
         if question.answer_type is None or question.answer_type == answer_type:
             return answer
         return read_given(answer, question.answer_type, question.choices)
+
+    def renamed(self, answer: str, old: str, new: str) -> str:
+        """Gives a stored answer with one of its labels renamed."""
+        return new if answer == old else answer
 
     def details(self, answer: str, votes: Mapping[str, int], paths: int) -> dict[str, Any]:
         """Gives the fields of a result that only this kind of task fills in."""

@@ -59,7 +59,7 @@ def fields_of(request: Request) -> tuple[Json, dict[str, str]]:
         fields[_TEMPLATE] = {**extra.get(_TEMPLATE, {}), "enable_thinking": sampling.thinking}
         needed |= {_TEMPLATE: "thinking"} if "thinking" in request.required else {}
     fields.setdefault(_FORMAT, forms_of(request) or None)
-    if request.wants_probabilities:
+    if request.wants_probabilities and request.one_of:
         fields = {"logprobs": True, "top_logprobs": _MOST_ALTERNATIVES} | fields
     return fields | {"stop": request.stops() or None}, needed
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +15,7 @@ from rose._models.local.chat import Rendered
 from rose._models.local.choosing import Chooser, Fork, Logits, Tokens
 from rose._models.local.context import Context, Step
 from rose._models.local.grammar import grammars
+from rose._models.local.listing import Listing
 from rose._models.local.prompts import CachedPrompt, cut
 from rose._models.local.weights import Weights
 
@@ -84,12 +85,7 @@ class Decoder:
         scores: dict[str, float] = {}
 
         def work(context: Context, cached: CachedPrompt, logits: Logits, own: list[int]) -> Work:
-            def logits_after(endings: Sequence[Tokens]) -> Logits:
-                request.raise_if_abandoned()
-                groups = (endings[at : at + len(own)] for at in range(0, len(endings), len(own)))
-                place = cached.sequence, cached.length
-                return np.concatenate([context.after(*place, group, own) for group in groups])
-
+            logits_after = _looking(context, cached.sequence, cached.length, own, request)
             if cached.chooser is None or not request.drawn:
                 cached.chooser = Chooser(logits, self._weights.end_tokens)
             paths, sampling = request.paths, request.sampling
@@ -105,6 +101,22 @@ class Decoder:
         pieces = cut(prompt, self._batch.chunk)
         self._batch.run(wave := Wave(pieces, request, width, width, longest, work))
         return chosen, scores, wave.read
+
+    def write_list(self, prompt: Rendered, listing: Listing, request: Request) -> int:
+        """The items so far stay in a sequence of their own, so that each is read only once."""
+
+        def work(context: Context, cached: CachedPrompt, logits: Logits, own: list[int]) -> Work:
+            (reply, *spare), length = own, cached.length
+            context.fork(cached.sequence, reply)
+            while tokens := listing.add(logits, _looking(context, reply, length, spare, request)):
+                for at in range(0, len(tokens), self._batch.chunk):
+                    piece = tokens[at : at + self._batch.chunk]
+                    logits, length = context.prefill(reply, piece, length), length + len(piece)
+            yield from ()
+
+        pieces, width = cut(prompt, self._batch.chunk), _BRANCHES_AT_ONCE
+        self._batch.run(wave := Wave(pieces, request, width, width, listing.room, work))
+        return wave.read
 
     def close(self) -> None:
         self._batch.close()
@@ -140,3 +152,16 @@ class Decoder:
                 if not steps:
                     return
                 logits = yield steps
+
+
+def _looking(
+    context: Context, sequence: int, length: int, spare: Sequence[int], request: Request
+) -> Callable[[Sequence[Tokens]], Logits]:
+    """Gives a function that finds the logits after any endings of a sequence."""
+
+    def logits_after(endings: Sequence[Tokens]) -> Logits:
+        request.raise_if_abandoned()
+        groups = (endings[at : at + len(spare)] for at in range(0, len(endings), len(spare)))
+        return np.concatenate([context.after(sequence, length, own, spare) for own in groups])
+
+    return logits_after

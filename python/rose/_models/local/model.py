@@ -103,6 +103,8 @@ class LocalModel(Model):
             prompt, rng = self._chat.render(request), np.random.default_rng(request.seed)
         if request.one_of:
             return self._choose(prompt, request, rng, ending)
+        if request.any_of and request.wants_probabilities:
+            return self._list(prompt, request)
         return self._write(prompt, request, rng)
 
     def count_tokens(self, text: str) -> int:
@@ -145,6 +147,18 @@ class LocalModel(Model):
         chosen, scores, read = self._decoder.choose(prompt, start, longest, request, rng)
         usage = _usage(prompt, request, read, sum(lengths[text] for text in chosen))
         return Samples(tuple(map(Completion, chosen)), prompt.text, usage, scores or None)
+
+    def _list(self, prompt: Rendered, request: Request) -> Samples:
+        from rose._models.local.listing import Listing
+
+        with self._lock:
+            self._load()
+            listing = Listing(request.any_of or (), self._chat.tokens_of, request.max_tokens)
+        self._require_room(prompt, listing.most_tokens)
+        read = self._decoder.write_list(prompt, listing, request)
+        paths = (Completion(listing.text(), not listing.is_closed),) * request.paths
+        usage = _usage(prompt, request, read, listing.written)
+        return Samples(paths, prompt.text, usage, listing.probabilities())
 
     def _require_room(self, prompt: Rendered, path: int) -> None:
         if len(prompt.tokens) + path > self._weights.context:

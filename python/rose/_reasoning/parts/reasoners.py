@@ -73,5 +73,6 @@ class Scored:
         request, sampling = sampler.request, sampler.request.sampling
         if "temperature" not in request.required:
             sampling = replace(sampling, temperature=0.0)
-        paths = sampler.draw(1, sampling=sampling, wants_probabilities=bool(request.one_of))
+        has_labels = bool(request.one_of or request.any_of)
+        paths = sampler.draw(1, sampling=sampling, wants_probabilities=has_labels)
         return sampler.vote(paths)

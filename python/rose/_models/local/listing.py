@@ -1,0 +1,59 @@
+"""Writes a JSON list of some labels, an item at a time, and scores every label on the way."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Sequence
+
+from rose._models.local.choosing import Chooser, Logits, Tokens, forks_of
+
+_CLOSE = ""
+"""Stands for the end of the list, among the labels that could come next."""
+_USUAL_BRANCHES = 15
+
+
+class Listing:
+    """Takes the likeliest label at each place, until the model would rather close the list."""
+
+    def __init__(
+        self, labels: Sequence[str], tokens_of: Callable[[str], Tokens], max_tokens: int
+    ) -> None:
+        # An item's closing quote is left to the next, as a tokeniser joins it to what follows.
+        opened = {label: json.dumps(label, ensure_ascii=False)[:-1] for label in labels}
+        self._first = {label: tokens_of(f"[{text}") for label, text in opened.items()}
+        self._later = {label: tokens_of(f'", {text}') for label, text in opened.items()}
+        self._first[_CLOSE], self._later[_CLOSE] = tokens_of("[]"), tokens_of('"]')
+        self._after_a_label = sorted({tokens[0] for tokens in self._later.values()})
+        self._listed: list[str] = []
+        self._places: list[dict[str, float]] = []
+        """For each place in the list, the probability of all that could stand there."""
+        self.written, self.is_closed = 0, False
+        longest = max(map(len, (*self._first.values(), *self._later.values())))
+        self.most_tokens = min(max_tokens, (len(labels) + 1) * longest)
+        self.room = longest + math.ceil(self.most_tokens / _USUAL_BRANCHES)
+        """The cells that each of a wave's sequences needs, with its share of the list's own."""
+
+    def add(self, logits: Logits, logits_after: Callable[[Sequence[Tokens]], Logits]) -> Tokens:
+        """Fills the next place. Gives the tokens to go on from, or none if the list is over."""
+        options = self._later if self._listed else self._first
+        left = {tokens: label for label, tokens in options.items() if label not in self._listed}
+        # The next pass of the model overwrites the logits.
+        place = Chooser(logits.copy(), self._after_a_label).score(forks_of(left), logits_after)
+        self._places.append(place)
+        labels = [label for label in place if label != _CLOSE]
+        chosen = _CLOSE if place[_CLOSE] >= 0.5 else max(labels, key=place.__getitem__)
+        if self.written + len(options[chosen]) > self.most_tokens:
+            return ()
+        self.written += len(options[chosen])
+        if chosen == _CLOSE:
+            self.is_closed = True
+            return ()
+        self._listed.append(chosen)
+        return options[chosen]
+
+    def text(self) -> str:
+        return json.dumps(self._listed, ensure_ascii=False)
+
+    def probabilities(self) -> dict[str, float]:
+        return {label: max(p.get(label, 0) for p in self._places) for label in self._first if label}

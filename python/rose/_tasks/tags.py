@@ -1,0 +1,97 @@
+"""A task whose answer is any number of the user's labels."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from rose._answers.extract import AnswerType
+from rose._answers.label import checked_label
+from rose._answers.tags import canonical_tags, items_of, last_list, tags_in
+from rose._checks import true_or_false
+from rose._identity import key_of
+from rose._models.base import Completion
+from rose._question import Question
+from rose._settings import Setting
+from rose._tasks.labels import LabelTask
+
+_USUAL_TAGS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class TagTask(LabelTask):
+    multi_label: bool | None = Setting(
+        "Give each row any number of the labels, or none.",
+        group="the task",
+        kind="switch",
+        check=true_or_false,
+    ).field()
+
+    defined_by: ClassVar = ("multi_label", "labels")
+    answer_type: ClassVar = "tags"
+    blank_answer: ClassVar = "[]"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.multi_label and not self.labels:
+            raise ValueError("multi_label needs labels")
+        if self.none_label:
+            raise ValueError("multi_label takes no none_label: where none fits, the list is empty")
+
+    @cached_property
+    def usual_id(self) -> str:
+        return f"tags:{key_of(sorted(self.spellings))[:8]}"
+
+    def rules(self, shown: Collection[str]) -> str:
+        rule = "Reply with a JSON list of all the labels below that apply, and nothing else."
+        if self.explains:
+            rule = "Reason briefly, and end with a JSON list of all the labels below that apply."
+        rule += " There may be several, one or none."
+        return "\n".join([rule, *map(self.label_set.line, self._listed(shown))])
+
+    def constraint(self, shown: Collection[str], barred: Collection[str]) -> dict[str, Any]:
+        listed = self._listed(shown)
+        # OpenAI takes only an object at the top.
+        labels = {"labels": {"type": "array", "items": {"type": "string", "enum": listed}}}
+        schema = {"type": "object", "properties": labels, "required": ["labels"]}
+        return {"any_of": listed, "schema": json.dumps(schema | {"additionalProperties": False})}
+
+    def as_example(self, answer: str, answer_type: AnswerType) -> str | None:
+        return self._named(tags_in(answer)) if answer_type == "tags" else None
+
+    def cue(self, question: Question, answer_type: AnswerType) -> str:
+        return "Therefore, as a JSON list, the labels are"
+
+    def reply_tokens(self) -> int:
+        return _USUAL_TAGS * super().reply_tokens()
+
+    def read(self, path: Completion, question: Question, answer_type: AnswerType) -> str | None:
+        """Leaves out a label that the model made up, unless it gave no other."""
+        if path.cut_off or (items := last_list(path.text)) is None:
+            return None
+        tags = list(filter(None, map(self.label_set.named, items)))
+        return canonical_tags(tags) if tags or not items else None
+
+    def parse(self, given: object, question: Question) -> tuple[AnswerType, str]:
+        check = self.label_set.required if self.labels else checked_label
+        return "tags", canonical_tags(map(check, items_of(given, self.label_set)))
+
+    def recall(self, answer: str, answer_type: AnswerType, question: Question) -> str | None:
+        return self.as_example(answer, answer_type)
+
+    def renamed(self, answer: str, old: str, new: str) -> str:
+        return canonical_tags(new if tag == old else tag for tag in tags_in(answer))
+
+    def details(self, answer: str, votes: Mapping[str, int], paths: int) -> dict[str, Any]:
+        return {"labels": tags_in(answer)}
+
+    def _named(self, tags: Collection[str]) -> str | None:
+        """Spells stored tags as the task does now, or gives `None` if it has lost one."""
+        named = list(filter(None, map(self.label_set.named, tags) if self.labels else tags))
+        return canonical_tags(named) if len(named) == len(tags) else None
+
+    def _listed(self, shown: Collection[str]) -> tuple[str, ...]:
+        return super()._listed({tag for answer in shown for tag in tags_in(answer)})
