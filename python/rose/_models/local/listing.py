@@ -14,7 +14,7 @@ _USUAL_BRANCHES = 15
 
 
 class Listing:
-    """Takes the likeliest label at each place, until the model would rather close the list."""
+    """Takes the likeliest label at each place, until the list has more likely ended than not."""
 
     def __init__(
         self, labels: Sequence[str], tokens_of: Callable[[str], Tokens], max_tokens: int
@@ -42,7 +42,9 @@ class Listing:
         place = Chooser(logits.copy(), self._after_a_label).score(forks_of(left), logits_after)
         self._places.append(place)
         labels = [label for label in place if label != _CLOSE]
-        chosen = _CLOSE if place[_CLOSE] >= 0.5 else max(labels, key=place.__getitem__)
+        # A small model may never prefer to close at any one place, and would list every label.
+        still_open = math.prod(1 - own[_CLOSE] for own in self._places)
+        chosen = max(labels, key=place.__getitem__) if labels and still_open > 0.5 else _CLOSE
         if self.written + len(options[chosen]) > self.most_tokens:
             return ()
         self.written += len(options[chosen])
