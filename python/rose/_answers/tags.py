@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from rose._answers.label import Labels
 
@@ -19,9 +19,9 @@ def canonical_tags(tags: Iterable[str]) -> str:
     return json.dumps(sorted(set(tags)), ensure_ascii=False)
 
 
-def tags_in(answer: str | None) -> tuple[str, ...]:
+def tags_in(answer: str) -> tuple[str, ...]:
     """Undoes `canonical_tags`."""
-    return tuple(json.loads(answer or "[]"))
+    return tuple(json.loads(answer))
 
 
 def last_list(reply: str) -> list[str] | None:
@@ -45,6 +45,12 @@ def items_of(given: object, labels: Labels) -> list[object]:
         raise ValueError("the answer is blank: write [] where no label applies")
     separator = next((mark for mark in _SEPARATORS if mark in text), ",")
     return [item.strip() for item in text.split(separator) if item.strip()]
+
+
+def typed_out(tags: Sequence[str]) -> str:
+    """Spells tags as plainly as `items_of` can read them back."""
+    is_plain = not any(mark in tag for tag in tags for mark in (*_SEPARATORS, "[", "]"))
+    return ", ".join(tags) if is_plain else canonical_tags(tags)
 
 
 def _as_list(text: str) -> list[str] | None:

@@ -17,7 +17,7 @@ from rose._errors import InputError
 from rose._files.chats import chat_in
 from rose._files.choices import parse_choices
 from rose._files.columns import ANSWER_COLUMNS, LABEL_COLUMNS, key
-from rose._files.inputs import Row, other_column
+from rose._files.inputs import Row, filled_column, other_column
 from rose._tasks.grading import Gold
 from rose._tasks.task import Task
 
@@ -64,7 +64,7 @@ def read_task_golds(rows: Sequence[Row], column: str | None, task: Task) -> list
 
     def gold_of(row: Row) -> str:
         names = [column] if column else (*ANSWER_COLUMNS, *LABEL_COLUMNS)
-        if (gold := other_column(row, names, "gold")) in (None, ""):
+        if (gold := filled_column(row, names, task.blank_answer, "gold")) is None:
             raise ValueError(f"it has no gold answer (see --gold-column) in {list(row.others)}")
         return task.gold(gold, row.question)
 

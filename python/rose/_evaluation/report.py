@@ -66,7 +66,7 @@ def build_report(
                 | {"feedback": planned.feedback}
                 | _evidence(variant, dataset, target_accuracy)
                 | _spending(variant, prices)
-                | {"by_label": _by_label(variant, dataset, planned)}
+                | _by_label(variant, dataset, planned)
                 | {"after_reviews": _after_reviews(plan, dataset, planned, journal)}
                 | {"paper": paper.reported(dataset.name, method)}
                 | {"settings": planned.settings, "parts": planned.parts}
@@ -148,16 +148,15 @@ def _against_classifiers(
     return list(filter(None, (_compared(variant, other) for other in others)))
 
 
-def _by_label(variant: _GradedVariant, dataset: Dataset, planned: Variant) -> list[dict[str, Any]]:
-    labels = task_from(planned.settings).label_set
-    pairs = [
-        (
-            a.record["answer"] if a.is_right else first_gold(dataset.golds[a.place]),
-            a.record["answer"],
-        )
-        for a in variant.orders[0]
-    ]
-    return by_label(labels.names, pairs) if labels else []
+def _by_label(variant: _GradedVariant, dataset: Dataset, planned: Variant) -> dict[str, Any]:
+    task, pairs = task_from(planned.settings), []
+    if task.label_set is None:
+        return {"by_label": [], "micro_f1": None, "macro_f1": None}
+    for graded in variant.orders[0]:
+        answer = graded.record["answer"]
+        gold = answer if graded.is_right else first_gold(dataset.golds[graded.place])
+        pairs.append((task.labels_in(gold), task.labels_in(answer) if answer else ()))
+    return by_label(task.label_set.names, pairs)
 
 
 def _after_reviews(

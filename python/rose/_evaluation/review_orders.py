@@ -64,7 +64,7 @@ def _next(
 ) -> list[int]:
     if order == "rose's order":
         return next_rows(follower.memory, standing, count, seed)
-    ranked = np.argsort(standing.beliefs.chances.max(axis=1), kind="stable").tolist()
+    ranked = np.argsort(standing.known.confidence(standing.beliefs.chances), kind="stable").tolist()
     if order == "at random":
         ranked = shuffled(range(len(ranked)), seed, order)
     return [number for number in ranked if standing.is_open[number]][:count]

@@ -80,7 +80,7 @@ class Runner:
         ]
         self._settings = {variant.key: settings for variant, settings in pairs}
         variants, self._task = [variant for variant, _ in pairs], pairs[0][1].task
-        if design.feedback is not None and self._task.has_fixed_answers:
+        if design.feedback is not None and self._task.has_one_label:
             variants += [
                 self._classifier(name, dataset.name, design, variants)
                 for dataset in datasets

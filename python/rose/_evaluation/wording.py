@@ -33,6 +33,8 @@ def summary_row(result: dict[str, Any]) -> Row:
         "accuracy": with_interval(result["accuracy"], result["interval"]),
         "difference": difference(versus) if versus else "",
         "verdict": versus["verdict"] if versus else "",
+        "micro F1": percent(result["micro_f1"]),
+        "macro F1": percent(result["macro_f1"]),
         "prompt tokens": f"{about}{result['prompt_tokens']:,.0f}",
         "completion tokens": f"{about}{result['completion_tokens']:,.0f}",
         "cached": f"{result['cached_tokens']:,.0f}" if result["cached_tokens"] else "",

@@ -5,16 +5,19 @@ from __future__ import annotations
 import threading
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from rose._index import entropy
 from rose._labelling import blind_spots
+from rose._labelling.maths import choosing, learner
 from rose._labelling.maths.learner import Facts
-from rose._labelling.maths.neighbours import Floats, Numbers
+from rose._labelling.maths.neighbours import Flags, Floats, Neighbours, Numbers, lead
+from rose._labelling.maths.tagging import AnyLearner
 from rose._models.base import Model
 from rose._models.embedders import cosine
 from rose._models.sources import digest_of_model
@@ -25,13 +28,14 @@ from rose._pool.migrations import UNKNOWN_MODEL
 from rose._tasks.labels import LabelTask
 
 Value = TypeVar("Value")
-Neighbour = tuple[str, Collection[str], int]
-"""A row's text, its open marks, and the number of the label that it teaches."""
+Neighbour = tuple[str, Collection[str], Flags]
+"""A row's text, its open marks, and whether it teaches each label."""
 
 _MOST_FITTED_OF_A_KIND = 4000
 _MOST_FITS_KEPT, _MOST_ROWS_KEPT = 64, 50_000
 _WEAK_MODELS_ERROR = 0.2
 _SUPPORTERS, _NEAREST_FOR_MARKS = 8, 2
+_LEAST_REPORTED = 1e-4
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Known:
     """Serves one task and one model. Another model's evidence is no part of it."""
 
     def __init__(self, memory: Memory, task: LabelTask, author: Author) -> None:
-        self._memory, self.labels = memory, task.label_set
+        self._memory, self.task, self.labels = memory, task, task.label_set
         self._model, self._identity = author
         self._caches = _CACHES.setdefault(
             memory, (_Cache(_MOST_FITS_KEPT), _Cache(_MOST_ROWS_KEPT))
@@ -74,6 +78,7 @@ class Known:
         own = (
             self._model,
             self._identity,
+            self.task.answer_type,
             tuple(self.labels.descriptions.items()),
             self.is_way_out.tobytes(),
         )
@@ -95,7 +100,7 @@ class Known:
         marks = open_marks(row)
         if evidence is not None:
             # A verified row's evidence is the model's record, so it stays whole.
-            shares = shares_of(evidence, marks)
+            shares = self.shares_of(evidence, marks)
             return Said(verified, shares, evidence.forecast, marks)
         if row.evidence:
             return Said(verified, marks=marks)
@@ -112,12 +117,15 @@ class Known:
                 said[key] = cache.get(key, partial(self.said_of, row))
         return [said.get(key, Said()) for key in keys]
 
+    def shares_of(self, evidence: Evidence, barred: Collection[str]) -> dict[str, float]:
+        said = evidence.probabilities or self.shares_in(evidence.votes)
+        return {label: share for label, share in said.items() if label not in barred}
+
+    def shares_in(self, votes: Mapping[str, int]) -> dict[str, float]:
+        return dict(votes)
+
     def facts(self, vectors: Floats, said: Sequence[Said]) -> Facts:
-        evidence = np.zeros((len(said), len(self._numbers)), np.float32)
-        for row, own in zip(evidence, said, strict=True):
-            for label, share in (own.shares or {}).items():
-                if (number := self.number_of(label)) >= 0:
-                    row[number] += share
+        evidence = self._shares(said)
         evidence /= np.maximum(evidence.sum(axis=1, keepdims=True), 1e-30)
         return Facts(
             vectors, evidence, np.array([self.number_of(s.verified) for s in said], np.intp)
@@ -132,11 +140,75 @@ class Known:
             return self._numbers.get(label or "", -1)
         return self._numbers.get(self.labels.named(label) or "", -1)
 
+    def has(self, answer: str) -> bool:
+        """Says whether a stored answer's labels are all still in the set."""
+        return all(self.number_of(label) >= 0 for label in self.task.labels_in(answer))
+
+    def fit(self, facts: Facts, near: Neighbours) -> AnyLearner:
+        return learner.fit(facts, near, self.names(), self.is_way_out)
+
+    # From probabilities to answers.
+
+    def unaided(self, shares: Mapping[str, float], paths: int) -> Floats:
+        """Gives the probabilities where there is no memory. An unreadable path lowers them."""
+        chances = np.array([shares.get(name, 0.0) for name in self.labels.names])
+        return np.asarray(chances / max(chances.sum(), paths))
+
+    def chosen(self, chances: Floats) -> Flags:
+        """Marks the labels that each row is given."""
+        return np.asarray(np.arange(chances.shape[-1]) == chances.argmax(axis=-1)[..., None])
+
+    def teaches(self, taught: Floats) -> Flags:
+        return self.chosen(taught)
+
+    def answer(self, chances: Floats) -> str:
+        return self.labels.names[int(chances.argmax())]
+
+    def answers(self, chances: Floats) -> Iterator[str]:
+        """Yields the likeliest first."""
+        return (self.labels.names[number] for number in np.argsort(-chances, kind="stable"))
+
+    def confidence(self, chances: Floats) -> Floats:
+        return np.asarray(chances.max(axis=-1))
+
+    def uncertainty(self, chances: Floats) -> float:
+        return round(entropy(chances), 4)
+
+    def doubt(self, chances: Floats) -> Floats:
+        """Ranks the rows that the model should see."""
+        return -lead(chances)
+
+    def reported(self, chances: Floats) -> list[int]:
+        """Numbers the labels that a result lists, the likeliest first."""
+        order = np.argsort(-chances, kind="stable").tolist()
+        runner_up = [n for n in order[1:2] if chances[n] > 0]
+        return [order[0], *runner_up, *(n for n in order[2:] if chances[n] >= _LEAST_REPORTED)]
+
+    def worth_of_review(
+        self, chances: Floats, evidence: Floats, support: Floats, is_open: Flags, near: Neighbours
+    ) -> Floats:
+        return choosing.worth_of_review(chances.argmax(axis=1), evidence, support, is_open, near)
+
     def without(self, chances: Floats, barred: Collection[str]) -> Floats:
         """Shares the probability of labels that a person has marked wrong among the others."""
         kept = chances + 1e-300
         kept[[self._numbers[name] for name in barred if name in self._numbers]] = 0
         return np.asarray(kept / max(kept.sum(), 1e-300))
+
+    def guarded(
+        self,
+        text: str,
+        chances: Floats,
+        evidence: Floats,
+        near: Callable[[], Sequence[Neighbour]],
+        fitted: AnyLearner,
+    ) -> Floats:
+        """Takes the memory's say away where it overrules the model in a blind spot."""
+        best = int(chances.argmax())
+        is_overruled = evidence[best] < evidence.max()
+        if is_overruled and self.is_blind_spot(text, best, near(), fitted.model_error):
+            return np.asarray(fitted.model_alone(evidence[None])[0])
+        return chances
 
     def is_blind_spot(
         self, text: str, label: int, near: Sequence[Neighbour], model_error: float
@@ -145,12 +217,20 @@ class Known:
         name = self.labels.names[label]
         if any(name in wrong for _, wrong, _ in near[:_NEAREST_FOR_MARKS]):
             return True
-        supporters = [line for line, _, taught in near if taught == label]
+        supporters = [line for line, _, taught in near if taught[label]]
         if model_error > _WEAK_MODELS_ERROR:  # it is no safer, unless the texts are nearly the same
             supporters = [line for line in supporters if blind_spots.rewords(text, line)]
         if blind_spots.differs_from(text, supporters[:_SUPPORTERS]):
             return True
         return blind_spots.is_unreadable(text, self._cosine)
+
+    def _shares(self, said: Sequence[Said]) -> Floats:
+        shares = np.zeros((len(said), len(self._numbers)), np.float32)
+        for row, own in zip(shares, said, strict=True):
+            for label, share in (own.shares or {}).items():
+                if (number := self.number_of(label)) >= 0:
+                    row[number] += share
+        return shares
 
     def _cosine(self, one: str, other: str) -> float:
         """With no embedder at hand to show otherwise, the two are taken to look the same."""
@@ -161,11 +241,6 @@ class Known:
 def open_marks(row: Experience) -> tuple[str, ...]:
     """Gives the labels that a person has marked wrong, without saying which is right."""
     return () if row.verified else row.wrong
-
-
-def shares_of(evidence: Evidence, barred: Collection[str]) -> dict[str, float]:
-    said: Mapping[str, float] = evidence.probabilities or evidence.votes
-    return {label: share for label, share in said.items() if label not in barred}
 
 
 def fitting_sample(rows: Candidates, count: int) -> Numbers:

@@ -12,9 +12,9 @@ import numpy as np
 from rose._checks import real_number
 from rose._errors import PromptTooLongError
 from rose._identity import key_of
-from rose._index import entropy
 from rose._pool.experience import Evidence
 from rose._pool.memory import View
+from rose._question import Question
 from rose._reasoning.decision import Call, Decision
 from rose._reasoning.parts.reasoners import Scored
 from rose._reasoning.result import Result, unsampled
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _SHORTEST_SHORTLIST = 4
 _SKIPS_CHECKED = 0.05
-_LEAST_REPORTED = 1e-4
 
 
 @dataclass(frozen=True)
@@ -47,12 +46,18 @@ class Labeller(ChecksSettings):
     is_provisional: bool = False
     """Whether the model's answer will do for now, as the label is to be decided again."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.skip_at and not self.task.has_one_label:
+            raise ValueError("skip_at is not for multi_label: limit a sheet's calls with max_calls")
+
     def decide(self, view: View, call: Call) -> Decision:
         # SciPy takes a while to import, which only a labelling task should pay.
-        from rose._labelling.known import Author, Known, shares_of
+        from rose._labelling.known import Author
+        from rose._labelling.known_tags import known_for
         from rose._labelling.opinion import Opinion
 
-        known = Known(view.memory, self.task, Author.of(call.model))
+        known = known_for(view.memory, self.task, Author.of(call.model))
         opinion = Opinion(view, known) if view.searches and not call.history else None
         evidence = None if call.is_fresh else self.paid_for(view, known, opinion)
         forecast = None
@@ -60,13 +65,13 @@ class Labeller(ChecksSettings):
             forecast = opinion.forecast(self.skip_at)
         if opinion and forecast and not (forecast.is_stopped or self._is_checked(view)):
             chances = _with_top(opinion.probabilities(None), forecast.accuracy)
-            result = self.labelled(unsampled(view.question, None, "label"), chances, None)
+            result = labelled(unanswered(view.question), known, chances, None)
             return Decision(replace(result, promise=forecast.promise), result.uncertainty)
 
         trial = None if evidence else self._ask_model(view, call, known, opinion)
         decision = trial.decision() if trial else _reused(view, evidence)
         evidence = decision.result.evidence
-        if evidence is None or not (shares := shares_of(evidence, view.barred)):
+        if evidence is None or not (shares := known.shares_of(evidence, view.barred)):
             return decision
         if trial:
             foretold = forecast.label if forecast else None
@@ -76,33 +81,17 @@ class Labeller(ChecksSettings):
         if opinion:
             chances = opinion.probabilities(shares)
         else:
-            chances = np.array([shares.get(name, 0.0) for name in self.task.label_set.names])
-            chances /= max(chances.sum(), len(decision.result.paths) if self.votes else 0)
-        if trial and (best := self.task.label_set.names[int(chances.argmax())]) != evidence.answer:
+            chances = known.unaided(shares, len(decision.result.paths) if self.votes else 0)
+        if trial and (best := known.answer(chances)) != evidence.answer:
             decision = trial.decision(overruled_by=best)
-        result = self.labelled(
-            replace(decision.result, evidence=evidence), chances, evidence.answer
-        )
+        result = replace(decision.result, evidence=evidence)
+        result = labelled(result, known, chances, evidence.answer)
         result = replace(result, calibrated=bool(opinion and opinion.is_calibrated))
         # A row that is written again moves in the pool, and the memory must then be fitted anew.
         is_news = bool(trial) or not (
             self.is_provisional or view.own_rows[0].answer == result.answer
         )
         return replace(decision, result=result, rank=result.uncertainty, is_news=is_news)
-
-    def labelled(self, result: Result, chances: np.ndarray, model_answer: str | None) -> Result:
-        """Gives a result the likeliest label, and the others' probabilities."""
-        names, order = self.task.label_set.names, np.argsort(-chances, kind="stable").tolist()
-        runner_up = [n for n in order[1:2] if chances[n] > 0]
-        likely = [order[0], *runner_up, *(n for n in order[2:] if chances[n] >= _LEAST_REPORTED)]
-        return replace(
-            result,
-            answer=names[order[0]],
-            confidence=round(float(chances[order[0]]), 4),
-            uncertainty=round(entropy(chances), 4),
-            probabilities={names[n]: round(float(chances[n]), 4) for n in likely},
-            model_answer=model_answer,
-        )
 
     def identity(self) -> dict[str, Any]:
         return self._voter.identity()
@@ -124,8 +113,9 @@ class Labeller(ChecksSettings):
         """Finds what this model has said of this very text to this owner, if that still serves."""
         rows = (row for row in view.own_rows if row.owner == view.asker.owner)
         for evidence in filter(None, map(known.evidence_in, rows)):
-            said = evidence.probabilities or evidence.votes
-            if said.keys() - view.barred and self._still_serves(evidence, view, opinion):
+            if known.shares_of(evidence, view.barred) and self._still_serves(
+                evidence, view, opinion
+            ):
                 return evidence
         return None
 
@@ -133,7 +123,9 @@ class Labeller(ChecksSettings):
         """Once the labels have changed, it does unless a new or changed one could fit the row."""
         labels = self.task.label_set.descriptions
         wording, _, digest = (evidence.prompt or "").partition(":")
-        if evidence.answer not in labels or not self._prompt.startswith(f"{wording}:"):
+        if evidence.answer is None or not self._prompt.startswith(f"{wording}:"):
+            return False
+        if not (given := set(self.task.labels_in(evidence.answer))) <= labels.keys():
             return False
         if evidence.prompt == self._prompt:
             return True
@@ -142,7 +134,7 @@ class Labeller(ChecksSettings):
         if offered is None or opinion is None:
             return False
         changed = {name for name, description in labels.items() if offered.get(name) != description}
-        if changed and evidence.answer in changed | self.task.ways_out:
+        if changed and given & (changed | self.task.ways_out):
             return False
         return not (changed and changed & opinion.plausible())
 
@@ -152,7 +144,7 @@ class Labeller(ChecksSettings):
 
     def _ask_model(self, view: View, call: Call, known: Known, opinion: Opinion | None) -> Trial:
         """Lists only the likeliest labels if there are many, and fewer until the prompt fits."""
-        examples = view.candidates.where(view.candidates.labels(known.number_of) >= 0)
+        examples = view.candidates.where_answer(known.has)
         count = len(self.task.label_set.names)
         listed = SHORTLIST if self.task.needs_shortlist else count
         while True:
@@ -168,8 +160,25 @@ class Labeller(ChecksSettings):
                 listed = SHORTLIST if listed > SHORTLIST else listed // 2
 
 
+def unanswered(question: Question) -> Result:
+    return unsampled(question, None, question.answer_type or "label")
+
+
+def labelled(result: Result, known: Known, chances: np.ndarray, model_answer: str | None) -> Result:
+    """Gives a result the likeliest answer, and the labels' probabilities."""
+    names = known.labels.names
+    return replace(
+        result,
+        answer=known.answer(chances),
+        confidence=round(float(known.confidence(chances)), 4),
+        uncertainty=known.uncertainty(chances),
+        probabilities={names[n]: round(float(chances[n]), 4) for n in known.reported(chances)},
+        model_answer=model_answer,
+    )
+
+
 def _reused(view: View, evidence: Evidence | None) -> Decision:
-    result = unsampled(view.question, None, "label")
+    result = unanswered(view.question)
     votes, rationale = (evidence.votes, evidence.rationale) if evidence else ({}, "")
     return Decision(
         replace(result, votes=votes, rationale=rationale or None, evidence=evidence), 0.0

@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from rose._labelling.known import Known, Said, fitting_sample, open_marks, unit
-from rose._labelling.maths import learner, skipping
-from rose._labelling.maths.learner import Facts, Learner
+from rose._labelling.known import Known, Neighbour, Said, fitting_sample, open_marks, unit
+from rose._labelling.maths import skipping
+from rose._labelling.maths.learner import Facts
 from rose._labelling.maths.neighbours import (
     NEIGHBOURS,
     Flags,
@@ -21,6 +21,7 @@ from rose._labelling.maths.neighbours import (
     without_itself,
 )
 from rose._labelling.maths.skipping import Forecasts, Threshold
+from rose._labelling.maths.tagging import AnyLearner
 from rose._pool.candidates import Candidates
 from rose._pool.memory import View
 
@@ -44,7 +45,7 @@ class Forecast:
 
 @dataclass(frozen=True)
 class _Fit:
-    learner: Learner
+    learner: AnyLearner
     facts: Facts
     near: Neighbours
     positions: Numbers
@@ -88,10 +89,8 @@ class Opinion:
         """Combines the memory with the model's `shares`, or stands alone if there are none."""
         evidence = self._known.facts(self._query, [Said(shares=shares)]).evidence
         chances = self._allowed(self._fit.learner.probabilities(self._support, evidence)[0])
-        best = int(chances.argmax())
-        if evidence[0, best] < evidence.max() and self._is_blind_spot(best):
-            return self._allowed(self._fit.learner.model_alone(evidence)[0])
-        return chances
+        text, fitted = self._view.question.line, self._fit.learner
+        return self._allowed(self._known.guarded(text, chances, evidence[0], self._near, fitted))
 
     def forecast(self, target: float) -> Forecast | None:
         """Gives a label if the memory alone has been shown to reach `target` on such questions."""
@@ -106,7 +105,8 @@ class Opinion:
         label = self._known.labels.names[best]
         if is_new or label in self._view.barred or not threshold.passes(forecasts)[0]:
             return None
-        if self._is_blind_spot(best):
+        text, model_error = self._view.question.line, self._fit.learner.model_error
+        if self._known.is_blind_spot(text, best, self._near(), model_error):
             return None
         accuracy = threshold.accuracy_at(forecasts.margins[0])
         return Forecast(label, promise, accuracy, self._is_stopped(label, promise, target))
@@ -172,15 +172,9 @@ class Opinion:
     def _allowed(self, chances: Floats) -> Floats:
         return self._known.without(chances, self._view.barred)
 
-    def _is_blind_spot(self, label: int) -> bool:
-        rows, taught = self._others.take(self._nearest), self._neighbours[1].argmax(axis=1)
-        near = [
-            (row.line, open_marks(row), own)
-            for row, own in zip(rows, taught.tolist(), strict=False)
-        ]
-        return self._known.is_blind_spot(
-            self._view.question.line, label, near, self._fit.learner.model_error
-        )
+    def _near(self) -> list[Neighbour]:
+        rows, taught = self._others.take(self._nearest), self._known.teaches(self._neighbours[1])
+        return [(row.line, open_marks(row), own) for row, own in zip(rows, taught, strict=False)]
 
     def _is_stopped(self, label: str, promise: Promise, target: float) -> bool:
         """Looks at what came of the latest forecasts, of all labels and of this one."""
@@ -210,6 +204,4 @@ def _fitted(known: Known, rows: Candidates, count: int) -> _Fit:
             sample.nearest_to(facts.vectors, NEIGHBOURS + 1), np.arange(len(facts))
         )
     near = Neighbours.of(facts.vectors, facts.vectors, nearest)
-    return _Fit(
-        learner.fit(facts, near, known.names(), known.is_way_out), facts, near, sample.positions
-    )
+    return _Fit(known.fit(facts, near), facts, near, sample.positions)

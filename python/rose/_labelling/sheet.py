@@ -4,35 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from rose._index import Index
-from rose._labelling.known import Known, Said, unit
-from rose._labelling.maths import learner
-from rose._labelling.maths.learner import Facts, Learner
-from rose._labelling.maths.neighbours import (
-    NEIGHBOURS,
-    Floats,
-    Neighbours,
-    Numbers,
-    without_itself,
-)
+from rose._labelling.known import Known, Neighbour, Said, unit
+from rose._labelling.maths.learner import Facts
+from rose._labelling.maths.neighbours import NEIGHBOURS, Floats, Neighbours, without_itself
+from rose._labelling.maths.tagging import AnyLearner
 
 
 @dataclass(frozen=True)
 class Beliefs:
     facts: Facts
-    learner: Learner
+    learner: AnyLearner
     support: Floats
     unreviewed: Floats
     """Each row's probabilities, made without its own review."""
     chances: Floats
     """The same, but for the rows that a person has judged."""
-
-    @property
-    def labels(self) -> Numbers:
-        return np.asarray(self.chances.argmax(axis=1))
 
 
 class WholeSheet:
@@ -48,18 +39,22 @@ class WholeSheet:
     def beliefs(self, said: Sequence[Said]) -> Beliefs:
         known = self._known
         facts = known.facts(self.vectors, said)
-        fitted = learner.fit(facts, self.near, known.names(), known.is_way_out)
+        fitted = known.fit(facts, self.near)
         taught = fitted.taught(facts)
         support = fitted.support(facts.vectors, self.near, taught, taught)
         unreviewed = fitted.probabilities(support, facts.evidence, facts.corrected())
 
-        best, taught_labels = unreviewed.argmax(axis=1), taught.argmax(axis=1)
-        overruled = facts.evidence[np.arange(len(facts)), best] < facts.evidence.max(axis=1)
-        for row in np.flatnonzero(overruled).tolist():
-            others = self.near.numbers[row].tolist()
-            near = [(self._texts[n], said[n].marks, taught_labels[n]) for n in others]
-            if known.is_blind_spot(self._texts[row], best[row], near, fitted.model_error):
-                unreviewed[row] = fitted.model_alone(facts.evidence[row, None])[0]
+        teaches = known.teaches(taught)
+
+        def neighbours_of(row: int) -> list[Neighbour]:
+            return [(self._texts[n], said[n].marks, teaches[n]) for n in self.near.numbers[row]]
+
+        is_disputed = (known.chosen(unreviewed) != known.chosen(facts.evidence)).any(axis=1)
+        for row in np.flatnonzero(is_disputed & facts.is_asked).tolist():
+            text, near = self._texts[row], partial(neighbours_of, row)
+            unreviewed[row] = known.guarded(
+                text, unreviewed[row], facts.evidence[row], near, fitted
+            )
 
         chances = np.where(facts.is_reviewed[:, None], facts.best_known(), unreviewed)
         for number, own in enumerate(said):

@@ -155,7 +155,7 @@ def _recalled(view: View) -> Result | None:
                 result,
                 complexity=row.complexity,
                 rationale=row.rationale or None,
-                probabilities={answer: 1.0} if view.task.has_fixed_answers else {},
+                probabilities=view.task.certainly(answer),
                 model_answer=row.evidence[0].answer if row.evidence else None,
                 verified=True,
             )

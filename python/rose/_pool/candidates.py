@@ -66,10 +66,13 @@ class Candidates:
         rows = self._rows.index.nearest(vectors, k, mask=self._mask)
         return np.searchsorted(self._present, rows)
 
-    def labels(self, number_of: Callable[[str], int]) -> NDArray[np.intp]:
-        """Each one's label, as `number_of` numbers it."""
-        numbers = np.array(list(map(number_of, list(self._rows.labels.numbers))), np.intp)
-        return numbers[self._rows.labels.column(len(self._mask))[self._present]]
+    def where_answer(self, is_kept: Callable[[str], bool]) -> Candidates:
+        """Those whose label or set of labels passes a test, numbered anew."""
+        numbers = self._rows.labels.column(len(self._mask))[self._present]
+        answers, kept = list(self._rows.labels.numbers), np.zeros(numbers.max(initial=0) + 1)
+        for number in np.flatnonzero(np.bincount(numbers)):  # the rest may be other tasks' answers
+            kept[number] = is_kept(answers[number])
+        return self.where(kept[numbers])
 
     @cached_property
     def positions(self) -> NDArray[np.int64]:

@@ -59,7 +59,7 @@ class TaskRecord:
 
     def seeded_labels(self, task: Task) -> list[str]:
         """Gives those of its labels that `task` has too."""
-        labels = task.label_set
+        labels = task.label_set if task.answer_type == self.answer_type else None
         return [name for name in self.settings.get("labels", ()) if labels and labels.named(name)]
 
 

@@ -63,6 +63,8 @@ class Report:
     misfits: tuple[Group, ...] = field(repr=False)
     over_time: dict[str, dict[str, int]] = field(hash=False, repr=False)
     """For each day, week or month of the sheet's dates, the rows of each label."""
+    rows_over_time: dict[str, int] = field(hash=False, repr=False)
+    """All the rows of each of those periods. With `multi_label`, that is not their sum."""
 
     def __str__(self) -> str:
         return f"{self.headline} {self.basis}"

@@ -37,6 +37,7 @@ def report_of(follower: Follower, prices: Sequence[float] | None) -> Report:
     # A later sheet may be the same rows again.
     latest = {row.experience_id: n for n, sheet in enumerate(by_sheet) for row in sheet}
     dated = [r for n, sheet in enumerate(by_sheet) for r in sheet if latest[r.experience_id] == n]
+    periods = counts_over_time(dated, {row.id: row.answer for row in rows})
     estimate = standing.accuracy()
     return Report(
         accuracy=estimate[0] if estimate else None,
@@ -51,32 +52,41 @@ def report_of(follower: Follower, prices: Sequence[float] | None) -> Report:
         shares=tuple(sorted(_shares(standing, estimate is not None), key=lambda s: -s.share)),
         confusions=_confusions(standing),
         misfits=_misfits(standing),
-        over_time=counts_over_time(dated, {row.id: row.answer for row in rows}),
+        over_time={
+            period: dict(follower.task.counted(answers).most_common())
+            for period, answers in periods.items()
+        },
+        rows_over_time={period: sum(answers.values()) for period, answers in periods.items()},
     )
 
 
 def _shares(standing: Standing, is_audited: bool) -> Iterator[LabelShare]:
     beliefs, is_open, total = standing.beliefs, standing.is_open, int(standing.is_answer.sum())
     audited = [number for number in standing.audited if beliefs.facts.is_reviewed[number]]
-    foretold, truth = beliefs.unreviewed[audited].argmax(axis=1), beliefs.facts.reviewed[audited]
-    labels = beliefs.labels[is_open]
-    verified = beliefs.facts.reviewed[standing.is_answer & ~is_open]
+    foretold = standing.known.chosen(beliefs.unreviewed[audited])
+    truth, given = standing.has_label[audited], standing.has_label[is_open]
+    verified = standing.has_label[standing.is_answer & beliefs.facts.is_reviewed]
     for label, name in enumerate(standing.known.labels.names):
-        sure = int((verified == label).sum())
-        rows = sure + int((labels == label).sum())
-        if is_audited and audited and len(labels):
-            estimate = standing.of_all(auditing.share_of(label, labels, foretold, truth), sure)
+        sure = int(verified[:, label].sum())
+        rows = sure + int(given[:, label].sum())
+        if is_audited and audited and len(given):
+            of_the_open = auditing.share_of(given[:, label], foretold[:, label], truth[:, label])
+            estimate = standing.of_all(of_the_open, sure)
             yield LabelShare(name, rows, estimate[0], estimate[1:])
         else:
             yield LabelShare(name, rows, rows / total, None)
 
 
 def _confusions(standing: Standing) -> tuple[Confusion, ...]:
-    texts = defaultdict(list)
+    def only_in(answer: str, other: str) -> str:
+        labels = [label for label in labels_in(answer) if label not in labels_in(other)]
+        return ", ".join(labels) or "(nothing)"
+
+    texts, labels_in = defaultdict(list), standing.known.task.labels_in
     for row in standing.rows:
         given = next((review.judged for review in row.reviews if review.judged), None)
-        if row.verified and given not in (None, row.answer):
-            texts[str(given), row.answer].append(row.line)
+        if row.verified and given and given != row.answer:
+            texts[only_in(given, row.answer), only_in(row.answer, given)].append(row.line)
     found = (Confusion(*pair, len(own), tuple(own[:_EXAMPLES])) for pair, own in texts.items())
     return tuple(sorted(found, key=lambda confusion: -confusion.rows)[:_MOST_LISTED])
 
@@ -84,7 +94,8 @@ def _confusions(standing: Standing) -> tuple[Confusion, ...]:
 def _misfits(standing: Standing) -> tuple[Group, ...]:
     """Links the rows that are unsure, or under a label such as "other", to their like."""
     beliefs, near, count = standing.beliefs, standing.sheet.near, len(standing.rows)
-    is_misfit = standing.known.is_way_out[beliefs.labels] | (beliefs.chances.max(axis=1) < _UNSURE)
+    is_way_out = (standing.has_label & standing.known.is_way_out).any(axis=1)
+    is_misfit = is_way_out | (beliefs.chances.max(axis=1) < _UNSURE)
     others = near.numbers[:, :_LINKS]
     is_close = near.distances[:, :_LINKS] < beliefs.learner.reach
     rows, places = np.nonzero(is_misfit[:, None] & is_misfit[others] & is_close)

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rose._index import entropy
 from rose._labelling.known import Author, Known, Said
-from rose._labelling.maths import auditing, choosing
+from rose._labelling.known_tags import known_for
+from rose._labelling.maths import auditing
 from rose._labelling.maths.auditing import Estimate
 from rose._labelling.maths.neighbours import Flags, Floats
 from rose._labelling.sheet import Beliefs, WholeSheet
@@ -43,12 +43,17 @@ class Standing:
         return np.array([not _is_seed(row) for row in self.rows], np.bool_)
 
     @cached_property
+    def has_label(self) -> Flags:
+        """In the shape (rows, labels)."""
+        return self.known.chosen(self.beliefs.chances)
+
+    @cached_property
     def worth(self) -> Floats:
         """What each row's review is likely to fix. A row that was marked wrong goes first."""
         beliefs, is_marked = self.beliefs, [bool(row.wrong) for row in self.rows]
         support = max(beliefs.learner.trust, 0.1) * beliefs.support
         evidence, near = beliefs.facts.evidence, self.sheet.near
-        worth = choosing.worth_of_review(beliefs.labels, evidence, support, self.is_open, near)
+        worth = self.known.worth_of_review(beliefs.chances, evidence, support, self.is_open, near)
         return np.where(is_marked, worth + worth.max() + 1, worth)
 
     @cached_property
@@ -70,8 +75,7 @@ class Standing:
         row, chances = self.rows[number], self.beliefs.chances[number]
         if row.verified:
             return row
-        label = self.known.labels.names[int(chances.argmax())]
-        return with_label(row, label, round(entropy(chances), 4))
+        return with_label(row, self.known.answer(chances), self.known.uncertainty(chances))
 
     def accuracy(self) -> Estimate | None:
         """Estimates the share of the answers that are right. A verified one is taken to be."""
@@ -79,18 +83,18 @@ class Standing:
             return (1.0, 1.0, 1.0) if self.is_answer.any() else None
         if len(self.audited) < max(_FEWEST_AUDITED, (self.skipped - 1) / _MOST_SKIPPED):
             return None
-        rows, names = [self.rows[number] for number in self.audited], self.known.labels.names
+        rows, known = [self.rows[number] for number in self.audited], self.known
         forecasts = self.beliefs.unreviewed[self.audited]
         are_right = [
-            row.verified and row.answer == names[best]
-            for row, best in zip(rows, forecasts.argmax(axis=1), strict=True)
+            row.verified and row.answer == known.answer(chances)
+            for row, chances in zip(rows, forecasts, strict=True)
         ]
         # A draw says little of the rows that have joined the pool since.
         count = int(self.is_open.sum())
         size = sum(min(1 / (row.queued.chance * count), 1) for row in rows if row.queued)
-        confidences = self.beliefs.chances[self.is_open].max(axis=1)
+        confidences = known.confidence(self.beliefs.chances[self.is_open])
         estimate = auditing.accuracy(
-            confidences, forecasts.max(axis=1), np.array(are_right), size, self.skipped
+            confidences, known.confidence(forecasts), np.array(are_right), size, self.skipped
         )
         return self.of_all(estimate, int((self.is_answer & ~self.is_open).sum()))
 
@@ -134,7 +138,7 @@ class Follower:
             return None
         ids, rows = [name for name, _, _ in order], [read[p][0] for _, _, p in order]
         if self._last is None or self._last[0] != ids:
-            known = Known(self.memory, self.task, _author_of(rows, self._author))
+            known = known_for(self.memory, self.task, _author_of(rows, self._author))
             vectors = stored.vectors([number for _, number, _ in order])
             self._last = ids, known, WholeSheet(known, [row.line for row in rows], vectors)
             read = {position: (row, None) for position, (row, _) in read.items()}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import itertools
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +18,7 @@ from rose._files.tables import heading_of
 from rose._runs.destination import Destination
 from rose._runs.output import newer_field
 from rose._runs.sheet_check import CHECK_COLUMN, Check
+from rose._tasks.kinds import kind_of
 
 _SECONDS_BETWEEN_SAVES = 5
 _ANSWERED = ("answer", "confidence")
@@ -79,9 +79,9 @@ def kept(record: dict[str, Any]) -> dict[str, Any]:
     older = {name: record.get(name) for name in (*_ANSWERED, "abstained", "rejected")}
     names = ("source", "model_answer", "verified", "cut", "error")
     newer = {name: newer_field(record, name) for name in names}
-    newer["runner_up"] = next(
-        itertools.islice(newer_field(record, "probabilities") or (), 1, 2), None
-    )
+    if likeliest := newer_field(record, "probabilities"):
+        given = kind_of(record["answer_type"]).labels_in(record["answer"])
+        newer["runner_up"] = next((label for label in likeliest if label not in given), None)
     return older | newer | {"experience_id": record.get("experience_id")}
 
 

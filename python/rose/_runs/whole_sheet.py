@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from rose._labelling.known import Author, Known, Said, fitting_sample
-from rose._labelling.labeller import Labeller
+from rose._labelling.known import Author, Said, fitting_sample
+from rose._labelling.known_tags import known_for
+from rose._labelling.labeller import Labeller, labelled, unanswered
 from rose._labelling.maths import choosing
-from rose._labelling.maths.neighbours import lead
 from rose._labelling.opinion import Opinion
 from rose._labelling.sheet import Beliefs, WholeSheet
 from rose._pipeline.pipeline import Pipeline, experience_of
@@ -19,7 +19,7 @@ from rose._pool.changes import with_label
 from rose._pool.experience import Entry, Experience, RowKey
 from rose._pool.memory import View
 from rose._pool.owners import Asker
-from rose._reasoning.result import Result, unsampled
+from rose._reasoning.result import Result
 from rose._runs.attempt import Attempt
 from rose._runs.output import newer_field, revised_line, was_asked
 from rose._seeds import shuffled
@@ -53,7 +53,7 @@ class SheetRun:
         self._vectors = memory.vectors_of(self._keys)
         self._pipeline = replace(pipeline, vectors=dict(zip(rows_of, self._vectors, strict=True)))
 
-        self._known = Known(memory, task, Author.of(pipeline.model))
+        self._known = known_for(memory, task, Author.of(pipeline.model))
         stored, _ = memory.every_row(self._vectors[0], self._asker, task)
         sample = fitting_sample(stored, len(stored))
         found = zip(stored.take(sample), stored.vectors(sample), strict=False)
@@ -133,7 +133,7 @@ class SheetRun:
     def _is_outdated(self, question: int) -> bool:
         memory, task, asked = self._pipeline.memory, self._labeller.task, self._keys[question]
         view = View(memory, task, asked.question, self._asker, given_vector=self._vectors[question])
-        if any(row.verified and task.label_set.named(row.answer) for row in view.own_rows):
+        if any(row.verified and self._known.has(row.answer) for row in view.own_rows):
             return False
         return self._labeller.paid_for(view, self._known, Opinion(view, self._known)) is None
 
@@ -148,12 +148,13 @@ class SheetRun:
         order = shuffled(range(len(is_open)), self._labeller.voter.seed, kind, spent)
         if kind == "audit":  # every open row must have the same chance
             chosen = [question for question in order if is_open[question]][:count]
-            forecasts = [(n, self._known.labels.names[beliefs.labels[n]]) for n in chosen]
+            forecasts = [(n, self._known.answer(beliefs.chances[n])) for n in chosen]
             self._journal.put("notes", "audit", {"forecasts": forecasts})
             return chosen
         if count:
             self._journal.put("notes", "audit", None)
-        worth = -lead(beliefs.chances) if kind == "doubtful" else np.array(order, np.float64)
+        doubt = self._known.doubt(beliefs.chances)
+        worth = doubt if kind == "doubtful" else np.array(order, np.float64)
         return sorted(choosing.spread_out(worth, self._sheet.near, is_open, count).tolist())
 
     def _score_audit(self) -> None:
@@ -170,7 +171,7 @@ class SheetRun:
                 f"The rows that the model did not see agree with it on {np.mean(agreements):.0%} "
                 f"(95% interval {low:.0%} to {high:.0%}), by {len(agreements)} drawn at random."
             )
-        if commonest := counts.most_common(_LABELS_NAMED):
+        if commonest := self._labeller.task.counted(counts).most_common(_LABELS_NAMED):
             shares = (f"{label} {count / counts.total():.0%}" for label, count in commonest)
             notes.append(f"The commonest labels: {', '.join(shares)}.")
         if self._journal.get("notes", "decided"):
@@ -185,7 +186,7 @@ class SheetRun:
         said = [self._known.said_of(row) if row else Said() for row in stored]
         for question, own in enumerate(said):
             if own.shares is None and (answer := self._model_answer(question)):
-                said[question] = replace(own, shares={answer: 1.0})
+                said[question] = replace(own, shares=self._known.shares_in({answer: 1}))
         return self._sheet.beliefs(said + self._said_of_others)
 
     def _was_asked(self, row: int) -> bool:
@@ -198,15 +199,14 @@ class SheetRun:
         return next(filter(None, answers), None)
 
     def _result(self, question: int, beliefs: Beliefs, stored: Experience | None) -> Result:
-        labels, evidence = self._known.labels, beliefs.facts.evidence[question]
-        said = labels.names[int(evidence.argmax())] if evidence.any() else None
-        result = unsampled(self._keys[question].question, None, "label")
+        known, evidence = self._known, beliefs.facts.evidence[question]
+        said = known.answer(evidence) if evidence.any() else None
+        result = unanswered(self._keys[question].question)
         if stored and stored.verified:  # a person's label stands, even one outside the set
-            label = labels.named(stored.answer) or stored.answer
-            result = replace(result, answer=label, probabilities={label: 1.0})
+            answer = known.task.as_example(stored.answer, stored.answer_type) or stored.answer
+            result = replace(result, answer=answer, probabilities=known.task.certainly(answer))
             return replace(result, model_answer=said, verified=True)
-        result = self._labeller.labelled(result, beliefs.chances[question], said)
-        return self._pipeline.judged(result)
+        return self._pipeline.judged(labelled(result, known, beliefs.chances[question], said))
 
     def _entry(self, question: int, stored: Experience | None, result: Result) -> Entry:
         row = stored or experience_of(self._keys[question], result)

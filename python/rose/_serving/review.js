@@ -42,10 +42,10 @@ async function show() {
   byId("rationale").textContent = row.rationale;
   byId("reasoning").hidden = !row.rationale;
   byId("labels").replaceChildren(...(labels[row.task] || []).map((label) => new Option(label, label)));
-  byId("correction").value = "";
+  byId("correction").value = row.draft ?? "";
   byId("correction").blur();
   offered = [];
-  byId("add").hidden = !labels[row.task];
+  byId("add").hidden = !labels[row.task] || row.draft !== null;
   byId("columns").replaceChildren(...row.columns.flatMap(([name, cell]) => [element("dt", name), element("dd", cell)]));
   list("votes", row.candidates, "None: from memory");
   list("neighbours", near.map(({ answer, question }) => [answer, question]), "None yet");
@@ -170,7 +170,8 @@ for (const button of document.querySelectorAll("nav button")) {
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   const answer = byId("correction").value.trim();
-  if (answer) act(() => judge({ answer }));
+  // A draft that has been emptied says that no tag applies.
+  if (answer || rows[place]?.draft) act(() => judge({ answer: answer || "[]" }));
 });
 byId("filter").addEventListener("submit", (event) => {
   event.preventDefault();

@@ -24,6 +24,7 @@ from rose._reviewing.sheets import columns_by_id, sheets_of
 from rose._reviewing.standing import Follower, Standing
 from rose._runs.rewriting import rewrite
 from rose._serving.errors import RefusalError
+from rose._tasks.kinds import kind_of
 from rose._tasks.labels import LabelTask
 from rose._tasks.task import Task
 
@@ -151,17 +152,19 @@ class Desk:
 
         for order in self._orders.values():
             standing, numbers = order.standing, order.first
-            names, labels = standing.known.labels.names, standing.beliefs.labels
             if search.label or words:
                 is_open = standing.is_open
                 if search.label:
-                    is_open = is_open & (np.array(names)[labels] == search.label)
+                    is_sought = np.array(standing.known.labels.names) == search.label
+                    is_open = is_open & (standing.has_label & is_sought).any(axis=1)
                 numbers = [n for n in np.argsort(-standing.worth).tolist() if is_open[n]]
             for number in numbers:
                 if is_wanted(standing.rows[number]):
                     yield self._shown(standing.current(number)) | _candidates(standing, number)
         for row in self._others:
-            if search.label in ("", row.answer) and is_wanted(row):
+            if search.label in ("", *kind_of(row.answer_type).labels_in(row.answer)) and is_wanted(
+                row
+            ):
                 yield self._shown(row)
 
     def _reorder_when_due(self) -> None:
@@ -213,6 +216,7 @@ class Desk:
         total = sum(row.votes.values())
         return {name: getattr(row, name) for name in names} | {
             "question": row.line,
+            "draft": kind_of(row.answer_type).draft(row.answer),
             "candidates": [(answer, f"{count} of {total}") for answer, count in row.votes.items()],
             "columns": [(name, str(cell)) for name, cell in columns.items() if cell is not None],
         }
@@ -220,12 +224,12 @@ class Desk:
 
 def _candidates(standing: Standing, number: int) -> Json:
     """Gives no probabilities, as the audit rows would stand out as the sure ones."""
-    beliefs, names = standing.beliefs, standing.known.labels.names
-    likeliest = np.argsort(-beliefs.chances[number], kind="stable")[:_CANDIDATES].tolist()
-    evidence = beliefs.facts.evidence[number]
-    said = [int(evidence.argmax())] if evidence.any() else []
-    labels = dict.fromkeys([*likeliest, *said])
-    return {"candidates": [(names[n], "the model's answer" if n in said else "") for n in labels]}
+    beliefs, known = standing.beliefs, standing.known
+    likeliest = itertools.islice(known.answers(beliefs.chances[number]), _CANDIDATES)
+    notes = dict.fromkeys(likeliest, "")
+    if (evidence := beliefs.facts.evidence[number]).any():
+        notes[known.answer(evidence)] = "the model's answer"
+    return {"candidates": list(notes.items())}
 
 
 def _place(row: Experience) -> tuple[str, str, str]:

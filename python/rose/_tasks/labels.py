@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,8 +50,9 @@ class LabelTask(BareTask):
     """The labels that one question's prompt lists, if not all."""
 
     defined_by: ClassVar = ("labels", "none_label")
-    answer_type: ClassVar = "label"
+    answer_type: ClassVar[AnswerType] = "label"
     has_fixed_answers: ClassVar = True
+    has_one_label: ClassVar = True
     # A labelled example takes a tenth of the tokens of a worked one. An unverified one has no
     # reasoning to learn from, only a label to copy.
     examples_shown: ClassVar = 5
@@ -134,6 +136,16 @@ class LabelTask(BareTask):
 
     def recall(self, answer: str, answer_type: AnswerType, question: Question) -> str | None:
         return self.label_set.named(answer) if self.labels else answer
+
+    def certainly(self, answer: str) -> dict[str, float]:
+        return {answer: 1.0}
+
+    def counted(self, answers: Mapping[str, int]) -> Counter[str]:
+        """Turns a count of each answer into a count of each label."""
+        counts: Counter[str] = Counter()
+        for answer, count in answers.items():
+            counts.update(dict.fromkeys(self.labels_in(answer), count))
+        return counts
 
     @cached_property
     def ways_out(self) -> frozenset[str]:

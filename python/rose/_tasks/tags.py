@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from rose._answers.extract import AnswerType
 from rose._answers.label import checked_label
-from rose._answers.tags import canonical_tags, items_of, last_list, tags_in
+from rose._answers.tags import canonical_tags, items_of, last_list, tags_in, typed_out
 from rose._checks import true_or_false
 from rose._identity import key_of
 from rose._models.base import Completion
@@ -32,6 +32,7 @@ class TagTask(LabelTask):
 
     defined_by: ClassVar = ("multi_label", "labels")
     answer_type: ClassVar = "tags"
+    has_one_label: ClassVar = False
     blank_answer: ClassVar = "[]"
 
     def __post_init__(self) -> None:
@@ -81,6 +82,18 @@ class TagTask(LabelTask):
 
     def recall(self, answer: str, answer_type: AnswerType, question: Question) -> str | None:
         return self.as_example(answer, answer_type)
+
+    @staticmethod
+    def labels_in(answer: str) -> tuple[str, ...]:
+        return tags_in(answer)
+
+    @staticmethod
+    def draft(answer: str) -> str:
+        return typed_out(tags_in(answer))
+
+    def certainly(self, answer: str) -> dict[str, float]:
+        given = dict.fromkeys(tags_in(answer), 1.0)
+        return given | {name: 0.0 for name in self.label_set.names if name not in given}
 
     def renamed(self, answer: str, old: str, new: str) -> str:
         return canonical_tags(new if tag == old else tag for tag in tags_in(answer))

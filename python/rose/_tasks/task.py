@@ -86,6 +86,8 @@ class Task(ChecksSettings):
     """Whether an answer comes with its working, in a reply and in an example."""
     has_fixed_answers: ClassVar[bool] = False
     """Whether answers come from a fixed set, so that the pool indexes them."""
+    has_one_label: ClassVar[bool] = False
+    """Whether an answer is just one of those, as skipping and a plain classifier need."""
     examples_shown: ClassVar[int] = 2
     """How many examples the default method shows."""
     shows_unverified: ClassVar[bool] = True
@@ -219,6 +221,19 @@ class Task(ChecksSettings):
         if question.answer_type is None or question.answer_type == answer_type:
             return answer
         return read_given(answer, question.answer_type, question.choices)
+
+    @staticmethod
+    def labels_in(answer: str) -> tuple[str, ...]:
+        return (answer,)
+
+    @staticmethod
+    def draft(answer: str) -> str | None:
+        """Gives the text that a person edits to correct an answer, if it is not typed afresh."""
+        return None
+
+    def certainly(self, answer: str) -> dict[str, float]:
+        """Gives the probabilities of an answer that a person has verified."""
+        return {}
 
     def renamed(self, answer: str, old: str, new: str) -> str:
         """Gives a stored answer with one of its labels renamed."""

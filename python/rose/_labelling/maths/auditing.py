@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from rose._labelling.maths.neighbours import Flags, Floats, Numbers
+from rose._labelling.maths.neighbours import Flags, Floats
 from rose._statistics import paired, wilson
 
 Estimate = tuple[float, float, float]
@@ -31,12 +31,12 @@ def accuracy(
     return share, (1 - unknown) * low, (1 - unknown) * high + unknown
 
 
-def share_of(label: int, labels: Numbers, foretold: Numbers, truth: Numbers) -> Estimate:
-    """Corrects a label's share of `labels` by the audit rows that it gained and lost."""
-    shift = paired(((truth == label).astype(int) - (foretold == label)).tolist())
+def share_of(given: Flags, foretold: Flags, truth: Flags) -> Estimate:
+    """Corrects the share of rows `given` a label by the audit rows that it won and lost."""
+    shift = paired((truth.astype(int) - foretold).tolist())
     found, ends = shift["difference"], np.array(shift["interval"])
     # One audit row can double a small share, so only a shift that stands out of its noise counts.
     noise = (ends[1] - ends[0]) / 2
     clear = found * (1 - (noise / found) ** 2) if abs(found) > noise else 0.0
-    share, low, high = (np.mean(labels == label) + np.array([clear, *ends])).clip(0, 1).tolist()
+    share, low, high = (np.mean(given) + np.array([clear, *ends])).clip(0, 1).tolist()
     return share, low, high

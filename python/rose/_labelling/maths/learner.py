@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -64,6 +65,8 @@ _FEWEST_TO_CALIBRATE, _LEAST_CONFIRMED = 20, 0.2
 _RIVALS = 4
 _STRATA = 4
 
+AnyFacts = TypeVar("AnyFacts", bound="Facts")
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -79,8 +82,8 @@ class Facts:
     def __len__(self) -> int:
         return len(self.reviewed)
 
-    def take(self, rows: Numbers | slice) -> Facts:
-        return Facts(self.vectors[rows], self.evidence[rows], self.reviewed[rows])
+    def take(self: AnyFacts, rows: Numbers | slice) -> AnyFacts:
+        return type(self)(self.vectors[rows], self.evidence[rows], self.reviewed[rows])
 
     @property
     def is_asked(self) -> Flags:
@@ -152,14 +155,12 @@ class Learner:
         `taught` is that of the rows which `near` numbers. `own` is what each of these rows taught
         the centres, so that it can be taken out again.
         """
-        weights, shares = near.closeness(self.reach), np.zeros(own.shape)
-        for place in range(weights.shape[1]):
-            shares += weights[:, place, None] * taught[near.numbers[:, place]]
+        shares = near.weighted_sum(taught, self.reach)
         # As if one more neighbour taught nothing, so that a row with none near it stays open.
         shares /= shares.sum(axis=1, keepdims=True) + 1
         by_rows = (
             np.log(shares + CONSTANTS.least_share)
-            + CONSTANTS.centres * self._centre_cosines(vectors, own)
+            + CONSTANTS.centres * centre_cosines(vectors - self.mean_vector, self.centres, own)
             - CONSTANTS.popularity * self.bias
         )
         names = self.maturity * CONSTANTS.names + (1 - self.maturity) * CONSTANTS.lone_names
@@ -211,13 +212,14 @@ class Learner:
         scores[:, self.is_way_out] = 0
         return scores
 
-    def _centre_cosines(self, vectors: Floats, own: Floats) -> Floats:
-        centred = vectors - self.mean_vector
-        products, lengths = centred @ self.centres.T, (centred**2).sum(axis=1, keepdims=True)
-        squares = (self.centres**2).sum(axis=1) - 2 * own * products + own**2 * lengths
-        # A centre that hardly any row has taught is drawn towards nothing.
-        norms = np.sqrt((np.maximum(squares, 0) + lengths / 2) * lengths) + 1e-9
-        return np.asarray((products - own * lengths) / norms)
+
+def centre_cosines(centred: Floats, centres: Floats, own: Floats) -> Floats:
+    """Gives each row's likeness to each centre, without the part that is its `own`."""
+    products, lengths = centred @ centres.T, (centred**2).sum(axis=1, keepdims=True)
+    squares = (centres**2).sum(axis=1) - 2 * own * products + own**2 * lengths
+    # A centre that hardly any row has taught is drawn towards nothing.
+    norms = np.sqrt((np.maximum(squares, 0) + lengths / 2) * lengths) + 1e-9
+    return np.asarray((products - own * lengths) / norms)
 
 
 def fit(facts: Facts, near: Neighbours, names: Floats, is_way_out: Flags) -> Learner:

@@ -47,6 +47,13 @@ class Neighbours:
         """Gives each neighbour's weight. One at the usual reach has 1."""
         return np.asarray(np.exp((1 - self.distances / reach) / _KERNEL_WIDTH))
 
+    def weighted_sum(self, values: Floats, reach: float) -> Floats:
+        """Adds up the neighbours' rows of `values`, each by its closeness."""
+        weights, sums = self.closeness(reach), np.zeros((len(self.numbers), values.shape[1]))
+        for place in range(weights.shape[1]):
+            sums += weights[:, place, None] * values[self.numbers[:, place]]
+        return sums
+
     def are_copies(self, reach: float) -> Flags:
         return np.asarray(self.distances < NEAR_COPY * reach)
 

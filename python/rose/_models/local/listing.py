@@ -11,6 +11,8 @@ from rose._models.local.choosing import Chooser, Logits, Tokens, forks_of
 _CLOSE = ""
 """Stands for the end of the list, among the labels that could come next."""
 _USUAL_BRANCHES = 15
+# A list this long goes no further if it is less likely than this.
+_LONG_LIST, _GUESSWORK = 6, 0.05
 
 
 class Listing:
@@ -42,9 +44,7 @@ class Listing:
         place = Chooser(logits.copy(), self._after_a_label).score(forks_of(left), logits_after)
         self._places.append(place)
         labels = [label for label in place if label != _CLOSE]
-        # A small model may never prefer to close at any one place, and would list every label.
-        still_open = math.prod(1 - own[_CLOSE] for own in self._places)
-        chosen = max(labels, key=place.__getitem__) if labels and still_open > 0.5 else _CLOSE
+        chosen = max(labels, key=place.__getitem__) if labels and self._goes_on() else _CLOSE
         if self.written + len(options[chosen]) > self.most_tokens:
             return ()
         self.written += len(options[chosen])
@@ -54,8 +54,23 @@ class Listing:
         self._listed.append(chosen)
         return options[chosen]
 
+    def _goes_on(self) -> bool:
+        """A small model may never prefer to close, and may slide into copying out every label."""
+        taken = (place[label] for place, label in zip(self._places, self._listed, strict=False))
+        if len(self._listed) >= _LONG_LIST and math.prod(taken) < _GUESSWORK:
+            return False
+        return math.prod(1 - place[_CLOSE] for place in self._places) > 0.5
+
     def text(self) -> str:
         return json.dumps(self._listed, ensure_ascii=False)
 
     def probabilities(self) -> dict[str, float]:
-        return {label: max(p.get(label, 0) for p in self._places) for label in self._first if label}
+        """Scores each label at its best place. Only those in the list are over a half."""
+        best, reached = dict.fromkeys(filter(None, self._first), 0.0), 1.0
+        for place in self._places:
+            best = {label: max(own, reached * place.get(label, 0)) for label, own in best.items()}
+            reached *= 1 - place[_CLOSE]
+        return {
+            label: (1 + own) / 2 if label in self._listed else min(own, 0.49)
+            for label, own in best.items()
+        }
