@@ -1,6 +1,7 @@
 """`OpenAIModel` and `OpenAIEmbedder` against a real llama-server with real weights."""
 
 import asyncio
+import json
 import os
 import time
 from typing import Literal
@@ -53,6 +54,14 @@ def test_a_label_takes_one_call_and_has_the_servers_probabilities(model):
     given = result.evidence.probabilities
     assert (len(result.paths), sum(given.values())) == (1, pytest.approx(1, abs=1e-3))
     assert 0 < given[result.model_answer] < 1
+
+
+@pytest.mark.filterwarnings("error:the server refuses")
+def test_tags_are_held_to_an_array_of_the_labels(model):
+    with Rose(model, embedder=embed, labels=["card", "pin", "refund"], multi_label=True) as job:
+        result = job.ask("My card was stolen")
+    (reply,) = result.paths
+    assert set(json.loads(reply)["labels"]) == set(result.labels) <= result.probabilities.keys()
 
 
 @pytest.mark.filterwarnings("error:the server refuses")

@@ -216,3 +216,14 @@ def test_an_ordinary_pydantic_model_is_filled_in(model):
         result = reasoner.ask("My card is gone.")
     assert (result.unreadable, type(result.parsed)) == (0, Ticket)
     assert {"stars", "mood", "code"} <= result.field_confidence.keys()
+
+
+def test_tags_are_listed_and_scored_in_one_call(model):
+    tags = ["card", "card lost", 'a "pin"', "返金"]
+    with Rose(model, embedder=embed, labels=tags, multi_label=True) as job:
+        job = job.using(method="few-shot", examples=[{"question": "Hi", "answer": tags[:2]}] * 3)
+        result = job.ask("Hi")
+        voted = job.using(paths=2, seed=0).ask("Hello")
+    (reply,), scores = result.paths, result.evidence.probabilities
+    assert set(json.loads(reply)) == {tag for tag in scores if scores[tag] > 0.5} == set(tags[:2])
+    assert all(set(json.loads(path)["labels"]) <= set(tags) for path in voted.paths)

@@ -9,7 +9,7 @@ import urllib.request
 
 import pytest
 
-from rose import Pool
+from rose import Pool, Rose
 from support.client import raw
 from support.command import rose, serving, wait_for
 from support.mock_server import reply
@@ -121,6 +121,22 @@ def test_a_new_label_reaches_the_sheet_by_one_button(page, browser, tmp_path, se
     reviewer.find("rewrite").click()
     reviewer.wait("status", "has been changed since rose wrote it")
     assert (tmp_path / "out.csv").read_text() == "my own notes"
+
+
+def test_tags_are_corrected_from_a_draft(tmp_path, browser):
+    task = {"pool": tmp_path / "p", "labels": LABELS, "multi_label": True}
+    with Rose(lambda _: '["top up"]', embedder=by_topic, **task) as job:
+        list(job.stream(["about refund 1", "about top up 2", "hello"]))
+        with serving("--pool", task["pool"], command="review") as process:
+            reviewer = Reviewer(browser, process.url)
+            reviewer.search("refund", "about refund")
+            reviewer.press("c", "")
+            reviewer.press(", refund\n", 'Verified: ["refund", "top up"]')
+            reviewer.search("hello", "hello")
+            reviewer.find("correction").clear()
+            reviewer.find("correction").send_keys("\n")
+            reviewer.wait("status", "Verified: []")
+        assert job.ask("about refund 1").labels == ("refund", "top up")
 
 
 def test_no_other_site_can_post_to_it(page):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rose._answers.label import Labels
 
@@ -36,7 +36,7 @@ def items_of(given: object, labels: Labels) -> list[object]:
     if isinstance(given, (Mapping, bytes)):
         raise ValueError(f"the answer must be a list of labels, not {type(given).__name__}")
     if not isinstance(given, str):
-        return list(given) if isinstance(given, Iterable) else [given]
+        return list(given) if isinstance(given, Collection) else [given]
     if labels.named(given) is not None:  # a label may itself hold a comma
         return [given]
     if (listed := _as_list(given)) is not None:

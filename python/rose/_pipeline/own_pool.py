@@ -31,7 +31,8 @@ class OwnPool(Pool):
 
     def seed(self, examples: Iterable[Mapping[str, Any]], **layout: Any) -> int:
         """Add verified experiences to this `Rose`'s own task, all or none, and count them."""
-        return editing.seed(self._memory, listed(examples, **layout), self._plain_task())
+        task = self._plain_task()
+        return editing.seed(self._memory, listed(examples, task, **layout), task)
 
     def rename_label(self, old: str, new: str) -> int:
         """Rename or merge it in the pool, and among this `Rose`'s own labels."""

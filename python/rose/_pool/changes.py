@@ -185,7 +185,7 @@ def _teaches_all(stored: Experience | None, verdict: Verdict, right: str, task: 
 
 def _confirms(given: object, judged: Experience, task: Task) -> bool:
     """Says whether `given` is the judged answer, however it is spelt."""
-    if given == judged.answer:
+    if isinstance(given, str) and given == judged.answer:
         return task.recall(judged.answer, judged.answer_type, judged.asked) == judged.answer
     with contextlib.suppress(ValueError):
         answer_type, answer = task.parse(given, judged.asked)

@@ -19,7 +19,7 @@ _FIELDS = ("question", "choices", "answer_type", "rationale", "answer")
 def experiences_from(examples: Iterable[Mapping[str, Any]], task: Task) -> list[Experience]:
     """Checks examples that each have `ask`'s arguments, an `answer` and maybe a `rationale`."""
     experiences = []
-    for number, example in enumerate(listed(examples), 1):
+    for number, example in enumerate(listed(examples, task), 1):
         try:
             experiences.append(_experience(example, task))
         except ValueError as error:
@@ -27,9 +27,11 @@ def experiences_from(examples: Iterable[Mapping[str, Any]], task: Task) -> list[
     return experiences
 
 
-def listed(examples: Iterable[Mapping[str, Any]], **layout: Any) -> list[Mapping[str, Any]]:
+def listed(
+    examples: Iterable[Mapping[str, Any]], task: Task, /, **layout: Any
+) -> list[Mapping[str, Any]]:
     if is_frame(examples):
-        return list(read_examples(examples, Layout.of(layout)))
+        return list(read_examples(examples, Layout.of(layout), task.blank_answer))
     if layout:
         raise ValueError(f"{min(layout)} is for a DataFrame")
     if isinstance(examples, (str, Mapping)) or not isinstance(examples, Iterable):

@@ -115,7 +115,8 @@ class Pool:
         that have none are taken for labelled ones. A DataFrame is read as `rose.run` reads one,
         with options such as `question_column`.
         """
-        examples, task = listed(examples, **layout), self._plain_task()
+        task = self._plain_task()
+        examples = listed(examples, task, **layout)
         if task.is_worked and examples and are_only_labelled(examples):
             return editing.seed_labelled(self._memory, examples, self._task or Task())
         return editing.seed(self._memory, examples, task)
