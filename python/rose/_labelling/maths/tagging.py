@@ -47,6 +47,10 @@ class Constants:
     """How many tags a tag's own record, and that of all tags, must have seen to count half."""
     rounds: int = 3
     """How often the record is estimated, each time with the last."""
+    errors: tuple[float, float, float] = (0.15, 0.35, 0.55)
+    """The share of rows with a wrong tag for a good model, a usual one and a weak one."""
+    heeds: tuple[float, float, float] = (1.6, 1, 0.6)
+    """How far each one's evidence counts. A weak one goes by the same words as the embedder."""
 
 
 CONSTANTS = Constants()
@@ -119,7 +123,7 @@ class TagLearner:
     weights: tuple[float, ...] = CONSTANTS.weights
     records: tuple[Record, Record] | None = None
     """Where a tag applies, and where it does not. It is `None` until the model has been asked."""
-    model_error: float = 0.0
+    model_error: float = CONSTANTS.errors[1]
     temperature: float | None = None
     trust: ClassVar = 1.0
     """The support is already scaled by what it is worth."""
@@ -172,7 +176,8 @@ class TagLearner:
             (applies, does_not), grades = self.records, _grades(evidence)
             odds = applies.log_share(grades, own_correction > 0)
             odds -= does_not.log_share(grades, own_correction < 0)
-        return np.asarray(support + is_asked * odds)
+        heed = np.interp(self.model_error, CONSTANTS.errors, CONSTANTS.heeds)
+        return np.asarray(support + is_asked * heed * odds)
 
 
 def fit(facts: TagFacts, near: Neighbours, names: Floats) -> TagLearner:
@@ -224,9 +229,8 @@ def _with_centres(facts: TagFacts, names: Floats, reach: float) -> TagLearner:
 def _directions(centred: Floats, weights: Floats) -> Floats:
     """Whitens the rows in part, and those that teach most count most."""
     rows = np.argsort(-weights, kind="stable")[:_MOST_ROWS_EVENED]
-    sample = (
-        centred[rows] * np.sqrt(np.maximum(weights[rows], CONSTANTS.least_evening_weight))[:, None]
-    )
+    scales = np.sqrt(np.maximum(weights[rows], CONSTANTS.least_evening_weight))
+    sample = centred[rows] * scales[:, None]
     variances, mixes = np.linalg.eigh(sample @ sample.T)
     variances = np.maximum(variances, 1e-9)
     # As if there were more rows, so that the directions of the first few are not scaled away.
@@ -275,7 +279,10 @@ def _with_records(learner: TagLearner, asked: TagFacts, support: Floats) -> TagL
         learner = replace(learner, records=(where_it_applies, elsewhere))
         believed = stated + doubt * (learner.probabilities(support, asked.evidence) - stated)
     is_wrong = (np.where(is_reviewed, asked.reviewed, believed) > 0.5) != (stated > 0.5)
-    return replace(learner, model_error=float(is_wrong.any(axis=1).mean()))
+    # Reviews may have sought out the errors, so the other rows say most about what is left.
+    weights = np.where(asked.is_reviewed, min(_MORE_ROWS / max(is_reviewed.sum(), 1), 1), 1)
+    error = weights @ is_wrong.any(axis=1) / (weights.sum() + _MORE_ROWS / 2)
+    return replace(learner, model_error=float(error))
 
 
 def _temperature(learner: TagLearner, support: Floats, facts: TagFacts) -> float | None:
