@@ -27,7 +27,7 @@ _PARTS = {"develop": range(150), "report": range(200, 600)}
 _SEEDED = range(200)
 """The rows that a person tags. None of them is scored."""
 _RESAMPLES = 2000
-# Of twelve settings, with and without the tags' names, this did best on rows that are not reported.
+# Of six settings, with and without the names, this did best on rows that are not reported.
 _REGRESSION = {"C": 100, "class_weight": "balanced", "max_iter": 500}
 
 
@@ -157,5 +157,9 @@ def _gain(truth: Flags, ours: Flags, theirs: Flags) -> str:
     """Gives each difference with its 95% interval, by a paired bootstrap over the rows."""
     resamples = np.random.default_rng(0).integers(len(truth), size=(_RESAMPLES, len(truth)))
     gains = [_f1(truth[rows], ours[rows]) - _f1(truth[rows], theirs[rows]) for rows in resamples]
-    spans = zip(_f1(truth, ours) - _f1(truth, theirs), *np.quantile(gains, [0.025, 0.975], axis=0), strict=True)
+    spans = zip(
+        _f1(truth, ours) - _f1(truth, theirs),
+        *np.quantile(gains, [0.025, 0.975], axis=0),
+        strict=True,
+    )
     return "; ".join(f"{gain:+.1f} ({low:+.1f} to {high:+.1f})" for gain, low, high in spans)

@@ -133,7 +133,13 @@ def test_feedback_takes_tags_in_any_order_and_form(given):
 
 
 @pytest.mark.parametrize(
-    ("given", "fault"), [(["pinn"], "did you mean 'pin'"), ({"pin": 1}, "a list"), (" ", r"\[\]"), (iter(TAGS), "iterator")]
+    ("given", "fault"),
+    [
+        (["pinn"], "did you mean 'pin'"),
+        ({"pin": 1}, "a list"),
+        (" ", r"\[\]"),
+        (iter(TAGS), "iterator"),
+    ],
 )
 def test_bad_feedback_is_refused(given, fault):
     with tagger() as job, pytest.raises(ValueError, match=fault):
