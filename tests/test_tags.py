@@ -196,7 +196,8 @@ def test_reviews_mend_a_models_habits_in_a_sheet_and_in_a_stream():
             job.feedback(text, tags_of(text))
         after = share_right(sheet_of(job, texts)[60:])
         later = list(job.stream(messages(40, 160)))
-    assert before < 0.75 and after > 0.9
+    assert before < 0.75
+    assert after > 0.9
     assert np.mean([list(r.labels) == tags_of(r.question) for r in later]) > 0.85
     assert all(result.calibrated for result in later)
 
@@ -205,7 +206,8 @@ def test_a_budget_of_calls_tags_every_row():
     with tagger() as job:
         rows = sheet_of(job, messages(120), max_calls=0.5)
     unasked = [row for row in rows if row["source"] == "memory"]
-    assert len(unasked) == 60 and share_right(unasked) > 0.85
+    assert len(unasked) == 60
+    assert share_right(unasked) > 0.85
 
 
 def test_the_report_counts_each_tag_and_measures_whole_sets(tmp_path):
@@ -246,7 +248,8 @@ def test_a_server_gets_a_strict_array_of_the_labels(upstream):
     (body,) = upstream.bodies
     form = body["response_format"]["json_schema"]
     assert form["schema"]["properties"]["labels"]["items"]["enum"] == TAGS
-    assert form["strict"] and "logprobs" not in body
+    assert form["strict"]
+    assert "logprobs" not in body
 
 
 def test_a_sheet_is_seeded_tagged_corrected_and_rewritten(upstream, tmp_path):

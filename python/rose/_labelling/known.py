@@ -125,7 +125,7 @@ class Known:
         return dict(votes)
 
     def facts(self, vectors: Floats, said: Sequence[Said]) -> Facts:
-        evidence = self._shares(said)
+        evidence = self._tabulated(said)
         evidence /= np.maximum(evidence.sum(axis=1, keepdims=True), 1e-30)
         return Facts(
             vectors, evidence, np.array([self.number_of(s.verified) for s in said], np.intp)
@@ -224,7 +224,7 @@ class Known:
             return True
         return blind_spots.is_unreadable(text, self._cosine)
 
-    def _shares(self, said: Sequence[Said]) -> Floats:
+    def _tabulated(self, said: Sequence[Said]) -> Floats:
         shares = np.zeros((len(said), len(self._numbers)), np.float32)
         for row, own in zip(shares, said, strict=True):
             for label, share in (own.shares or {}).items():

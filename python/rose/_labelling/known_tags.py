@@ -44,7 +44,7 @@ class KnownTags(Known):
 
     def facts(self, vectors: Floats, said: Sequence[Said]) -> Facts:
         is_asked = np.array([bool(own.shares) for own in said], np.bool_)[:, None]
-        evidence = np.clip(self._shares(said), _LEAST_SHARE, 1) * is_asked
+        evidence = np.clip(self._tabulated(said), _LEAST_SHARE, 1) * is_asked
         reviewed = np.full(evidence.shape, -1, np.intp)
         for row, own in zip(reviewed, said, strict=True):
             if own.verified and self.has(own.verified):
@@ -53,7 +53,7 @@ class KnownTags(Known):
         return TagFacts(vectors, evidence, reviewed)
 
     def unaided(self, shares: Mapping[str, float], paths: int) -> Floats:
-        return np.asarray(self._shares([Said(shares=shares)])[0].clip(0, 1))
+        return np.asarray(self._tabulated([Said(shares=shares)])[0].clip(0, 1))
 
     def fit(self, facts: Facts, near: Neighbours) -> AnyLearner:
         return tagging.fit(cast(TagFacts, facts), near, self.names())
