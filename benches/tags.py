@@ -23,9 +23,8 @@ Flags = np.ndarray
 """Says which rows have which tags."""
 
 _RECORDS = Path(__file__).parent / "records" / "labels"
-_PARTS = {"develop": range(150), "report": range(200, 600)}
-_SEEDED = range(200)
-"""The rows that a person tags. None of them is scored."""
+_PARTS = {"develop": range(200), "report": range(200, 600)}
+"""The first are also the rows that a person tags, so they are never scored."""
 _RESAMPLES = 2000
 # Of six settings, with and without the names, this did best on rows that are not reported.
 _REGRESSION = {"C": 100, "class_weight": "balanced", "max_iter": 500}
@@ -34,7 +33,7 @@ _REGRESSION = {"C": 100, "class_weight": "balanced", "max_iter": 500}
 def run(data: Path) -> None:
     task, rows = _task(data), _rows(data)
     develop, scored = (_recording(task, rows, part) for part in _PARTS)
-    replay, taught = Replay(), [rows[number] for number in _SEEDED]
+    replay, taught = Replay(), list(zip(develop.texts, develop.golds, strict=True))
     truth, alone = _flags(task, scored.golds), _model_alone(scored)
     rival = _logistic_regression(replay, scored, taught)
     found = {
@@ -104,7 +103,7 @@ def _sheet(
     seen: Recording | None = None,
     max_calls: int | None = None,
 ) -> Flags:
-    """The model first answers the `taught` rows that it has `seen`. The others are seeds."""
+    """The `taught` rows are reviews if the model has `seen` them first, and otherwise seeds."""
     texts, answers = (seen.texts, seen.answers) if seen else ([], [])
     both = replace(scored, texts=scored.texts + texts, answers=scored.answers + answers)
     with replay.job(both) as job:
