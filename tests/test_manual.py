@@ -81,7 +81,7 @@ def test_a_pages_examples_run_in_order(page, server, request):
             words = shlex.split(example, comments=True)[1:] if example[-1] != "\n" else None
             if words is None:
                 exec(compile(example, page.name, "exec"), names)
-            elif words[0] in ("serve", "review"):
+            elif words[0] in ("serve", "review") and "--export" not in words:
                 process = stack.enter_context(serving(*words[1:], "--port", 0, command=words[0]))
                 addresses["http://127.0.0.1:8000/v1"] = process.url
             else:
