@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import socket
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def execute(arguments: argparse.Namespace) -> None:
     port = whole_number("--port", arguments.port, least=0, most=65535)
     with open_pool(arguments) as pool, socket.create_server(("127.0.0.1", port)) as listener:
         app = build_review(memory_of(pool), task_to_edit(arguments))
+        gc.freeze()  # or each full collection would walk every row, while a key waits
         say(f"Serving on http://127.0.0.1:{listener.getsockname()[1]}/")
         serve(app, listener, drain=2)
 

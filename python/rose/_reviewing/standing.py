@@ -123,7 +123,7 @@ class Follower:
     def task_id(self) -> str:
         return self.memory.task_id(self.task) if self._task_id is None else self._task_id
 
-    def standing(self) -> Standing | None:
+    def standing(self, tries: int = 3) -> Standing | None:
         """Gives `None` if the task has no rows."""
         asker, store = Asker(task=self.task_id), self.memory.store
         if (recipe := store.read(store.recipe)) is None:
@@ -132,6 +132,9 @@ class Follower:
         positions = stored.positions.tolist()
         fresh = store.experiences_at([p for p in positions if p not in self._rows])
         read = self._rows | {position: (row, None) for position, row in fresh.items()}
+        if tries > 1 and not read.keys() >= set(positions):  # a review has just moved a row
+            self._rows = read
+            return self.standing(tries - 1)
         # By id, so that a row keeps its number when a review moves it in the pool.
         order = sorted((read[p][0].id, n, p) for n, p in enumerate(positions) if p in read)
         if not order:
