@@ -63,7 +63,7 @@ def execute(arguments: argparse.Namespace) -> None:
         # A dry run creates no pool.
         is_there = arguments.pool and (is_url(arguments.pool) or os.path.exists(arguments.pool))
         with contextlib.closing(open_store(arguments.pool if is_there else None)) as store:
-            estimate = run.estimate(settings, store, arguments.output)
+            estimate = run.estimate(settings, store, not arguments.base_url, arguments.output)
         return show_estimate(
             [{"dataset": arguments.file, "label": settings.method.name} | estimate]
         )

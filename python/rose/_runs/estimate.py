@@ -16,6 +16,8 @@ from rose._seeds import shuffled
 TOKENS_A_PATH = 150
 COSTS = ("questions", "calls", "paths", "prompt_tokens", "completion_tokens")
 _TOKENS_AROUND_A_QUESTION = 20
+_TOKENS_BEFORE_A_LOCAL_REPLY = 15
+"""Of its chat template, and of the sentence that leads into a bare reply."""
 _SPARED_BY_A_BARE_EXAMPLE = 23
 """It has no trigger before its answer, and nothing wrapped round it."""
 
@@ -26,12 +28,14 @@ def cost_of(
     stored: int = 0,
     most_calls: int | None = None,
     verified: int = 0,
+    is_local: bool = False,
 ) -> Counter[str]:
     """Assumes that a call gives all its paths at once, and that the pool has so many rows."""
     values, method, task = settings.values(), settings.method, settings.task
     path, fixed = min(TOKENS_A_PATH, values["max_tokens"]), task.prompt_tokens()
     if not (task.explains or values["thinking"]):
         path = task.reply_tokens() or path
+        fixed += _TOKENS_BEFORE_A_LOCAL_REPLY if is_local else 0
     k = values.get("k", 0)
     if "most" in method.settings():
         k = min(k, method.settings()["most"] or task.examples_shown)

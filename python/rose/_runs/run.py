@@ -15,6 +15,7 @@ from rose._checks import count_or_share, whole_number
 from rose._errors import BudgetError
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, is_frame, rows_from
+from rose._models.local.model import LocalModel
 from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.rose import MAX_JOBS, Rose
 from rose._pipeline.settings import Settings
@@ -93,7 +94,8 @@ def run(
         progress,
     )
     if dry_run:
-        return [plan.estimate(settings, reasoner.pipeline.memory.store, output)]
+        is_local = isinstance(reasoner.model, LocalModel)
+        return [plan.estimate(settings, reasoner.pipeline.memory.store, is_local, output)]
     with open_destination(output) as destination:
         records = plan.records(reasoner, destination)
     return with_answers(questions, records) if as_frame else records
@@ -130,7 +132,11 @@ class Run:
             object.__setattr__(self, "max_calls", count_or_share("max_calls", self.max_calls))
 
     def estimate(
-        self, settings: Settings, store: Store, output: str | os.PathLike[str] | None
+        self,
+        settings: Settings,
+        store: Store,
+        is_local: bool,
+        output: str | os.PathLike[str] | None,
     ) -> dict[str, Any]:
         """Estimates the rows that `output` does not hold yet. It writes nothing."""
         answered, most_calls = set[str](), self.most_calls(settings, None)
@@ -145,7 +151,7 @@ class Run:
         left = [r.question for n, r in numbered if not (r.fault or key_of_row(n, r) in answered)]
         stored, counts = store.read(lambda: (store.count(), store.verified_counts()))
         verified = sum(count for *_, count in counts)
-        cost = cost_of(settings, left, stored + len(answered), most_calls, verified)
+        cost = cost_of(settings, left, stored + len(answered), most_calls, verified, is_local)
         return priced(cost, self.budget.prices)
 
     def records(self, reasoner: Rose, destination: Destination) -> list[dict[str, Any]]:
