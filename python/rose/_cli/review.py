@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import socket
+import sys
 from pathlib import Path
 
 from rose._checks import whole_number
@@ -36,6 +37,8 @@ def execute(arguments: argparse.Namespace) -> None:
     with open_pool(arguments) as pool, socket.create_server(("127.0.0.1", port)) as listener:
         app = build_review(memory_of(pool), task_to_edit(arguments))
         gc.freeze()  # or each full collection would walk every row, while a key waits
+        # A key gives up the interpreter at every query, and must get it back from the refit soon.
+        sys.setswitchinterval(0.0002)
         say(f"Serving on http://127.0.0.1:{listener.getsockname()[1]}/")
         serve(app, listener, drain=2)
 
