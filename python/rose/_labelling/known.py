@@ -88,6 +88,10 @@ class Known:
         """Gives a unit vector for each label with its description."""
         return self.cached("names", lambda: unit(self._memory.name_vectors.of(self.labels)))
 
+    def by_name(self, vector: Floats) -> Numbers:
+        """Numbers the labels, the one whose name is nearest first."""
+        return np.argsort(-(self.names() @ vector), kind="stable")
+
     def evidence_in(self, row: Experience) -> Evidence | None:
         """Finds this model's evidence. An older row knows its model by name at best."""
         own = [said for said in row.evidence if said.identity == self._identity]

@@ -107,11 +107,11 @@ class KnownTags(Known):
         overruled = np.flatnonzero(has_tag != self.chosen(evidence)).tolist()
         if not (overruled and evidence.any()):
             return chances
-        guarded, neighbours = chances.copy(), near()
+        guarded, neighbours, alone = chances.copy(), near(), fitted.model_alone(evidence[None])[0]
         for tag in overruled:
             agreeing = [(line, (), taught == has_tag) for line, _, taught in neighbours]
             if self.is_blind_spot(text, tag, agreeing, fitted.model_error):
-                guarded[tag] = fitted.model_alone(evidence[None])[0, tag]
+                guarded[tag] = alone[tag]
         return guarded
 
 

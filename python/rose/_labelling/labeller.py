@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -96,13 +96,13 @@ class Labeller(ChecksSettings):
     def identity(self) -> dict[str, Any]:
         return self._voter.identity()
 
-    @property
+    @cached_property
     def _voter(self) -> Voter:
         if self.votes:
             return self.voter
         return replace(self.voter, method=replace(self.voter.method, reasoner=Scored()))
 
-    @property
+    @cached_property
     def _prompt(self) -> str:
         """Digests what the model is asked, so that its evidence serves only the same request."""
         way = self.voter.method.settings().get("paths") if self.votes else None
@@ -129,8 +129,8 @@ class Labeller(ChecksSettings):
             return False
         if evidence.prompt == self._prompt:
             return True
-        records = (record for record in view.memory.task_records() if record.id == view.asker.task)
-        offered = next((record.label_sets.get(digest) for record in records), None)
+        record = view.memory.task_record(view.asker.task)
+        offered = record.label_sets.get(digest) if record else None
         if offered is None or opinion is None:
             return False
         changed = {name for name, description in labels.items() if offered.get(name) != description}
@@ -186,8 +186,7 @@ def _reused(view: View, evidence: Evidence | None) -> Decision:
 
 
 def _nearest(view: View, known: Known, count: int) -> Sequence[str]:
-    order = np.argsort(-(known.names() @ view.vector), kind="stable")
-    return [known.labels.names[number] for number in order[:count]]
+    return [known.labels.names[number] for number in known.by_name(view.vector)[:count]]
 
 
 def _with_top(chances: np.ndarray, top: float) -> np.ndarray:

@@ -65,10 +65,9 @@ class _Fit:
         is_later = self.near.numbers < np.arange(len(facts))[:, None]
         is_first_copy = ~(self.near.are_copies(reach) & is_later).any(axis=1)
         trials: dict[Promise, Flags] = {"accuracy": facts.is_reviewed, "agreement": facts.is_asked}
+        labels, margins = facts.evidence.shape[1], forecasts.margins[is_first_copy]
         for promise, is_trial in trials.items():
             rows = np.flatnonzero(is_trial & is_first_copy)
-            labels = facts.evidence.shape[1]
-            margins = forecasts.margins[is_first_copy]
             if found := skipping.calibrate(
                 forecasts.take(rows), truth[rows], labels, target, margins
             ):
@@ -100,8 +99,7 @@ class Opinion:
         forecasts = Forecasts.of(self._support, near.nearest())
         best = int(forecasts.labels[0])
         # No calibration has seen what belongs under a label that has no row yet.
-        by_name = int((self._known.names() @ self._query[0]).argmax())
-        is_new = self._fit.learner.names_trust > 0 and not self._has_rows[by_name]
+        is_new = self._fit.learner.names_trust > 0 and not self._has_rows[self._by_name[0]]
         label = self._known.labels.names[best]
         if is_new or label in self._view.barred or not threshold.passes(forecasts)[0]:
             return None
@@ -114,8 +112,7 @@ class Opinion:
     def likeliest(self, count: int) -> list[str]:
         """Takes by turns the labels with most support, and those with the nearest names."""
         by_support = np.argsort(-self._support[0], kind="stable")
-        by_name = np.argsort(-(self._known.names() @ self._query[0]), kind="stable")
-        ranked = dict.fromkeys(np.column_stack([by_support, by_name]).ravel().tolist())
+        ranked = dict.fromkeys(np.column_stack([by_support, self._by_name]).ravel().tolist())
         return [self._known.labels.names[number] for number in ranked][:count]
 
     def plausible(self) -> set[str]:
@@ -123,8 +120,7 @@ class Opinion:
         labels = self._known.labels.names
         if self._fit.learner.names_trust < 0.5:
             return set(labels)
-        by_name = np.argsort(-(self._known.names() @ self._query[0]), kind="stable")
-        nearest = by_name[: min(max(len(labels) // 4, 2), _MOST_PLAUSIBLE)]
+        nearest = self._by_name[: min(max(len(labels) // 4, 2), _MOST_PLAUSIBLE)]
         taught = self._neighbours[1][:_MOST_PLAUSIBLE].argmax(axis=1)
         return {labels[number] for number in (*nearest, *taught)}
 
@@ -142,6 +138,10 @@ class Opinion:
         count -= count % (1 << max(count.bit_length() - 5, 0))
         key = hash(self._rows.positions[:count].tobytes())
         return self._known.cached(key, lambda: _fitted(self._known, self._rows, count))
+
+    @cached_property
+    def _by_name(self) -> Numbers:
+        return self._known.by_name(self._query[0])
 
     @cached_property
     def _others(self) -> Candidates:

@@ -333,8 +333,8 @@ class Rose:
         """Takes up the instructions and the answers that the pool has recorded for a row's task."""
         if row.task == self.task_id:
             return self
-        records = [r for r in self.pipeline.memory.task_records() if r.id == row.task]
-        recorded = NO_TASK | records[0].settings if records and records[0].is_declared else {}
+        record = self.pipeline.memory.task_record(row.task)
+        recorded = NO_TASK | record.settings if record and record.is_declared else {}
         return self.using(**recorded, task=row.task)
 
 

@@ -122,7 +122,8 @@ def _entry(fields: dict[str, Any]) -> tuple[Entry, Recipe | None]:
     tallies = [experience.votes, *(said.votes for said in experience.evidence)]
     if not all(isinstance(count, int) for votes in tallies for count in {**votes}.values()):
         raise ValueError("votes must be an object of counts")
-    if (queued := experience.queued) and queued.turn and not (queued.turn > 0 < queued.chance <= 1):
+    queued = experience.queued
+    if queued and queued.turn and not (queued.turn > 0 and 0 < queued.chance <= 1):
         raise ValueError("queued must have a positive turn and a chance")
     if not isinstance(experience.verified, bool):
         raise ValueError("verified must be true or false")

@@ -77,6 +77,9 @@ class Memory:
     def task_records(self) -> list[TaskRecord]:
         return self.store.read(lambda: task_records.read_all(self.store))
 
+    def task_record(self, task_id: str) -> TaskRecord | None:
+        return self.store.read(lambda: task_records.read_one(self.store, task_id))
+
     def scope_of(self, task: Task | None) -> str | None:
         """Gives the id that confines a lookup to `task`, or `None` for all tasks."""
         return None if task is None else self.task_id(task)
@@ -93,7 +96,7 @@ class Memory:
 
     def task_of(self, task_id: str, answer_type: str | None, own: Task | None = None) -> Task:
         """Gives a row's task: `own` if it is that one, and otherwise as the pool recorded it."""
-        record = self.store.read(lambda: task_records.read_one(self.store, task_id))
+        record = self.task_record(task_id)
         if record is None or (record.answer_type is None and not kind_of(answer_type).is_worked):
             record = TaskRecord(task_id, answer_type)
         # Settings that only name a task say nothing of its labels or its schema.

@@ -26,7 +26,8 @@ class SheetRow:
 
 def sheets_of(memory: Memory, task_id: str) -> list[Path]:
     """Lists the outputs that runs of this task have written and that are still there."""
-    names = [name for r in memory.task_records() if r.id == task_id for name in r.sheets]
+    record = memory.task_record(task_id)
+    names = record.sheets if record else []
     files = (Path(memory.folder or "", name) for name in names)
     return [file for file in files if file.is_file() and Path(f"{file}.progress").is_file()]
 

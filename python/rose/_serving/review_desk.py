@@ -7,12 +7,12 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from rose._errors import RoseError
+from rose._labelling.maths.auditing import Estimate
 from rose._pool import editing
 from rose._pool.changes import Verdict
 from rose._pool.experience import VERIFIED_RANK, Entry, Experience
@@ -24,13 +24,12 @@ from rose._reviewing.sheets import columns_by_id, sheets_of
 from rose._reviewing.standing import Follower, Standing
 from rose._runs.rewriting import rewrite
 from rose._serving.errors import RefusalError
+from rose._serving.replies import Json
 from rose._tasks.kinds import kind_of
 from rose._tasks.labels import LabelTask
 from rose._tasks.task import Task
 
 _QUEUE, _NEIGHBOURS, _CANDIDATES, _MOST_UNDONE = 60, 4, 4, 200
-
-Json = dict[str, Any]
 
 
 class Key(BaseModel):
@@ -61,7 +60,7 @@ class _Order:
     standing: Standing
     first: list[int]
     """The rows to show while nothing is searched for."""
-    accuracy: tuple[float, float, float] | None
+    accuracy: Estimate | None
 
 
 class Desk:
@@ -162,9 +161,8 @@ class Desk:
                 if is_wanted(standing.rows[number]):
                     yield self._shown(standing.current(number)) | _candidates(standing, number)
         for row in self._others:
-            if search.label in ("", *kind_of(row.answer_type).labels_in(row.answer)) and is_wanted(
-                row
-            ):
+            labels = kind_of(row.answer_type).labels_in(row.answer)
+            if search.label in ("", *labels) and is_wanted(row):
                 yield self._shown(row)
 
     def _reorder_when_due(self) -> None:

@@ -9,6 +9,7 @@ centre. A label's probability is the model's, times the exponential of that supp
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -362,9 +363,18 @@ def _temperature(learner: Learner, support: Floats, facts: Facts) -> float | Non
     if len(rows) < _FEWEST_TO_CALIBRATE or confirmed.mean() < _LEAST_CONFIRMED:
         return None
 
+    def log_likelihood(temperature: float) -> float:
+        logs = log_softmax(logits / temperature, axis=1)
+        return float(logs[np.arange(len(rows)), truth].sum())
+
+    return best_temperature(log_likelihood)
+
+
+def best_temperature(log_likelihood: Callable[[float], float]) -> float:
+    """Finds the likeliest, drawn towards 1."""
+
     def loss(logarithm: float) -> float:
-        logs = log_softmax(logits / math.exp(logarithm), axis=1)
-        return float(2 * logarithm**2 - logs[np.arange(len(rows)), truth].sum())
+        return 2 * logarithm**2 - log_likelihood(math.exp(logarithm))
 
     return math.exp(minimize_scalar(loss, bounds=(-1.5, 1.5), method="bounded").x)
 

@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
-from rose._labelling.maths.learner import Facts, Learner, centre_cosines
+from rose._labelling.maths.learner import Facts, Learner, best_temperature, centre_cosines
 from rose._labelling.maths.neighbours import Flags, Floats, Neighbours
 
 
@@ -293,11 +293,7 @@ def _temperature(learner: TagLearner, support: Floats, facts: TagFacts) -> float
         return None
     signs = facts.corrected()[rows]
     margins = signs * learner.logits(support[rows], facts.evidence[rows], signs)
-
-    def loss(logarithm: float) -> float:
-        return float(2 * logarithm**2 - log_expit(margins / math.exp(logarithm)).sum())
-
-    return math.exp(minimize_scalar(loss, bounds=(-1.5, 1.5), method="bounded").x)
+    return best_temperature(lambda temperature: float(log_expit(margins / temperature).sum()))
 
 
 def _grades(evidence: Floats) -> np.ndarray:
