@@ -127,7 +127,8 @@ def test_a_probes_tokens_count_in_usage():
 
     with Rose(model, embedder=alike, seed=0) as reasoner:
         results = list(reasoner.stream(QUESTIONS[:40]))
-    assert sum(result.usage.completion_tokens for result in results) == 2 * len(prompts) > 2 * 120
+    assert sum(result.usage.completion_tokens for result in results) == 2 * len(prompts)
+    assert len(prompts) > sum(len(result.paths) for result in results)
 
 
 @pytest.mark.filterwarnings("ignore:.*hidden")

@@ -3,6 +3,7 @@
 import csv
 import functools
 import itertools
+import re
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -147,7 +148,7 @@ def test_the_command_compares_two_models_and_takes_a_users_method(server, tmp_pa
     ]
     flags += ["--method", "mine:ONE", "--extractor", "mine:zero"]
     finished = command.rose("eval", *flags, cwd=tmp_path)
-    assert "one (big) against one (mock)" in finished.stdout, finished.stderr
+    assert re.search(r"^one \(big\) .* one \(mock\) ", finished.stdout, re.M), finished.stderr
     assert "0.0%" in finished.stdout
     assert {body["model"] for body in server.bodies} == {"mock", "big"}
     (tmp_path / "mine.py").unlink()
@@ -182,7 +183,7 @@ def test_another_reader_grades_the_saved_samples_again(evaluate, monkeypatch):
     monkeypatch.setattr("rose._tasks.task.Task.extracted", lambda *_: "99")
     assert accuracy() == 1
     monkeypatch.setattr("rose._evaluation.runner.source_digest", lambda: "another")
-    assert (accuracy(), evaluate.calls) == (0, 16)
+    assert (accuracy(), evaluate.calls) == (0, 8 * 3)
 
 
 def test_a_changed_part_reuses_no_stale_record(evaluate):
@@ -197,7 +198,7 @@ def test_a_changed_part_reuses_no_stale_record(evaluate):
         row = evaluate(methods=[Method(selector)], paths=1)["custom"]
         return row["sample_prompt"].count("Q: ") - 1
 
-    assert (shown(Newest()), shown(Newest()), evaluate.calls) == (1, 1, 8)
+    assert (shown(Newest()), shown(Newest()), evaluate.calls) == (1, 1, 8 * 2)
     assert shown(Newest(3)) == 3
     Newest.select = lambda self, question, pool, rng: []
     assert shown(Newest(3)) == 0
@@ -216,16 +217,16 @@ def test_a_changed_default_goes_unused_and_a_named_one_samples_again(evaluate, s
     model = OpenAIModel("mock", server.url)
     evaluate(SUMS[:2], model=model, methods=["zero-shot-sc"], paths=3)
     monkeypatch.setattr(OpenAIModel, "defaults", Sampling(top_p=0.5))
-    (row,) = evaluate(SUMS[:3], model=model).values()
-    assert (row["paths"], row["settings"]["top_p"], len(server.bodies)) == (3, None, 3)
+    row = evaluate(SUMS[:3], model=model)["zero-shot-sc"]
+    assert (row["paths"], row["settings"]["top_p"], len(server.bodies)) == (3, None, 6)
     evaluate(SUMS[:3], model=model, sampling=Sampling(top_p=0.7))
-    assert [body.get("top_p") for body in server.bodies] == [None] * 3 + [0.7] * 3
+    assert [body.get("top_p") for body in server.bodies] == [None] * 6 + [0.7] * 6
 
 
 def test_a_changed_copy_of_a_method_is_not_reported_as_the_original(evaluate):
     copies = [replace(METHODS["rose"], selector=parts.Nearest(k)) for k in (1, 2)]
     labels = list(evaluate(SUMS[:1], methods=["rose", *copies], paths=1))
-    assert labels == ["rose", "rose with Nearest 1", "rose with Nearest 2"]
+    assert labels == ["rose", "rose with Nearest 1", "rose with Nearest 2", "zero-shot"]
 
 
 def test_the_table_and_the_page(evaluate, tmp_path):
@@ -245,7 +246,7 @@ def test_the_table_and_the_page(evaluate, tmp_path):
 
 def test_a_dry_run_samples_and_writes_nothing(evaluate, tmp_path):
     rows = evaluate(methods=["zero-shot-sc", "tree-of-thoughts"], paths=3, dry_run=True)
-    assert [row["paths"] for row in rows.values()] == [8 * 3, 8 * 20]
+    assert [row["paths"] for row in rows.values()] == [8 * 3, 8 * 20, 8]
     assert (evaluate.calls, list(tmp_path.iterdir())) == (0, [])
 
 

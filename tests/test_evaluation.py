@@ -47,16 +47,16 @@ def evaluate(server, tmp_path, capfd, monkeypatch):
 
 def test_a_method_that_helps_is_said_to(evaluate, server, capfd):
     def needs_examples(body):
-        has_examples = body["messages"][0]["content"].count("Q: ") > 1
-        return honest(body) if has_examples else reply(*[{"content": "It is 0."}] * body["n"])
+        has_examples, paths = body["messages"][0]["content"].count("Q: ") > 1, body.get("n", 1)
+        return honest(body) if has_examples else reply(*[{"content": "It is 0."}] * paths)
 
     server.chat = needs_examples
-    ours, baseline = evaluate("--k", 20).values()
+    ours, baseline, _ = evaluate("--k", 20).values()
     assert (ours["dataset"], ours["method"], ours["questions"]) == ("sums.csv", "rose", 12)
     assert (ours["accuracy"], baseline["accuracy"], ours["prompt_tokens"]) == (0.75, 0, 100)
     assert {"wins": 9, "losses": 0, "verdict": "helps"}.items() < ours["against_baseline"].items()
     assert ours["wrong_demonstrations"] == pytest.approx((11 + 10 + 9) / 66)
-    assert "rose against zero-shot-sc on sums.csv: helps" in capfd.readouterr().out
+    assert re.search("^rose .*: helps +zero-shot-sc .*: helps$", capfd.readouterr().out, re.M)
     assert (
         evaluate("--k", 20, "--baseline", "rose")["zero-shot-sc"]["against_baseline"]["verdict"]
         == "hurts"
@@ -80,11 +80,11 @@ def test_gold_answers_reach_no_prompt_and_no_pool(evaluate, server, tmp_path):
 @pytest.mark.plots
 def test_identical_requests_are_sampled_once_and_each_run_starts_empty(evaluate, server):
     results = evaluate("--sweep", "k=1,2", "--orders", 3, "--limit", 5)
-    assert list(results) == ["rose k=1", "rose k=2", "zero-shot-sc"]
-    assert [len(result["orders"]) for result in results.values()] == [3, 3, 1]
+    assert list(results) == ["rose k=1", "rose k=2", "zero-shot-sc", "zero-shot"]
+    assert [len(result["orders"]) for result in results.values()] == [3, 3, 1, 1]
     sent = [json.dumps(body) for body in server.bodies]
-    assert len(sent) == len(set(sent)) < 5 * 7
-    assert sum(body["messages"][0]["content"].count("Q: ") == 1 for body in server.bodies) == 5
+    assert len(sent) == len(set(sent)) < 5 * 8
+    assert sum(body["messages"][0]["content"].count("Q: ") == 1 for body in server.bodies) == 10
 
 
 def test_a_killed_run_resumes_to_the_same_report(evaluate, server):
@@ -108,7 +108,7 @@ def test_a_changed_setting_reuses_no_record(evaluate, server):
 @pytest.mark.plots
 def test_the_page_stands_alone_and_model_text_stays_text(evaluate, server, tmp_path):
     text = '<script>alert("x")</script><img src=x> The answer is 0.'
-    server.chat = lambda body: reply(*[{"content": text}] * body["n"])
+    server.chat = lambda body: reply(*[{"content": text}] * body.get("n", 1))
     evaluate()
     page = (tmp_path / "out" / "report.html").read_text()
     assert "&lt;script&gt;" in page

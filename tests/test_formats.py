@@ -179,6 +179,7 @@ def test_an_evaluation_is_extended(tmp_path, server, name, moved):
     flags = ["--dataset", "sums.csv", "--output", ".", *served_by(server, None), "--paths", 2]
     assert rose("eval", *flags, *moved, cwd=tmp_path).returncode == 0
     results = json.loads((tmp_path / "report.json").read_text())["results"]
-    assert [result["accuracy"] for result in results] == [2 / 3, 2 / 3]
-    assert [body["messages"][0]["content"].count("Q: ") for body in server.bodies] == [3, 1]
-    assert [body.get("top_k") for body in server.bodies] == [None if moved else 0] * 2
+    assert [result["accuracy"] for result in results] == [2 / 3] * 3
+    votes = [body for body in server.bodies if body["temperature"]]
+    assert [body["messages"][0]["content"].count("Q: ") for body in votes] == [3, 1]
+    assert [body.get("top_k") for body in votes] == [None if moved else 0] * 2

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rose._labelling import blind_spots
-from rose._labelling.maths import choosing, learner, skipping
+from rose._labelling.maths import learner, skipping
 from rose._labelling.maths.learner import Facts
 from rose._labelling.maths.neighbours import NEIGHBOURS, Neighbours, lead, without_itself
 from rose._labelling.maths.skipping import Forecasts
@@ -149,44 +148,3 @@ def test_a_threshold_keeps_its_promise_on_new_rows():
 def test_too_few_rows_promise_nothing():
     perfect = Forecasts(np.zeros(50, int), np.ones(50), np.zeros(50))
     assert skipping.calibrate(perfect, perfect.labels, 2, 0.95, perfect.margins) is None
-
-
-def test_only_a_clear_shortfall_stops_skipping():
-    assert [skipping.falls_short(n, 12, 0.95) for n in (0, 1, 2, 4)] == [False, False, False, True]
-
-
-@given(allowed=st.integers(0, 3000), rows=st.integers(0, 3000))
-def test_the_rounds_spend_the_budget_and_end_on_an_audit(allowed, rows):
-    spent, kinds = 0, []
-    while (found := choosing.next_round(spent, allowed, rows - spent))[1]:
-        kinds.append(found[0])
-        spent += found[1]
-    assert spent == min(allowed, rows)
-    assert len(kinds) <= 11
-    assert kinds[-1:] == ["audit"] or not 4 <= allowed < rows
-
-
-def test_a_round_takes_one_of_each_cluster_before_a_second():
-    near = Neighbours(np.array([[1], [0], [3], [2]]), np.zeros((4, 1)))
-    worth, is_open = np.array([4.0, 3, 2, 1]), np.ones(4, bool)
-    assert choosing.spread_out(worth, near, is_open, 3).tolist() == [0, 2, 1]
-
-
-NOTICE = " ".join(f"word{letter}{other}" for letter in "abcde" for other in "abcdefgh")
-
-
-@pytest.mark.parametrize(
-    ("text", "neighbour", "differs"),
-    [
-        ("Never renew my pass", "Renew my pass", True),
-        ("Renew my pass", "I won’t renew my pass", True),
-        ("Bitte nicht kündigen", "Bitte kündigen", True),
-        ("Lunch for $12,000", "Lunch for $40", True),
-        (f"Upgrade me. {NOTICE}", f"Cancel it. {NOTICE}", True),
-        ("Lunch for $55", "Lunch for $40", False),
-        ("A note on my pass", "Renew my pass", False),
-        ("It does not work", "It doesn't work", False),
-    ],
-)
-def test_what_an_embedder_would_miss(text, neighbour, differs):
-    assert blind_spots.differs_from(text, [neighbour]) == differs

@@ -48,14 +48,6 @@ def test_questions_share_steps_and_each_sees_only_its_own_prompt(model, widths):
             assert path.text.startswith(f" {start + 5}, {start + 6}, {start + 7}, {start + 8}")
 
 
-def test_a_request_that_is_alone_draws_what_it_would_in_a_serial_run(model, widths):
-    hot = Sampling(temperature=1.5, max_tokens=12)
-    requests = [replace(counting(n, alone=True, seed=n), sampling=hot) for n in range(10, 14)]
-    serial = [model.sample(request).completions for request in requests]
-    assert [samples.completions for samples in together(model.sample, requests)] == serial
-    assert max(widths) == 2
-
-
 def test_votes_in_company_keep_their_prompts_between_waves(model, monkeypatch):
     monkeypatch.setattr("rose._models.local.batch._GRACE", 0.3)  # a busy machine needs longer
 

@@ -161,7 +161,7 @@ def test_many_failures_in_a_row_stop_a_run():
 
 def test_an_evaluation_counts_a_failed_question_as_wrong_and_shows_it():
     rows = [{"question": "bad 1", "gold": 1}, {"question": "1 + 1?", "gold": 2}]
-    (result,) = rose.evaluate(rows, model=refusing, embedder=embed, methods=["auto"])
+    result, _ = rose.evaluate(rows, model=refusing, embedder=embed, methods=["auto"])
     assert (result["accuracy"], result["failed"]) == (0.5, 1)
 
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
-from scipy import stats
+from scipy.special import betaincinv
 
 _ALPHA = 0.05
-_Z = float(stats.norm.ppf(1 - _ALPHA / 2))
+_Z = NormalDist().inv_cdf(1 - _ALPHA / 2)
+# A paired difference in answers has about this standard deviation between two methods.
+_USUAL_DEVIATION, _POWER = 0.5, 0.8
 # With fewer, even a clean sweep has a chance above 5% between two equal methods.
 _FEWEST_DIFFERING = 6
 # An interval no wider than this has seen enough questions to say that little is there.
@@ -47,6 +50,11 @@ def paired(differences: Sequence[float]) -> dict[str, Any]:
     }
 
 
+def smallest_shown(questions: int) -> float:
+    """Gives the true difference that so many paired answers would show four times in five."""
+    return min((_Z + NormalDist().inv_cdf(_POWER)) * _USUAL_DEVIATION / math.sqrt(questions), 1.0)
+
+
 def safe_threshold(answers: Sequence[tuple[float, bool]], target: float) -> float | None:
     """Finds the lowest confidence above which the true accuracy reaches `target`, 95 times in 100.
 
@@ -56,6 +64,6 @@ def safe_threshold(answers: Sequence[tuple[float, bool]], target: float) -> floa
     for threshold in _THRESHOLDS:
         kept = [is_right for confidence, is_right in answers if confidence >= threshold]
         right, wrong = sum(kept), len(kept) - sum(kept)
-        if right and stats.beta.ppf(_ALPHA / len(_THRESHOLDS), right, wrong + 1) >= target:
+        if right and betaincinv(right, wrong + 1, _ALPHA / len(_THRESHOLDS)) >= target:
             return threshold
     return None

@@ -20,6 +20,7 @@ from rose._cli.opening import (
 )
 from rose._cli.recorded_task import for_answering
 from rose._cli.tables import show_estimate, show_table
+from rose._errors import BudgetError
 from rose._evaluation import datasets, wording
 from rose._evaluation.asked import DEFAULT_METHODS
 from rose._evaluation.evaluate import evaluate, recorded_embedder, recorded_setup
@@ -33,6 +34,7 @@ from rose._terminal import printable, say, show
 _PASSED_ON = (
     *("output", "preset", "orders", "pool", "target_accuracy"),
     *("feedback", "reviews", "prices", "jobs", "dry_run", "same_model"),
+    *("warm_up", "max_cost", "max_total_tokens"),
 )
 
 
@@ -46,7 +48,7 @@ def add_arguments(flags: Flags) -> None:
     add("--feedback", type=float, metavar="RATE", help="Reveal this share of golds, once answered.")
     add("--reviews", type=int, metavar="N", help="With labels, compare orders of N reviews.")
     add("--pool", metavar="FILE|URL", help="Each run starts from a copy of it.")
-    add("--jobs", type=int, default=1, metavar="N", help="Runs in flight: 1 by default.")
+    add("--jobs", type=int, default=1, metavar="N", help="Questions in flight: 1 by default.")
     add("--report-only", action="store_true", help="Rebuild the reports from --output's records.")
 
     add = flags.group("the questions")
@@ -55,6 +57,12 @@ def add_arguments(flags: Flags) -> None:
     add("--skip", type=int, default=0, metavar="N", help="Leave out the first N.")
     add("--shuffle", action="store_true", help="Shuffle the rest, by --seed.")
     add("--limit", type=int, metavar="N", help="Then take the first N.")
+    add(
+        "--warm-up",
+        type=int,
+        metavar="N",
+        help="Grow the pool on N, and take one path for the rest.",
+    )
     add("--orders", type=int, metavar="N", help="Run them in N orders: 1 by default.")
 
     add = flags.group("the method")
@@ -87,10 +95,17 @@ def execute(arguments: argparse.Namespace) -> None:
                 **common | given(arguments, *datasets.OPTION_NAMES, *LAYOUT_NAMES),
                 **named | _opened(arguments, begun, stack),
             )
+        except BudgetError as error:
+            _show_report(error.rows, arguments)
+            raise
         except KeyboardInterrupt:
             say("The same command resumes, and --report-only reports on what is finished.")
             raise
-    show_estimate(rows) if arguments.dry_run else _show_report(rows, arguments)
+    if arguments.dry_run:
+        show_estimate(rows)
+        show(printable(wording.sensitivity(rows)))
+    else:
+        _show_report(rows, arguments)
 
 
 def _opened(
@@ -111,19 +126,25 @@ def _opened(
 
 def _sweep(text: str) -> tuple[str, list[object]]:
     name, _, values = text.partition("=")
+    if not values:
+        raise ValueError(f"--sweep needs a name and its values, as in k=1,2, not {text!r}")
+    return name.strip().replace("-", "_"), list(map(_swept_value, values.split(",")))
+
+
+def _swept_value(text: str) -> object:
     try:
-        parsed = [json.loads(v.lower().replace("none", "null")) for v in values.split(",")]
+        return json.loads(text.lower().replace("none", "null"))
     except ValueError:
-        raise ValueError(f"--sweep needs numbers or none, as in k=1,2, not {text!r}") from None
-    return name.strip().replace("-", "_"), parsed
+        return text.strip()
 
 
 def _show_report(results: Sequence[dict[str, Any]], arguments: argparse.Namespace) -> None:
+    show_table(wording.headline(results))
     for row in (wording.summary_row, wording.detail_row):
         show_table(wording.filled([row(result) for result in results]))
     if reviews := [row for result in results for row in wording.review_rows(result)]:
         show_table(reviews)
     advice = (wording.advice(result, arguments.target_accuracy) for result in results)
-    lines = [*wording.verdicts(results), *advice]
+    lines = [*wording.against_classifiers(results), *advice]
     show(printable("".join(f"{line}\n" for line in lines if line)))
     say(f"The plots are in {arguments.output / 'report.html'}, and each answer in report.csv.")

@@ -145,6 +145,9 @@ class Flags:
             "--dry-run", action="store_true", help="Only estimate the calls, tokens and cost."
         )
         self.add_prices()
+        add = self.group("cost and trust")
+        add("--max-total-tokens", type=int, metavar="N", help="Stop before all of it exceeds this.")
+        add("--max-cost", type=float, metavar="AMOUNT", help="The same in money, with --prices.")
 
     def add_prices(self) -> None:
         self.group("cost and trust")(

@@ -33,8 +33,6 @@ def add_arguments(flags: Flags) -> None:
     add("--jobs", type=int, default=1, metavar="N", help="Questions in flight: 1 by default.")
     flags.add_spending()
     add = flags.group("cost and trust")
-    add("--max-total-tokens", type=int, metavar="N", help="Stop before the whole run exceeds this.")
-    add("--max-cost", type=float, metavar="AMOUNT", help="The same, in money. It needs --prices.")
     add("--retry-failed", action="store_true", help="Ask again the rows that have an error.")
     add("--evidence", action="store_true", help="Add the exact prompt and every path.")
     flags.add_layout()

@@ -32,8 +32,8 @@ from rose._pipeline.rose import MAX_JOBS
 from rose._pipeline.settings import flattened
 from rose._pool.location import Location, made_with
 from rose._pool.memory import Memory
-from rose._prices import Prices
 from rose._reasoning.method import Method
+from rose._runs.budget import Budget
 from rose._runs.journal import Journal
 from rose._runs.run import refuse_overwriting
 from rose._runs.setup import Setup
@@ -56,7 +56,10 @@ def evaluate(
     output: str | os.PathLike[str] | None = None,
     feedback: float | None = None,
     reviews: int | None = None,
+    warm_up: int | None = None,
     prices: Sequence[float] | None = None,
+    max_cost: float | None = None,
+    max_total_tokens: int | None = None,
     target_accuracy: float = 0.9,
     jobs: int = 1,
     same_model: bool = False,
@@ -74,7 +77,7 @@ def evaluate(
             mapping from a label to any of those.
         model: As for `Rose`. `models` compares several, in a list or by label.
         methods: Names or `Method`s. `baseline` is by default the plainest of them.
-        sweep: The values to run for each setting, such as `{"k": [2, 8]}`.
+        sweep: The values to run for each setting or field of a part, such as `{"k": [2, 8]}`.
         preset: One of the paper's tables or figures.
         orders: In how many orders to run each method that has a pool.
         pool: Each run starts from a copy of it. It is never changed.
@@ -82,9 +85,14 @@ def evaluate(
         feedback: The share of the gold answers to reveal, each after its question was answered.
             With labels, two classifiers that learn from the same ones are reported too.
         reviews: With labels, review this many of the finished answers, in each of three orders.
+        warm_up: Grow each pool on a set's first so many questions, and freeze it. The others are
+            scored, on one greedy path each.
         prices: Of a million tokens: input and output, and maybe cached input and a cache write.
+        max_cost: Stop before the evaluation, resumed parts included, exceeds this. That raises a
+            `RoseError`, whose `rows` report on what was answered.
+        max_total_tokens: As `max_cost`, in tokens.
         target_accuracy: What the recommended `min_confidence` must reach.
-        jobs: Runs in flight.
+        jobs: Questions in flight.
         same_model: The model and the embedder are the last call's, though they have moved.
         dry_run: Only estimate the calls and the tokens.
         report_only: Only write the reports again, from `output`'s records.
@@ -99,10 +107,9 @@ def evaluate(
     reading = {name: options.pop(name) for name in datasets.OPTION_NAMES if name in options}
     methods = [methods] if isinstance(methods, (str, Method)) else [*methods]
     methods += [options.pop("method")] if "method" in options else []
-    named, known_prices = flattened(options), Prices.of(prices)
-    asked = Asked(
-        methods, baseline, sweep or {}, PRESETS.get(preset or ""), orders, named, feedback, reviews
-    )
+    named, budget = flattened(options), Budget(max_total_tokens, prices, max_cost)
+    table = PRESETS.get(preset or "")
+    asked = Asked(methods, baseline, sweep or {}, table, orders, named, feedback, reviews, warm_up)
     with contextlib.ExitStack() as stack:
 
         def journal_in(place: Path | None) -> Journal:
@@ -111,7 +118,7 @@ def evaluate(
 
         is_begun = folder is not None and (folder / JOURNAL_NAME).exists()
         journal = journal_in(folder if is_begun else None)
-        plan = Plan.last_in(journal)
+        plan, is_finished = Plan.last_in(journal), True
         if not report_only:
             begun = plan.setup if plan else None
             design = asked.design(begun.details if begun else {})
@@ -127,20 +134,23 @@ def evaluate(
             memory = _open_memory(embedder, pool, opened, begun, stack)
             runner = Runner(design, sets, opened, *memory, begun, same_model)
             if dry_run:
-                return runner.estimate(set(journal.keys()), known_prices)
+                return runner.estimate(set(journal.keys()), budget.prices)
             if folder and not is_begun:
                 folder.mkdir(parents=True, exist_ok=True)
                 journal = journal_in(folder)
             if progress and plan:
                 _say_what_carries_over(plan, runner.plan, asked)
-            runner.run(journal, jobs, progress)
+            is_finished = runner.run(journal, jobs, budget, progress)
             plan = runner.plan
         if plan is None:
             raise InputError(f"{folder or 'no output was given, so it'} holds no evaluation")
-        # SciPy and Matplotlib take a second to import, which a dry run should not pay.
+        # Matplotlib takes a second to import, which a dry run should not pay.
         from rose._evaluation.publishing import publish
 
-        return publish(plan, journal, folder, target, known_prices)
+        results = publish(plan, journal, folder, target, budget.prices)
+        if not is_finished:
+            raise budget.refusal("early", results)
+        return results
 
 
 def recorded_setup(folder: Path | None) -> Setup | None:

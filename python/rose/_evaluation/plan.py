@@ -40,6 +40,12 @@ class Variant:
     """Names the variant that this one is compared with, by its label."""
     feedback: float = 0.0
     """Gives the share of the gold answers that are revealed to this variant."""
+    greedy: str | None = None
+    """Names the variant of one greedy path and no examples that this one is compared with."""
+    is_serial: bool = True
+    """Whether an answer may depend on those before it."""
+    warm_up: int | None = None
+    """Counts the set's first questions, which only grow the pool. It is then frozen."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,17 @@ class Stream:
     """Holds the only gold answers that the stream sees, each after its question was answered."""
     keys: list[str]
     """Each record's key covers all that came before it, so a changed run reuses no wrong one."""
+
+    @property
+    def unscored(self) -> int:
+        """Counts the first steps, which are a warm-up."""
+        return (self.variant.warm_up or 0) if self.variant.is_serial else 0
+
+    @property
+    def serial(self) -> int:
+        """Counts the first steps, which must be taken in order. The others are independent."""
+        is_frozen = self.variant.warm_up is not None
+        return len(self.keys) if self.variant.is_serial and not is_frozen else self.unscored
 
     def records(self, journal: Journal) -> Iterator[Record]:
         """Gives those that have been made so far."""
@@ -108,18 +125,24 @@ def _question(saved: dict[str, Any]) -> Question:
     return Question(saved["text"], choices, saved["answer_type"])
 
 
+def _revealed(dataset: Dataset, variant: Variant, place: int) -> str | None:
+    is_frozen = variant.warm_up is not None and place >= variant.warm_up
+    draw = derive_seed(variant.settings["seed"], "feedback", dataset.questions[place].id)
+    is_told = draw < variant.feedback * 2**64 and not is_frozen
+    return first_gold(dataset.golds[place]) if is_told else None
+
+
 def _stream(dataset: Dataset, variant: Variant, order: int) -> Stream:
     places = list(range(len(dataset.questions)))
+    growing, frozen = places[: variant.warm_up], places[variant.warm_up :]
     if order > 1:
-        places = shuffled(places, variant.settings["seed"], "order", order)
+        growing = shuffled(growing, variant.settings["seed"], "order", order)
+    if variant.warm_up is None:
+        places = growing
+    else:
+        places = growing + frozen if variant.is_serial else frozen
     questions = [dataset.questions[place] for place in places]
-    seed, golds = variant.settings["seed"], (dataset.golds[place] for place in places)
-    revealed = [
-        first_gold(gold)
-        if derive_seed(seed, "feedback", question.id) < variant.feedback * 2**64
-        else None
-        for question, gold in zip(questions, golds, strict=True)
-    ]
+    revealed = [_revealed(dataset, variant, place) for place in places]
     steps = ((*astuple(q), *filter(None, [g])) for q, g in zip(questions, revealed, strict=True))
     keys = itertools.accumulate(steps, key_of, initial=variant.key)
     return Stream(variant, places, questions, revealed, list(keys)[1:])

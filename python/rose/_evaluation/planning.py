@@ -11,15 +11,32 @@ from typing import Any
 from rose._evaluation.paper import ALTERED, SETS
 from rose._evaluation.plan import Variant
 from rose._identity import key_of
-from rose._pipeline.settings import Settings
+from rose._pipeline.settings import SETTINGS, Settings
 from rose._reasoning import few_shot
 from rose._reasoning.method import Method
 from rose._reasoning.methods import METHODS, method_from
+from rose._reasoning.parts.guards import NoGuard
 
 MAX_STREAMS = 2000
+GREEDY = "zero-shot"
+"""Is what a user would do without rose, so every evaluation has it."""
 
 Choice = dict[str, Any]
 """A choice holds a method's name, and the settings that only this variant has."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Is one choice on one model, with the settings that follow from it."""
+
+    model: str
+    choice: Choice
+    settings: Settings
+    values: dict[str, Any]
+
+    @property
+    def key(self) -> str:
+        return key_of(self.model, self.values)
 
 
 @dataclass(frozen=True)
@@ -31,6 +48,7 @@ class Design:
     orders: int
     feedback: float | None = None
     reviews: int | None = None
+    warm_up: int | None = None
 
     def variants(
         self,
@@ -45,43 +63,59 @@ class Design:
         what `settle` gave.
         """
 
-        def settled(model: str, choice: Choice) -> tuple[str, Settings]:
+        def settled(model: str, choice: Choice) -> _Run:
             method = self.methods[choice["method"]]
-            named = {**self.shared, **choice, "method": method}
+            fields = {name: choice[name] for name in fields_of(method) if name in choice}
+            named = {**self.shared, **choice, "method": method.with_settings(fields)}
             if "examples" not in method.settings():
                 named.pop("examples", None)
             settings = settle(model, named, _paper_settings(dataset, method))
             if settings.voter.seed is None:
                 raise ValueError("an evaluation needs a seed")
-            return key_of(model, settings.values()), settings
-
-        found: dict[str, tuple[str, Choice, Settings]] = {}
-        for model, choice in itertools.product(models, self.choices):
-            place, settings = settled(model, choice)
-            found.setdefault(place, (model, choice, settings))
-        labels = dict(zip(found, _labels([(m, s) for m, _, s in found.values()]), strict=True))
-        baselines = [place for place, (*_, s) in found.items() if s.method.name == self.baseline]
-        variants = []
-        for place, (model, choice, settings) in found.items():
-            # The baseline with the same settings, or with the same model, or else its first.
-            twin, _ = settled(model, choice | {"method": self.baseline})
-            alike = [twin, *[other for other in baselines if found[other][0] == model][:1]]
-            against = next(
-                (other for other in alike if other != place and other in found), baselines[0]
+            return _Run(
+                model, choice, settings, settings.values() | fields | {"method": method.name}
             )
+
+        runs: dict[str, _Run] = {}
+        for model, choice in itertools.product(models, self.choices):
+            run = settled(model, choice)
+            runs.setdefault(run.key, run)
+        labels = dict(zip(runs, _labels(list(runs.values())), strict=True))
+
+        def rival(run: _Run, method: str) -> str | None:
+            """Finds that method with the same settings, or on the same model, or else its first."""
+            all_its = [own for own in runs.values() if own.choice["method"] == method]
+            twin = settled(run.model, run.choice | {"method": method})
+            first_on_model = next(own for own in all_its if own.model == run.model)
+            alike = [own.key for own in (twin, first_on_model) if own.key in runs]
+            found = next((own for own in alike if own != run.key), all_its[0].key)
+            return None if found == run.key else labels[found]
+
+        variants = []
+        for run in runs.values():
+            uses_pool, own_key = run.settings.method.uses_pool, key(run.model, run.settings)
+            grows = uses_pool and (run.settings.learn or bool(self.feedback))
             variant = Variant(
                 dataset=dataset,
-                label=labels[place],
-                model=model,
-                settings=settings.values(),
-                parts=settings.identity(),
-                key=key(model, settings),
-                orders=self.orders if settings.method.uses_pool else 1,
-                baseline=None if against == place else labels[against],
-                feedback=(self.feedback or 0.0) if settings.method.uses_pool else 0.0,
+                label=labels[run.key],
+                model=run.model,
+                settings=run.values,
+                parts=run.settings.identity(),
+                key=own_key if self.warm_up is None else key_of(own_key, self.warm_up),
+                orders=self.orders if uses_pool else 1,
+                baseline=rival(run, self.baseline),
+                feedback=(self.feedback or 0.0) if uses_pool else 0.0,
+                greedy=None if run.choice["method"] == GREEDY else rival(run, GREEDY),
+                is_serial=grows or not isinstance(run.settings.method.guard, NoGuard),
+                warm_up=self.warm_up,
             )
-            variants.append((variant, settings))
+            variants.append((variant, run.settings))
         return variants
+
+
+def fields_of(method: Method) -> list[str]:
+    """Names the fields of a method's parts that are no settings of `Rose`."""
+    return [name for name in method.settings() if name not in (*SETTINGS, "examples")]
 
 
 def named_methods(sources: Iterable[object]) -> list[Method]:
@@ -123,18 +157,18 @@ def _paper_settings(dataset: str, method: Method) -> Choice:
     return {"k": SETS[dataset].k, "examples": examples}
 
 
-def _labels(variants: Sequence[tuple[str, Settings]]) -> list[str]:
+def _labels(runs: Sequence[_Run]) -> list[str]:
     """Labels each variant with its method's name, and what tells it from that method's others."""
-    labels, all_values = [], [(model, settings.values()) for model, settings in variants]
-    has_several_models = len({model for model, _ in variants}) > 1
-    for model, values in all_values:
-        siblings = [v for m, v in all_values if (m, v["method"]) == (model, values["method"])]
+    labels, has_several_models = [], len({run.model for run in runs}) > 1
+    for run in runs:
+        method = run.values["method"]
+        siblings = [r.values for r in runs if (r.model, r.values["method"]) == (run.model, method)]
         changes = [
             f"{name}={value}"
-            for name, value in values.items()
+            for name, value in run.values.items()
             if value is not None and any(sibling.get(name) != value for sibling in siblings)
         ]
         if has_several_models:
-            changes.append(f"({model})")
-        labels.append(" ".join([values["method"], *changes]))
+            changes.append(f"({run.model})")
+        labels.append(" ".join([method, *changes]))
     return labels

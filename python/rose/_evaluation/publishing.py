@@ -1,15 +1,17 @@
-"""Writes a report's three files."""
+"""Writes a report's files."""
 
 from __future__ import annotations
 
 import base64
 import itertools
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from tabulate import tabulate
 
 from rose._errors import InputError
 from rose._evaluation import wording
@@ -31,6 +33,8 @@ def publish(
     text = json.dumps(report, indent=1) + "\n"
     if folder:
         files = {"json": text, "html": _page(report), "csv": _spreadsheet(grades)}
+        headline = wording.headline(report["results"])
+        files |= {"md": _markdown(headline), "tex": _typeset(headline, "latex_booktabs")}
         for suffix, content in files.items():
             with replacing(folder / f"report.{suffix}") as stream:
                 stream.write(content.encode(errors="replace"))
@@ -61,9 +65,24 @@ def _page(report: dict[str, Any]) -> str:
     return environment.get_template("page.html").render(
         report=report,
         summary=wording.filled([wording.summary_row(result) for result in results]),
-        verdicts=wording.verdicts(results),
+        headline=wording.headline(results),
+        verdicts=wording.against_classifiers(results),
         sections=sections,
     )
+
+
+def _markdown(rows: Sequence[wording.Row]) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)
+
+    return _typeset([{escaped(k): escaped(v) for k, v in row.items()} for row in rows], "github")
+
+
+def _typeset(rows: Sequence[wording.Row], style: str) -> str:
+    on_one_line = [
+        {" ".join(k.splitlines()): " ".join(v.split()) for k, v in r.items()} for r in rows
+    ]
+    return tabulate(on_one_line, "keys", style, disable_numparse=True) + "\n"
 
 
 def _spreadsheet(rows: Sequence[dict[str, Any]]) -> str:

@@ -1,12 +1,8 @@
-"""Grades the records, and works out all that a report says. It needs no model."""
+"""Works out all that a report says. It needs no model."""
 
 from __future__ import annotations
 
-import itertools
-import json
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from statistics import fmean, stdev
 from typing import Any
 
@@ -14,12 +10,13 @@ from rose._evaluation import curves, paper
 from rose._evaluation.by_label import by_label
 from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
-from rose._evaluation.plan import NO_MODEL, Plan, Record, Stream, Variant, first_gold
+from rose._evaluation.graded import GradedVariant, compared, graded_variants
+from rose._evaluation.plan import NO_MODEL, Plan, Variant, first_gold
 from rose._models.base import Usage
 from rose._prices import Prices
 from rose._runs.journal import Journal
 from rose._runs.output import newer_field
-from rose._statistics import paired, wilson
+from rose._statistics import wilson
 from rose._tasks.grading import Gold
 from rose._tasks.kinds import task_from
 
@@ -27,48 +24,27 @@ FORMAT_VERSION = 1
 _MISTAKES_SHOWN = 3
 
 
-@dataclass(frozen=True)
-class _GradedVariant:
-    label: str
-    orders: list[list[Graded]]
-    planned: int
-    sample_prompt: str
-
-    def scores(self) -> dict[int, float]:
-        """Maps each question to the share of the orders in which it was answered rightly."""
-        marks = defaultdict(list)
-        for answer in self.answers():
-            marks[answer.place].append(answer.is_right)
-        return {place: fmean(right) for place, right in marks.items()}
-
-    def answers(self) -> list[Graded]:
-        return [answer for order in self.orders for answer in order]
-
-
 def build_report(
     plan: Plan, journal: Journal, target_accuracy: float, prices: Prices | None = None
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Returns the report, and a row for each question with its gold, answers and grades."""
     results, grades = [], []
-    for dataset in plan.datasets:
-        variants = _graded_variants(plan, dataset, journal)
-        classifiers = {v.label: variants.get(v.label) for v in plan.variants if v.model == NO_MODEL}
-        for planned in plan.variants:
-            if planned.dataset != dataset.name or not (variant := variants.get(planned.label)):
-                continue
-            method, baseline = planned.settings["method"], variants.get(planned.baseline or "")
+    by_set = [graded_variants(plan, dataset, journal) for dataset in plan.datasets]
+    for dataset, variants in zip(plan.datasets, by_set, strict=True):
+        for label, variant in variants.items():
+            planned, method = variant.planned, variant.planned.settings["method"]
             results.append(
-                {"dataset": dataset.name, "model": planned.model, "method": method}
-                | {"label": variant.label}
-                | _accuracy(variant)
-                | {"against_baseline": baseline and _compared(variant, baseline)}
-                | {"against_classifiers": _against_classifiers(variant, classifiers, planned)}
-                | {"feedback": planned.feedback}
+                {"dataset": dataset.name, "model": planned.model, "method": method, "label": label}
+                | _over(label, [variants])
+                | _by_order(variant)
+                | {"over_all_sets": _over(label, by_set) if len(by_set) > 1 else None}
+                | {"against_classifiers": _against_classifiers(variant, variants.values())}
+                | {"feedback": planned.feedback, "warm_up": _warm_up(variant, prices)}
                 | _evidence(variant, dataset, target_accuracy)
-                | _spending(variant, prices)
+                | _spending(variant.answers(), prices)
                 | _by_label(variant, dataset, planned)
                 | {"after_reviews": _after_reviews(plan, dataset, planned, journal)}
-                | {"paper": paper.reported(dataset.name, method)}
+                | {"paper": paper.reported(dataset.name, method) if planned.warm_up is None else {}}
                 | {"settings": planned.settings, "parts": planned.parts}
                 | {"sample_prompt": variant.sample_prompt}
             )
@@ -78,77 +54,58 @@ def build_report(
     return about | {"target_accuracy": target_accuracy, "results": results}, grades
 
 
-def _graded_variants(plan: Plan, dataset: Dataset, journal: Journal) -> dict[str, _GradedVariant]:
-    """Returns the variants that have at least one record, by label."""
-    variants = {}
-    for label, group in itertools.groupby(plan.streams(dataset), lambda s: s.variant.label):
-        streams = list(group)
-        graded = [(_graded(stream, dataset, journal), stream) for stream in streams]
-        if orders := [answers for answers, _ in graded if answers]:
-            answers, stream = next(pair for pair in graded if pair[0])
-            last = stream.keys[max((answer.step for answer in answers if answer.paths), default=0)]
-            prompt = json.loads(journal.line(last) or "")["prompt"]
-            variants[label] = _GradedVariant(
-                label, orders, sum(len(s.keys) for s in streams), prompt
-            )
-    return variants
+def _over(label: str, sets: Sequence[dict[str, GradedVariant]]) -> dict[str, Any]:
+    """Pools a variant's questions over some sets, so that each question counts once."""
+    found = [(variants[label], variants) for variants in sets if label in variants]
+    scores = [score for own, _ in found for score in own.scores().values()]
+    baselines = [(own, others.get(own.planned.baseline or "")) for own, others in found]
+    greedy = [(own, others.get(own.planned.greedy or "")) for own, others in found]
+    return {
+        "questions": len(scores),
+        "accuracy": fmean(scores),
+        "interval": wilson(sum(scores), len(scores)),
+        "against_baseline": compared(baselines),
+        "against_greedy": compared(greedy),
+    }
 
 
-def _graded(stream: Stream, dataset: Dataset, journal: Journal) -> list[Graded]:
-    def grade(place: int, record: Record, answer: str | None) -> bool:
-        question, gold = dataset.questions[place], dataset.golds[place]
-        return answer is not None and task.is_right(answer, record["answer_type"], gold, question)
-
-    graded, task = [], task_from(stream.variant.settings)
-    known: dict[tuple[str, str], bool] = {}
-    for step, record in enumerate(stream.records(journal)):
-        place, right = stream.places[step], grade(stream.places[step], record, record["answer"])
-        # Fixed examples, and those of a starting pool, have no gold answer here.
-        shown = [(d["id"], d["answer"]) for d in record["demonstrations"]]
-        wrong = [not known[demonstration] for demonstration in shown if demonstration in known]
-        known[record["experience_id"], record["answer"]] = right
-        right_paths = sum(n for a, n in record["votes"].items() if grade(place, record, a))
-        paths = len(record.pop("paths"))
-        del record["prompt"]  # with the paths, most of a record
-        graded.append(Graded(step, place, right, paths, right_paths, wrong, record))
-    return graded
-
-
-def _grade_rows(dataset: Dataset, variants: Iterable[_GradedVariant]) -> list[dict[str, Any]]:
+def _grade_rows(dataset: Dataset, variants: Iterable[GradedVariant]) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [
         {"set": dataset.name, "question": question.line, "gold": _gold_text(gold)}
         for question, gold in zip(dataset.questions, dataset.golds, strict=True)
     ]
+    warm_up = 0
     for variant in variants:
+        warm_up = variant.planned.warm_up or 0
         for order, answers in enumerate(variant.orders, 1):
             name = f"{variant.label}, order {order}" if order > 1 else variant.label
             for answer in answers:
                 rows[answer.place][f"{name}: answer"] = answer.record["answer"]
                 rows[answer.place][f"{name}: right"] = answer.is_right
-    return rows
+    return rows[warm_up:]
 
 
 def _gold_text(gold: Gold) -> str:
     return " | ".join(gold) if isinstance(gold, list) else gold
 
 
-def _compared(variant: _GradedVariant, baseline: _GradedVariant) -> dict[str, Any] | None:
-    ours, theirs = variant.scores(), baseline.scores()
-    differences = [score - theirs[place] for place, score in ours.items() if place in theirs]
-    return {"baseline": baseline.label, **paired(differences)} if differences else None
-
-
 def _against_classifiers(
-    variant: _GradedVariant, classifiers: dict[str, _GradedVariant | None], planned: Variant
-) -> list[dict[str, Any]]:
+    variant: GradedVariant, others: Iterable[GradedVariant]
+) -> list[dict[str, Any] | None]:
     """Compares a method that shows examples with the classifiers that had any to learn from."""
+    planned = variant.planned
     if planned.model == NO_MODEL or not (planned.parts and planned.settings.get("k")):
         return []
-    others = [other for other in classifiers.values() if other and any(other.scores().values())]
-    return list(filter(None, (_compared(variant, other) for other in others)))
+    taught = [own for own in others if own.planned.model == NO_MODEL and any(own.scores().values())]
+    return [compared([(variant, classifier)]) for classifier in taught]
 
 
-def _by_label(variant: _GradedVariant, dataset: Dataset, planned: Variant) -> dict[str, Any]:
+def _warm_up(variant: GradedVariant, prices: Prices | None) -> dict[str, Any] | None:
+    answers = [answer for order in variant.warm_ups for answer in order]
+    return {"questions": len(variant.warm_ups[0])} | _spending(answers, prices) if answers else None
+
+
+def _by_label(variant: GradedVariant, dataset: Dataset, planned: Variant) -> dict[str, Any]:
     task, pairs = task_from(planned.settings), []
     if task.label_set is None:
         return {"by_label": [], "micro_f1": None, "macro_f1": None}
@@ -173,8 +130,7 @@ def _after_reviews(
     return rows
 
 
-def _spending(variant: _GradedVariant, prices: Prices | None) -> dict[str, Any]:
-    answers = variant.answers()
+def _spending(answers: Sequence[Graded], prices: Prices | None) -> dict[str, Any]:
     usage = sum((Usage(**answer.record["usage"]) for answer in answers), Usage())
     skipped = [a.is_right for a in answers if newer_field(a.record, "source") == "memory"]
     from_memory = {"share": len(skipped) / len(answers), "accuracy": share(skipped)}
@@ -191,20 +147,16 @@ def _spending(variant: _GradedVariant, prices: Prices | None) -> dict[str, Any]:
     }
 
 
-def _accuracy(variant: _GradedVariant) -> dict[str, Any]:
-    scores = variant.scores().values()
+def _by_order(variant: GradedVariant) -> dict[str, Any]:
     by_order = [fmean(answer.is_right for answer in order) for order in variant.orders]
     return {
-        "questions": len(scores),
-        "accuracy": fmean(scores),
-        "interval": wilson(sum(scores), len(scores)),
-        "finished": len(variant.answers()) == variant.planned,
+        "finished": variant.is_finished,
         "orders": by_order,
         "orders_deviation": stdev(by_order) if len(by_order) > 1 else None,
     }
 
 
-def _evidence(variant: _GradedVariant, dataset: Dataset, target_accuracy: float) -> dict[str, Any]:
+def _evidence(variant: GradedVariant, dataset: Dataset, target_accuracy: float) -> dict[str, Any]:
     answers, first_order = variant.answers(), variant.orders[0]
     paths, sampled = sum(a.paths for a in answers), [a for a in answers if a.paths]
     mistakes = sorted(

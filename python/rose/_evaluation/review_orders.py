@@ -8,8 +8,8 @@ from contextlib import ExitStack
 import numpy as np
 
 from rose._evaluation.datasets import Dataset
+from rose._evaluation.passes import Pass
 from rose._evaluation.plan import Stream, first_gold
-from rose._pipeline.pipeline import Pipeline
 from rose._pool.changes import Verdict
 from rose._reviewing.queue import next_rows
 from rose._reviewing.standing import Follower, Standing
@@ -25,7 +25,7 @@ def compare_orders(
     stream: Stream,
     count: int,
     journal: Journal,
-    begin: Callable[[ExitStack], tuple[Stream, Pipeline, int]],
+    begin: Callable[[ExitStack], Pass],
 ) -> None:
     """Notes each order's labels. `begin` gives a pool of its own, as the stream left it."""
     ids, labels = (question.id for question in dataset.questions), {}
@@ -34,7 +34,7 @@ def compare_orders(
         return
     for order in ORDERS:
         with ExitStack() as pool:
-            _, pipeline, _ = begin(pool)
+            pipeline = begin(pool).pipeline
             if labeller := pipeline.settings.sheet_labeller:
                 follower = Follower(pipeline.memory, labeller.task)
                 labels[order] = labels_after(follower, golds, order, count, labeller.voter.seed)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import itertools
 import json
-import threading
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -17,33 +16,32 @@ from rose._evaluation import classifiers
 from rose._evaluation.asked import details_of
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.origins import Origins, origin_of
+from rose._evaluation.passes import Pass, by_turns, frozen
 from rose._evaluation.plan import NO_MODEL, Plan, Stream, Variant
 from rose._evaluation.planning import MAX_STREAMS, Choice, Design
+from rose._evaluation.review_orders import compare_orders
 from rose._evaluation.sharing import SharedEmbedder, SharedModel
 from rose._files.inputs import Row
 from rose._identity import key_of, source_digest
-from rose._models.base import Model
+from rose._models.base import Model, Usage
 from rose._models.embedders import CheckedEmbedder, prefix_for
 from rose._models.sources import identity_of_model
 from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.settings import Settings
-from rose._pool.changes import Verdict
-from rose._pool.experience import Entry, RowKey
+from rose._pool.experience import Entry
 from rose._pool.memory import Memory
 from rose._pool.owners import is_caller
 from rose._prices import Prices
 from rose._reasoning.result import unsampled
 from rose._runs.answering import Answering
+from rose._runs.budget import Budget
 from rose._runs.estimate import cost_of, priced
 from rose._runs.journal import Journal
 from rose._runs.output import output_line
 from rose._runs.progress import Progress
 from rose._runs.setup import Setup
+from rose._statistics import smallest_shown
 from rose._tasks.kinds import DEFINING_SETTINGS
-
-# The streams take turns, so that a run stopped early still has pairs to compare. A turn of several
-# questions lets a local model keep the prompts' common start.
-_TURN = 5
 
 
 class Runner:
@@ -61,6 +59,12 @@ class Runner:
     ) -> None:
         if len(datasets) * len(models) * len(design.choices) * design.orders > MAX_STREAMS:
             raise ValueError(f"sets, methods, settings and orders make over {MAX_STREAMS:,} runs")
+        for dataset in datasets:
+            if len(dataset.questions) <= (design.warm_up or 0):
+                raise ValueError(
+                    f"warm_up={design.warm_up} leaves none of {dataset.name}'s "
+                    f"{len(dataset.questions)} questions to score"
+                )
         self._models, self._embedder, self._earlier = models, embedder, earlier
         self._origins = Origins(earlier.details.get("origins", {}) if earlier else {}, same_model)
         self._identities = self._identified(models)
@@ -98,29 +102,40 @@ class Runner:
     def estimate(self, answered: set[str], prices: Prices | None) -> list[dict[str, Any]]:
         """Estimates the cost of what is not yet recorded, with no model."""
         costs: dict[tuple[str, str], Counter[str]] = {}
+        scored = {}
         for stream in itertools.chain(*map(self._model_streams, self.plan.datasets)):
             variant, done = stream.variant, stream.done(answered)
-            cost = cost_of(self._settings[variant.key], stream.questions[done:], done)
+            settings, cost = self._settings[variant.key], Counter[str]()
+            end = len(stream.keys) if variant.warm_up is None else stream.unscored
+            cost.update(cost_of(settings, stream.questions[done:end], done))
+            later = stream.questions[max(done, end) :]
+            if later:
+                cost.update(cost_of(frozen(settings), later, end + len(self._start)))
             costs.setdefault((variant.dataset, variant.label), Counter()).update(cost)
+            scored[variant.dataset] = len(stream.keys) - stream.unscored
         return [
-            {"dataset": dataset, "label": label} | priced(cost, prices)
+            {"dataset": dataset, "label": label}
+            | priced(cost, prices)
+            | {"scored": scored[dataset], "smallest_difference": smallest_shown(scored[dataset])}
             for (dataset, label), cost in costs.items()
         ]
 
-    def run(self, journal: Journal, jobs: int, shows_progress: bool) -> None:
-        """Keeps `jobs` streams in flight. Each is serial, so no result depends on that number."""
+    def run(self, journal: Journal, jobs: int, budget: Budget, shows_progress: bool) -> bool:
+        """Keeps `jobs` questions in flight, and says whether the budget sufficed."""
         self.plan.save(journal)
         try:
-            self._run(journal, jobs, shows_progress)
+            with contextlib.closing(Progress(shows_progress)) as progress:
+                return self._run(journal, jobs, budget, progress)
         finally:
             self._origins.note_changes()
             self.plan.setup.save(journal)
 
-    def _run(self, journal: Journal, jobs: int, shows_progress: bool) -> None:
+    def _run(self, journal: Journal, jobs: int, budget: Budget, progress: Progress) -> bool:
         by_set = list(map(self._model_streams, self.plan.datasets))
         answered, answering = set(journal.keys()), Answering(journal, evidence=True)
-        total = sum(len(stream.keys) for stream in itertools.chain(*by_set))
-        done = sum(stream.done(answered) for stream in itertools.chain(*by_set))
+        planned = [key for stream in itertools.chain(*by_set) for key in stream.keys]
+        for key in answered.intersection(planned):
+            budget.charge(Usage(**json.loads(journal.line(key) or "")["usage"]))
         models = {
             label: SharedModel(model, self._identities[label], journal)
             for label, model in self._models.items()
@@ -128,46 +143,37 @@ class Runner:
         embedder = SharedEmbedder(self._embedder, self._embedding, journal)
         start = self._starting_rows(embedder)
 
-        def begin(stream: Stream, pools: contextlib.ExitStack) -> tuple[Stream, Pipeline, int]:
-            settings, done = self._settings[stream.variant.key], stream.done(answered)
+        def begin(stream: Stream, pools: contextlib.ExitStack) -> Pass:
+            settings = self._settings[stream.variant.key]
             memory = pools.enter_context(contextlib.closing(Memory(None, embedder)))
             memory.add(start if settings.method.uses_pool else [], self._start_tasks)
             pipeline = Pipeline(models[stream.variant.model], memory, settings, recalls=False)
-            steps = {key: step for step, key in enumerate(stream.keys[:done])}
-            for key in answering.restored(steps, pipeline):
-                _reveal(stream, steps[key], pipeline)
-            return stream, pipeline, done
+            return Pass(stream, pipeline, answering, answered)
 
-        def take_turn(
-            first: int, begun: tuple[Stream, Pipeline, int], gone: threading.Event
-        ) -> None:
-            stream, pipeline, done = begun
-            for step in range(len(stream.keys))[max(first, done) : first + _TURN]:
-                row = Row("", stream.questions[step], None, {})
-                line = answering.answer(stream.keys[step], row, pipeline, gone)
-                _reveal(stream, step, pipeline)
-                progress.advance(json.loads(line), f"{stream.variant.label}: ")
-
-        with contextlib.closing(Progress(shows_progress)) as progress:
-            progress.begin(total, done)
-            for streams in by_set:
-                with contextlib.ExitStack() as pools:
-                    begun = [begin(s, pools) for s in streams if s.done(answered) < len(s.keys)]
-                    for first in range(0, len(streams[0].keys), _TURN):
-                        list(in_order(partial(take_turn, first), begun, jobs))
-            for stream in itertools.chain(*map(self.plan.streams, self.plan.datasets)):
-                if stream.variant.key not in self._settings and not answered >= set(stream.keys):
-                    progress.say(f"Fitting {stream.variant.label} along the stream.")
-                    journal.set_lines(self._classified(stream, embedder, start))
-            if count := self.plan.setup.details["reviews"]:
-                # SciPy takes a while to import, which a dry run should not pay.
-                from rose._evaluation.review_orders import compare_orders
-
-                answered.update(journal.keys())
-                for dataset, streams in zip(self.plan.datasets, by_set, strict=True):
-                    first_orders = {s.variant.key: s for s in reversed(streams)}
-                    for stream in first_orders.values():
-                        compare_orders(dataset, stream, count, journal, partial(begin, stream))
+        progress.begin(len(planned), sum(key in answered for key in planned))
+        for streams in by_set:
+            with contextlib.ExitStack() as pools:
+                turns = [
+                    begin(s, pools).turns(
+                        budget, partial(progress.advance, label=f"{s.variant.label}: ")
+                    )
+                    for s in streams
+                    if not answered.issuperset(s.keys)
+                ]
+                list(in_order(lambda work, abandoned: work(abandoned), by_turns(turns), jobs))
+        answered.update(journal.keys())
+        if not answered.issuperset(planned):
+            return False
+        for stream in itertools.chain(*map(self.plan.streams, self.plan.datasets)):
+            if stream.variant.key not in self._settings and not answered >= set(stream.keys):
+                progress.say(f"Fitting {stream.variant.label} along the stream.")
+                journal.set_lines(self._classified(stream, embedder, start))
+        if count := self.plan.setup.details["reviews"]:
+            for dataset, streams in zip(self.plan.datasets, by_set, strict=True):
+                first_orders = {s.variant.key: s for s in reversed(streams)}
+                for stream in first_orders.values():
+                    compare_orders(dataset, stream, count, journal, partial(begin, stream))
+        return True
 
     def _model_streams(self, dataset: Dataset) -> list[Stream]:
         return [s for s in self.plan.streams(dataset) if s.variant.key in self._settings]
@@ -252,11 +258,3 @@ class Runner:
             result = replace(result, confidence=round(chance, 2))
             lines[key] = output_line(Row("", question, None, {}), result, evidence=True)
         return lines
-
-
-def _reveal(stream: Stream, step: int, pipeline: Pipeline) -> None:
-    if (gold := stream.revealed[step]) is not None:
-        task = pipeline.settings.task
-        record = pipeline.memory.open_task(task, may_write=True)
-        key = RowKey(task.typed(stream.questions[step]), task=record.id)
-        pipeline.memory.review([Verdict(key, gold)], task, [record])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import threading
 import weakref
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class SharedModel(Model):
             keys = filter(None, [key, _key_in_format_1(self._identity, request)])
             saved = next(filter(None, (self._journal.get("cache", k) for k in keys)), None)
             if saved is None:
-                samples = self._model.sample(replace(request, alone=True))
+                samples = self._model.sample(request)
                 if isinstance(samples, Samples) and len(samples.completions) == request.paths:
                     self._journal.put("cache", key, asdict(samples))
                 return samples

@@ -7,8 +7,19 @@ from typing import Any
 
 from rose._evaluation.plan import NO_MODEL
 from rose._prices import money
+from rose._statistics import smallest_shown
 
 Row = dict[str, str]
+
+# The headline table's own columns, by their places around the sets.
+_HEADINGS = {
+    "method": -1,
+    "all": 1,
+    "questions": 2,
+    "against one greedy path": 3,
+    "baseline": 4,
+    "against it": 5,
+}
 
 
 def percent(share: float | None) -> str:
@@ -21,6 +32,41 @@ def with_interval(share: float, interval: Sequence[float]) -> str:
 
 def difference(versus: dict[str, Any]) -> str:
     return f"{100 * versus['difference']:+.1f} {_span(versus['interval'], '+')}"
+
+
+def headline(results: Sequence[dict[str, Any]]) -> list[Row]:
+    """Sets the methods against the sets, with one verdict for each method."""
+    rows: dict[str, Row] = {result["label"]: {"method": result["label"]} for result in results}
+    papers: dict[str, Row] = {}
+    for result in results:
+        name = result["dataset"] if result["dataset"] not in _HEADINGS else f"{result['dataset']} "
+        rows[result["label"]][name] = percent(result["accuracy"])
+        for model, accuracy in result["paper"].items():
+            method = f"{result['method']}, in the paper ({model})"
+            papers.setdefault(method, {"method": method})[name] = percent(accuracy)
+    for result in results:
+        whole = result["over_all_sets"] or result
+        row, greedy = rows[result["label"]], whole["against_greedy"]
+        row["all"] = percent(whole["accuracy"]) if result["over_all_sets"] else ""
+        row["questions"] = f"{whole['questions']:,}"
+        row["against one greedy path"] = verdict(greedy) if greedy else ""
+        if (versus := whole["against_baseline"]) and versus != greedy:
+            row |= {"baseline": versus["baseline"], "against it": verdict(versus)}
+    table = filled([*rows.values(), *papers.values()])
+    order = sorted(table[0], key=lambda name: _HEADINGS.get(name, 0))
+    return [{name: row[name] for name in order} for row in table]
+
+
+def verdict(versus: dict[str, Any]) -> str:
+    return f"{difference(versus)}: {versus['verdict']}"
+
+
+def sensitivity(estimates: Sequence[dict[str, Any]]) -> str:
+    """Says how small a difference a plan could show."""
+    scored = {estimate["dataset"]: estimate["scored"] for estimate in estimates}
+    places = [*scored.items(), *([("all sets", sum(scored.values()))] if len(scored) > 1 else [])]
+    sizes = (f"{100 * smallest_shown(count):.0f} points on {name}" for name, count in places)
+    return f"\nThis plan would usually show a true difference of {', '.join(sizes)}.\n"
 
 
 def summary_row(result: dict[str, Any]) -> Row:
@@ -45,12 +91,14 @@ def summary_row(result: dict[str, Any]) -> Row:
 
 def detail_row(result: dict[str, Any]) -> Row:
     orders, deviation = result["orders"], result["orders_deviation"]
+    versus, warm_up = (result["against_baseline"] or {}).get("paths"), result["warm_up"]
     spread = f"{percent(min(orders))} to {percent(max(orders))}, s.d. {100 * (deviation or 0):.1f}"
     return {
         "set": result["dataset"],
         "method": result["label"],
         "paths": f"{result['paths']:.1f}",
         "right": percent(result["paths_right"]),
+        "difference": difference(versus) if versus else "",
         "cut off": percent(result["paths_cut_off"]),
         "unreadable": percent(result["paths_unreadable"]),
         "wrong demonstrations": percent(result["wrong_demonstrations"]),
@@ -61,7 +109,7 @@ def detail_row(result: dict[str, Any]) -> Row:
         if (skipped := result["from_memory"]) and result["model"] != NO_MODEL
         else "",
         "over orders": "" if deviation is None else spread,
-        **{f"paper, {model}": percent(accuracy) for model, accuracy in result["paper"].items()},
+        "warm-up": _warm_up(warm_up) if warm_up else "",
     }
 
 
@@ -103,13 +151,13 @@ def filled(rows: Sequence[Row]) -> list[Row]:
     return [{name: row.get(name, "") for name in columns} for row in rows]
 
 
-def verdicts(results: Sequence[dict[str, Any]]) -> list[str]:
+def against_classifiers(results: Sequence[dict[str, Any]]) -> list[str]:
     return [
         f"{result['label']} against {versus['baseline']} on {result['dataset']}: "
         f"{versus['verdict']}. Of {versus['questions']:,} questions it did better on "
         f"{versus['wins']:,} and worse on {versus['losses']:,}."
         for result in results
-        for versus in filter(None, [result["against_baseline"], *result["against_classifiers"]])
+        for versus in filter(None, result["against_classifiers"])
     ]
 
 
@@ -128,6 +176,13 @@ def advice(result: dict[str, Any], target: float) -> str | None:
         f"{with_interval(check['accuracy'], check['interval'])} of those {check['answers']:,} "
         "are right."
     )
+
+
+def _warm_up(each: dict[str, Any]) -> str:
+    count = each["questions"]
+    tokens = count * (each["prompt_tokens"] + each["completion_tokens"])
+    cost = "" if each["cost"] is None else f", {money(count * each['cost'])}"
+    return f"{count:,} questions, {tokens:,.0f} tokens{cost}"
 
 
 def _span(interval: Sequence[float], sign: str = "") -> str:

@@ -15,11 +15,11 @@ from rose._identity import key_of
 from rose._pool.experience import Evidence
 from rose._pool.memory import View
 from rose._question import Question
+from rose._reasoning.checks import is_drawn
 from rose._reasoning.decision import Call, Decision
 from rose._reasoning.parts.reasoners import Scored
 from rose._reasoning.result import Result, unsampled
 from rose._reasoning.voter import Trial, Voter
-from rose._seeds import derive_seed
 from rose._settings import ChecksSettings, Setting
 from rose._tasks.labels import SHORTLIST, LabelTask
 
@@ -63,7 +63,8 @@ class Labeller(ChecksSettings):
         forecast = None
         if opinion and self.skip_at and evidence is None and not call.is_fresh:
             forecast = opinion.forecast(self.skip_at)
-        if opinion and forecast and not (forecast.is_stopped or self._is_checked(view)):
+        is_checked = is_drawn(self.voter.seed, view.question.id, _SKIPS_CHECKED)
+        if opinion and forecast and not (forecast.is_stopped or is_checked):
             chances = _with_top(opinion.probabilities(None), forecast.accuracy)
             result = labelled(unanswered(view.question), known, chances, None)
             return Decision(replace(result, promise=forecast.promise), result.uncertainty)
@@ -137,10 +138,6 @@ class Labeller(ChecksSettings):
         if changed and given & (changed | self.task.ways_out):
             return False
         return not (changed and changed & opinion.plausible())
-
-    def _is_checked(self, view: View) -> bool:
-        """Draws the skips that go to the model after all."""
-        return derive_seed(self.voter.seed, "check", view.question.id) < _SKIPS_CHECKED * 2**64
 
     def _ask_model(self, view: View, call: Call, known: Known, opinion: Opinion | None) -> Trial:
         """Lists only the likeliest labels if there are many, and fewer until the prompt fits."""

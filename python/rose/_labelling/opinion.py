@@ -24,11 +24,11 @@ from rose._labelling.maths.skipping import Forecasts, Threshold
 from rose._labelling.maths.tagging import AnyLearner
 from rose._pool.candidates import Candidates
 from rose._pool.memory import View
+from rose._reasoning.checks import has_slipped
 
 Promise = Literal["accuracy", "agreement"]
 
 _ROWS_WATCHED, _MOST_PLAUSIBLE = 600, 4
-_WINDOWS = (4, 12, 40, 200)
 
 
 @dataclass(frozen=True)
@@ -186,8 +186,7 @@ class Opinion:
             if promise == "agreement":
                 answers = [(row.forecast, row.shares) for row in rows if row.shares]
                 checks.append([max(own, key=own.__getitem__) != given for given, own in answers])
-            windows = [misses[-size:] for misses in checks for size in _WINDOWS]
-            if any(skipping.falls_short(sum(w), len(w), target) for w in windows):
+            if any(has_slipped(misses, target) for misses in checks):
                 return True
         return False
 

@@ -153,8 +153,6 @@ class Request:
     """Give each of `one_of` or `any_of` its probability too, if that takes no further call."""
     lead_in: tuple[str, str] | None = None
     """Words to stand before and after the choice, for a model whose reply can be begun for it."""
-    alone: bool = False
-    """Its paths should not depend on what else is in flight, as a shared batch's rounding does."""
 
     @property
     def max_tokens(self) -> int:

@@ -15,6 +15,8 @@ from rose._question import Question
 
 # Below every entropy, so no vote ever displaces a verified experience.
 VERIFIED_RANK = -1.0
+# Above every entropy, since a path that stood in for a vote has no measure of its own.
+ONE_PATH_RANK = 100.0
 
 Reason = Literal["seeded", "volunteered", "queued", "audit", "unknown"]
 

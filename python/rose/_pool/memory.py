@@ -130,13 +130,19 @@ class Memory:
         return record
 
     def candidates(
-        self, query: NDArray[np.float32], types: Sequence[str], asker: Asker, task: Task, own: str
+        self,
+        query: NDArray[np.float32],
+        types: Sequence[str],
+        asker: Asker,
+        task: Task,
+        own: str,
+        with_held: bool = False,
     ) -> Candidates:
         """Gives the rows that `asker` may be shown, but for those of the question id `own`."""
 
         def work() -> Candidates:
             rows = self._rows(len(query))
-            mask = rows.mask(types, asker, with_held=False)
+            mask = rows.mask(types, asker, with_held)
             for position in self.store.positions_of_question(own) if own else ():
                 mask[rows.row_of(position)] = False
             return Candidates(self.store, rows, mask, query, task)
@@ -330,8 +336,11 @@ class View:
     @cached_property
     def candidates(self) -> Candidates:
         """The rows that may be shown for it: other questions of its task and its answer type."""
+        return self.other_rows(with_held=False)
+
+    def other_rows(self, with_held: bool) -> Candidates:
         if not self.searches:
             nothing = np.zeros(0, np.bool_)
             return Candidates(self.memory.store, Rows(1), nothing, np.ones(1, "f4"), self.task)
-        types = self.question.shown_types
-        return self.memory.candidates(self.vector, types, self.asker, self.task, self.question.id)
+        types, own = self.question.shown_types, self.question.id
+        return self.memory.candidates(self.vector, types, self.asker, self.task, own, with_held)

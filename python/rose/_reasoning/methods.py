@@ -59,7 +59,7 @@ _UNNAMED = {
     "rose-tree-of-thoughts": _TREE,
     "auto": Method(
         NearAndSure(),
-        reasoner=Chain(stop_at=0.9),
+        reasoner=Chain(stop_at=0.9, one_path=True),
         keep=SoundPath(),
         store=StoreSure(),
         guard=AgreementGuard(),

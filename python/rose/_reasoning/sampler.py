@@ -30,6 +30,8 @@ class Sampler:
     model: Model
     view: View
     min_confidence: float | None
+    must_vote: bool = False
+    """Whether one path may not stand in for the vote, however sure the pool is."""
     request: Request = field(init=False)
     """Holds the prompt. It is replaced if that has to be shortened."""
     shown: Collection[str] = ()
@@ -66,6 +68,13 @@ class Sampler:
             self.probabilities = _likely(samples.probabilities, bool(self.request.one_of))
         self._sent.setdefault(self.request, samples.prompt)
         return tuple(samples.completions)
+
+    def likeliest(self, **changes: Any) -> tuple[Completion, ...]:
+        """Draws one greedy path, unless the user has set a temperature."""
+        sampling = self.request.sampling
+        if "temperature" not in self.request.required:
+            sampling = replace(sampling, temperature=0.0)
+        return self.draw(1, sampling=sampling, **changes)
 
     def vote(self, paths: Sequence[Completion]) -> Vote:
         """Asks the model again where a path gives no answer."""

@@ -10,7 +10,7 @@ from statistics import fmean
 from rose._answers.extract import AnswerType
 from rose._index import entropy
 from rose._models.base import Completion
-from rose._pool.experience import count_steps
+from rose._pool.experience import ONE_PATH_RANK, count_steps
 
 # One path is always unanimous, so a shorter vote than this ranks as if one more had dissented.
 _FULL_VOTE = 5
@@ -42,6 +42,8 @@ class Vote:
     """Further paths that only repeated these, and have no vote."""
     is_entropy: bool = True
     """Whether `uncertainty` is the entropy of the ballots."""
+    expected_agreement: float | None = None
+    """Where one path stood in for the vote, how often such a path has agreed with one."""
 
     @property
     def is_one_path_copied(self) -> bool:
@@ -49,6 +51,8 @@ class Vote:
 
     @property
     def confidence(self) -> float:
+        if self.expected_agreement is not None:
+            return round(self.expected_agreement, 4)
         voters = len(self.ballots) + (self.copies if self.is_one_path_copied else 0)
         return self.votes.get(self.answer or "", 0) / voters
 
@@ -59,6 +63,8 @@ class Vote:
     @property
     def rank(self) -> float:
         """The uncertainty that selection uses."""
+        if self.expected_agreement is not None:
+            return ONE_PATH_RANK
         is_short = self.stopped_early or len(self.ballots) < _FULL_VOTE
         if self.is_entropy and is_short and not self.is_one_path_copied:
             return entropy([*self.votes.values(), *[1] * (self.unreadable + 1)])

@@ -96,7 +96,10 @@ class Trial:
         """Prompts, samples and counts. Only the first call gives the result."""
         examples = self._as_examples(selected)
         shown = self._within_cap(examples)
-        sampler = Sampler(self._call.model, self._view, self._voter.min_confidence)
+        call, task = self._call, self._view.task
+        # The pool's votes say nothing of a conversation, a label's rivals or an object's fields.
+        must_vote = call.is_fresh or bool(call.history) or not task.is_worked
+        sampler = Sampler(call.model, self._view, self._voter.min_confidence, must_vote)
         while True:
             sampler.request = self._request(shown)
             sampler.shown = {example.answer for example in shown}
@@ -142,7 +145,8 @@ class Trial:
             model_answer=answer,
             evidence=self._evidence(answer, own_rationale or ""),
         )
-        return Decision(result, vote.rank, rationale is not None, self._probe)
+        can_be_shown = rationale is not None and vote.expected_agreement is None
+        return Decision(result, vote.rank, can_be_shown, self._probe)
 
     @property
     def vote(self) -> Vote:

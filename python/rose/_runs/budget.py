@@ -5,8 +5,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rose._checks import real_number, whole_number
+from rose._errors import BudgetError
 from rose._models.base import Usage
 from rose._prices import Prices, money
 
@@ -58,6 +60,14 @@ class Budget:
             for limit in self._limits:
                 limit.spent += (cost := limit.measure(usage))
                 limit.highest = max(limit.highest, cost)
+
+    def refusal(self, where: str, rows: list[dict[str, Any]]) -> BudgetError:
+        error = BudgetError(
+            f"stopped {where}, as another question would pass the budget of {self.reached()}: "
+            "raise it to go on"
+        )
+        error.rows = rows
+        return error
 
     def reached(self) -> str | None:
         """Names the limit that leaves no room for another question."""

@@ -132,7 +132,8 @@ def _decisive(setup: Setup) -> dict[str, Any]:
     parts: Mapping[str, Any] = {} if settings["method"] in METHODS else setup.details["parts"]
     for role, part in parts.items():
         version = None if is_ours(part["name"]) else part["version"]
-        decisive[role] = [part["name"], part["settings"], version]
+        decisive[role] = [part["name"], version]
+        decisive |= {f"the {role}'s {name}": value for name, value in part["settings"].items()}
     return decisive
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from rose._checks import count_or_share, whole_number
-from rose._errors import BudgetError
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, is_frame, rows_from
 from rose._models.local.model import LocalModel
@@ -180,12 +179,7 @@ class Run:
             notes += describe_guard(pipeline.memory.probes(pipeline.model.name))
         progress.say("\n".join([summary.of(records), *notes]))
         if len(records) < total:
-            error = BudgetError(
-                f"stopped after {len(records)} of {total} questions, as another would pass the "
-                f"budget of {self.budget.reached()}: raise it to go on"
-            )
-            error.rows = records
-            raise error
+            raise self.budget.refusal(f"after {len(records)} of {total} questions", records)
         return records
 
     def most_calls(self, settings: Settings, destination: Destination | None) -> int | None:

@@ -42,8 +42,7 @@ class Offer:
         self._tasks_lock = threading.Lock()
         method = method_from(self.method)
         if type(method.reasoner) is Chain:
-            chain = ChainOrProse(method.reasoner.paths, method.reasoner.stop_at)
-            method = replace(method, reasoner=chain)
+            method = replace(method, reasoner=ChainOrProse(**vars(method.reasoner)))
         self._method = self._method_when_instructed = method
         if method.template == WorkedExamples():  # any other wording is the operator's choice
             self._method_when_instructed = replace(method, template=OwnReplies())

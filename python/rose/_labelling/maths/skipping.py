@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
 
 from rose._labelling.maths.neighbours import Floats, Numbers, lead
+from rose._reasoning.checks import reaches
 
-_DOUBT = 0.05
 _SHARES_TRIED = np.arange(40, 0, -1) / 40
 _LEAST_FAMILIAR = 0.05
 _MOST_LOST_OF_A_LABEL = 0.1
@@ -76,16 +75,10 @@ def calibrate(
         own = weights[start:]
         count = own.sum() ** 2 / (own @ own)  # Kish's effective size
         right = count * np.average(are_right[start:], weights=own)
-        if right and betaincinv(right, count - right + 1, _DOUBT) >= target:
+        if reaches(right, count, target):
             least = np.maximum(floors, margins[start])
             return Threshold(least, distance, margins[start:], are_right[start:].astype(float))
     return None
-
-
-def falls_short(misses: int, count: int, target: float) -> bool:
-    """Says whether so many misses in `count` checks show an accuracy clearly below `target`."""
-    right = count - misses
-    return misses > 1 and betaincinv(right + 1, misses, 1 - _DOUBT / 5) < target
 
 
 def _weights(margins: Floats, all_margins: Floats) -> Floats:

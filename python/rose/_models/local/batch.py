@@ -123,7 +123,7 @@ class Batch:
                 self._changed.wait(0 if self._running else grace)
                 return None
             fits = self._fits(wave)
-            self._is_crowded |= not (fits or wave.request.alone)
+            self._is_crowded |= not fits
             return wave if fits else None
 
     def _fits(self, wave: Wave) -> bool:
@@ -132,8 +132,7 @@ class Batch:
         # Only an empty cache can grow, and a steady stream would never leave it empty.
         if self._wants_sharing and self._context.sequences < _SHARED_SEQUENCES:
             return False
-        waves = self._running_with(wave)
-        return not any(wave.request.alone for wave in waves) and _holds(self._context, waves)
+        return _holds(self._context, self._running_with(wave))
 
     @property
     def _wants_sharing(self) -> bool:

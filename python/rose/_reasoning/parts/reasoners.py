@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
 from rose._models.base import Completion
+from rose._models.sources import digest_of_model
+from rose._reasoning import checks
+from rose._reasoning.one_path import SHARE_CHECKED, agreement_near
 from rose._reasoning.parts.settings import Checked
 from rose._reasoning.sampler import Sampler
 from rose._reasoning.stopping import StoppingRule
@@ -24,6 +27,8 @@ class Chain(Checked):
 
     paths: int = 20
     stop_at: float | None = None
+    one_path: bool = False
+    """Whether one path will do where the nearest votes show that it reaches `stop_at`."""
     gives_up_on_prose: ClassVar = False
 
     @property
@@ -32,6 +37,22 @@ class Chain(Checked):
         return self.stop_at is not None and self.paths == Chain.paths
 
     def reason(self, sampler: Sampler) -> Vote:
+        return self._one_path(sampler) or self._vote(sampler)
+
+    def _one_path(self, sampler: Sampler) -> Vote | None:
+        may_get_prose = self.gives_up_on_prose and sampler.may_get_prose
+        if not (self.one_path and self.stop_at) or sampler.must_vote or may_get_prose:
+            return None
+        if checks.is_drawn(sampler.request.seed, sampler.question.id, SHARE_CHECKED):
+            return None
+        target = max(self.stop_at, sampler.min_confidence or 0)
+        agreement = agreement_near(sampler.view, digest_of_model(sampler.model), target)
+        if agreement is None:
+            return None
+        vote = sampler.vote(sampler.likeliest(step="one path"))
+        return replace(vote, expected_agreement=agreement) if vote.winning_paths else None
+
+    def _vote(self, sampler: Sampler) -> Vote:
         rule = StoppingRule(self.paths, self.stop_at, sampler.min_confidence)
         paths: list[Completion] = []
         wave = rule.next_wave([])
@@ -70,9 +91,5 @@ class Scored:
     """One call for the likeliest label, with the others' probabilities if the model has them."""
 
     def reason(self, sampler: Sampler) -> Vote:
-        request, sampling = sampler.request, sampler.request.sampling
-        if "temperature" not in request.required:
-            sampling = replace(sampling, temperature=0.0)
-        has_labels = bool(request.one_of or request.any_of)
-        paths = sampler.draw(1, sampling=sampling, wants_probabilities=has_labels)
-        return sampler.vote(paths)
+        has_labels = bool(sampler.request.one_of or sampler.request.any_of)
+        return sampler.vote(sampler.likeliest(wants_probabilities=has_labels))

@@ -1,0 +1,56 @@
+"""Measures how often one path has agreed with the settled vote, on the questions near this one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rose._pool.experience import ONE_PATH_RANK, Experience
+from rose._pool.memory import View
+from rose._reasoning import checks
+
+NEAREST_VOTES = 100
+SHARE_CHECKED = 0.1
+_FEWEST_VOTES = 10
+_LEAST_SIMILARITY = 0.3
+
+
+def agreement_near(view: View, model_identity: str, target: float) -> float | None:
+    """Gives `None` unless this model's nearest votes show an agreement of at least `target`."""
+    own = (_agreement(row, model_identity) for row in view.own_rows)
+    if view.barred or any(share is not None and share < target for share in own):
+        return None
+    rows = view.other_rows(with_held=True)
+    voted = rows.where(rows.uncertainties < ONE_PATH_RANK)
+    if len(voted) < _FEWEST_VOTES:
+        return None
+    nearest = np.sort(voted.nearest_to(view.vector, NEAREST_VOTES))  # the oldest first
+    cosines = voted.vectors(nearest) @ view.vector / np.linalg.norm(view.vector)
+    near = voted.take(nearest[cosines >= _LEAST_SIMILARITY])
+    shares = (_agreement(row, model_identity) for row in near)
+    return proven([share for share in shares if share is not None], target)
+
+
+def proven(shares: Sequence[float], target: float) -> float | None:
+    """Takes each vote's share of agreeing paths, oldest first, and gives a cautious mean.
+
+    A vote counts as one trial, since its paths are not independent of each other.
+    """
+    misses = [1 - share for share in shares]
+    if not checks.reaches(sum(shares), len(shares), target) or checks.has_slipped(misses, target):
+        return None
+    return (sum(shares) + 0.5) / (len(shares) + 1)
+
+
+def _agreement(row: Experience, model_identity: str) -> float | None:
+    """A lone path tells nothing, unless a person has corrected it."""
+    said = next((own for own in row.evidence if own.identity == model_identity), None)
+    if said is None or not said.votes:
+        return None
+    paths = sum(said.votes.values())
+    if row.held == "wrong":
+        return 0.0
+    if row.verified and row.answer != said.answer:
+        return said.votes.get(row.answer, 0) / paths
+    return max(said.votes.values()) / paths if paths > 1 else None
