@@ -29,6 +29,13 @@ def test_select(benchmark, core):
     assert rows.tolist() == filled(other).select(CASE.queries[1]).tolist()
 
 
+@pytest.mark.benchmark(group="the 16 nearest of 1,000 rows, for 32 queries")
+def test_nearest(benchmark, core):
+    rows = benchmark(filled(core).nearest, CASE.queries[:32], 16)
+    other = reference if core is rose else rose
+    assert rows.tolist() == filled(other).nearest(CASE.queries[:32], 16).tolist()
+
+
 @pytest.mark.benchmark(group="partition 1,000 similarities")
 def test_partition(benchmark, core):
     buckets = benchmark(core.partition, CASE.vectors @ CASE.queries[0], 8)

@@ -73,10 +73,18 @@ impl Centres {
         (best as u8, &self.units[best])
     }
 
-    pub fn bearings(&self, query: &Query, kernel: Kernel) -> Bearings {
+    pub fn len(&self) -> usize {
+        self.units.len()
+    }
+
+    pub fn unit(&self, number: u8) -> &[f32] {
+        &self.units[usize::from(number)]
+    }
+
+    pub fn bearings(&self, query: &[f32], kernel: Kernel) -> Bearings {
         let (mut cosines, mut sines) = ([0.0; TILE], [0.0; TILE]);
         for (lane, unit) in self.units.iter().enumerate() {
-            let cosine = cosine(unit, &query.unit, kernel);
+            let cosine = cosine(unit, query, kernel);
             cosines[lane] = cosine;
             // The margins cover lengths that are not quite 1, and a row's float32 sums.
             sines[lane] = (1.0 - cosine * cosine + 2e-6).max(0.0).sqrt() + 1e-3;

@@ -69,6 +69,8 @@ fn sum<T: Copy>(
             lanes[lane] = add(a[lane], b[lane], lanes[lane]);
         }
     }
+    // Without this, the compiler splits the registers above to suit the sum below.
+    let lanes = std::hint::black_box(lanes);
     let mut rest = [0.0; LANES];
     for (slot, (&a, &b)) in rest.iter_mut().zip(left_rest.iter().zip(right_rest)) {
         *slot = add(a, b, 0.0);

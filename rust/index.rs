@@ -1,9 +1,11 @@
 //! A growing pool of vectors, and selection from it.
 
+use crate::block::WIDTH;
 use crate::error::{Error, Result, filled, require};
 use crate::exact::{Float, ONE, normalise};
 use crate::kernels::Kernel;
 use crate::merit::Merit;
+use crate::neighbours::{self, MOST_QUERIES};
 use crate::quantise::Query;
 use crate::scan::{Estimates, Pool, scan};
 use crate::select::{self, Picks, Rule, exhaustive};
@@ -14,6 +16,10 @@ use crate::threads;
 const MOST_DIMENSIONS: usize = 1 << 16;
 /// Each query of a pass keeps four bytes a row until the pass is over.
 const QUERIES_PER_PASS: usize = 16;
+/// Fewer queries would leave most of a block's lanes empty.
+const FEWEST_IN_A_BLOCK: usize = 8;
+/// Smaller jobs than the cache allows, if that keeps more cores busy.
+const FEWEST_JOBS: usize = 64;
 
 pub struct Index {
     storage: Storage,
@@ -55,8 +61,9 @@ impl Index {
         mask: Option<&[u8]>,
     ) -> Result<Selection> {
         require(rule.lam >= 1.0, || "lam must be at least 1".into())?;
-        self.search(queries, rule.k, mask, |pool, query, estimates, present| {
-            select::select(pool, query, estimates, rule, present)
+        let (pool, present) = (self.pool(mask)?, self.present(mask));
+        self.in_passes(queries, rule.k, mask, |queries, estimates| {
+            select::select(pool, queries, estimates, rule, present)
         })
     }
 
@@ -66,8 +73,14 @@ impl Index {
         k: usize,
         mask: Option<&[u8]>,
     ) -> Result<Selection> {
-        self.search(queries, k, mask, |pool, query, estimates, present| {
-            select::nearest(pool, query, estimates, k.min(present))
+        let (pool, width) = (self.pool(mask)?, k.min(self.present(mask)));
+        if width > 0 && queries.len() >= FEWEST_IN_A_BLOCK * self.storage.dim {
+            return self.nearest_in_blocks(queries, width, pool);
+        }
+        self.in_passes(queries, k, mask, |queries, estimates| {
+            let pairs = queries.iter().zip(estimates);
+            let pick = |(query, own): (_, &mut Vec<_>)| select::nearest(pool, query, own, width);
+            pairs.map(pick).collect()
         })
     }
 
@@ -76,7 +89,7 @@ impl Index {
         require(query.len() == self.storage.dim, || {
             format!("the query must have {} dimensions", self.storage.dim)
         })?;
-        let rows = exhaustive::score_all(self.pool(mask)?, &self.prepare(query, 0)?[0])?;
+        let rows = exhaustive::score_all(self.pool(mask)?, &self.units(query, 0)?[0])?;
         let cosine = |(similarity, _)| similarity as f64 / f64::from(ONE);
         Ok(rows.into_iter().map(cosine).collect())
     }
@@ -108,33 +121,29 @@ impl Index {
         })
     }
 
-    /// `pick` gets each query with its estimates and the number of rows that are present.
-    fn search<T: Float>(
+    fn present(&self, mask: Option<&[u8]>) -> usize {
+        mask.map_or(self.len(), |mask| mask.iter().filter(|&&m| m != 0).count())
+    }
+
+    /// `pick` gets some of the queries, with their estimates.
+    fn in_passes<T: Float>(
         &self,
         queries: &[T],
         k: usize,
         mask: Option<&[u8]>,
-        pick: impl Fn(Pool, &Query, &mut [Estimates], usize) -> Result<Picks> + Sync,
+        pick: impl Fn(&[Query], &mut [Vec<Estimates>]) -> Result<Vec<Picks>>,
     ) -> Result<Selection> {
         require(k >= 1, || "k must be at least 1".into())?;
-        let (pool, storage, dim) = (self.pool(mask)?, &self.storage, self.storage.dim);
-        let present = mask.map_or(self.len(), |mask| mask.iter().filter(|&&m| m != 0).count());
-        let width = k.min(present);
+        let (pool, dim, width) = (
+            self.pool(mask)?,
+            self.storage.dim,
+            k.min(self.present(mask)),
+        );
         let mut rows = filled(0, (queries.len() / dim).saturating_mul(width))?;
         let (mut done, mut rescored) = (0, 0);
         for pass in queries.chunks(QUERIES_PER_PASS * dim) {
-            let queries = self.prepare(pass, done)?;
-            let estimates = scan(pool, &queries)?;
-            let inputs = queries.iter().zip(estimates);
-            let mut jobs: Vec<_> = inputs
-                .map(|input| (input, Ok(Default::default())))
-                .collect();
-            let bytes = storage.code_bytes() * queries.len();
-            threads::for_each(&mut jobs, bytes, |((query, estimates), picks)| {
-                *picks = pick(pool, query, estimates, present);
-            });
-            for (_, picks) in jobs {
-                let picks = picks?;
+            let queries = Vec::from_iter(self.units(pass, done)?.into_iter().map(Query::new));
+            for picks in pick(&queries, &mut scan(pool, &queries)?)? {
                 for (out, &row) in rows[done * width..][..width].iter_mut().zip(&picks.rows) {
                     *out = row as i64;
                 }
@@ -149,13 +158,42 @@ impl Index {
         })
     }
 
-    fn prepare<T: Float>(&self, queries: &[T], first: usize) -> Result<Vec<Query>> {
-        let prepare = |(query, row): (&[T], usize)| {
+    fn nearest_in_blocks<T: Float>(
+        &self,
+        queries: &[T],
+        width: usize,
+        pool: Pool,
+    ) -> Result<Selection> {
+        let (dim, count) = (self.storage.dim, queries.len() / self.storage.dim);
+        let mut rows = filled(0, count.saturating_mul(width))?;
+        let size = (count / FEWEST_JOBS + 1)
+            .next_multiple_of(WIDTH)
+            .min(MOST_QUERIES);
+        let parts = queries
+            .chunks(size * dim)
+            .zip(rows.chunks_mut(size * width));
+        let mut jobs = Vec::from_iter(parts.enumerate().map(|job| (job, Ok(0))));
+        let bytes = self.storage.code_bytes().saturating_mul(count);
+        threads::for_each(&mut jobs, bytes, |((number, (queries, rows)), rescored)| {
+            let units = self.units(queries, *number * size);
+            *rescored = units.map(|units| neighbours::find(pool, &units, rows));
+        });
+        let rescored = jobs.into_iter().map(|(_, own)| own).sum::<Result<_>>()?;
+        Ok(Selection {
+            rows,
+            width,
+            rescored,
+        })
+    }
+
+    /// `first` numbers the first query, for an error.
+    fn units<T: Float>(&self, queries: &[T], first: usize) -> Result<Vec<Vec<f32>>> {
+        let unit_of = |(query, row): (&[T], usize)| {
             let (mut unit, name) = (vec![0.0; query.len()], "query");
             normalise(query, &mut unit).map_err(|flaw| Error::Vector { name, row, flaw })?;
-            Ok(Query::new(unit))
+            Ok(unit)
         };
         let queries = queries.chunks_exact(self.storage.dim);
-        queries.zip(first..).map(prepare).collect()
+        queries.zip(first..).map(unit_of).collect()
     }
 }

@@ -6,6 +6,7 @@
 
 #![cfg_attr(not(feature = "python"), allow(dead_code))]
 
+mod block;
 mod centres;
 mod entropy;
 mod error;
@@ -14,10 +15,12 @@ mod index;
 #[allow(unsafe_code)]
 mod kernels;
 mod merit;
+mod neighbours;
 mod partition;
 #[cfg(feature = "python")]
 mod python;
 mod quantise;
+mod residuals;
 mod scan;
 mod select;
 mod storage;

@@ -12,7 +12,7 @@ pub const STEPS_IN_ONE: f32 = (ONE / STEP) as f32;
 /// Dimensions that lie side by side in a tile.
 pub const GROUP: usize = 4;
 /// Added to a row's codes, because `dpbusd` wants one side unsigned.
-const BIAS: i32 = 128;
+pub const BIAS: i32 = 128;
 const ROW_LIMIT: f32 = 127.0;
 const QUERY_LIMIT: f32 = 127.0 * 256.0;
 const LANES: usize = 16;
@@ -25,22 +25,57 @@ pub struct RowCode {
     pub scale: f32,
     /// At least |e|.
     pub error: f32,
+    /// At least |r|.
+    pub length: f32,
 }
 
 pub fn quantise_row(unit: &[f32], centre: &[f32], codes: &mut [u8]) -> RowCode {
     let along = dot(unit, centre);
     let mut rest = Vec::from_iter(unit.iter().zip(centre).map(|(x, c)| x - along * c));
     let scale = (peak(&rest) / ROW_LIMIT).max(1e-12);
-    let inverse = scale.recip();
+    let (inverse, unrounded) = (scale.recip(), dot(&rest, &rest).sqrt());
     for (code, value) in codes.iter_mut().zip(&mut rest) {
         let rounded = round(*value * inverse);
         *code = (rounded + BIAS) as u8;
         *value -= rounded as f32 * scale;
     }
+    let error = dot(&rest, &rest).sqrt() * MARGIN;
     RowCode {
         along: along + dot(&rest, centre),
         scale,
-        error: dot(&rest, &rest).sqrt() * MARGIN,
+        error,
+        length: unrounded * MARGIN + error,
+    }
+}
+
+pub struct QueryCode {
+    pub words: Vec<[i16; GROUP]>,
+    pub scale: f32,
+    /// At least |f|.
+    pub error: f32,
+}
+
+impl QueryCode {
+    pub fn total(&self) -> i32 {
+        let words = self.words.as_flattened();
+        words.iter().map(|&word| i32::from(word)).sum()
+    }
+}
+
+/// No word is further from zero than `limit`.
+pub fn quantise_query(unit: &[f32], limit: f32, least_scale: f32) -> QueryCode {
+    let scale = (peak(unit) / limit).max(least_scale);
+    let inverse = scale.recip();
+    let (mut words, mut lost) = (vec![[0; GROUP]; unit.len().div_ceil(GROUP)], unit.to_vec());
+    for (word, value) in words.as_flattened_mut().iter_mut().zip(&mut lost) {
+        let rounded = round(*value * inverse);
+        *word = rounded as i16;
+        *value -= rounded as f32 * scale;
+    }
+    QueryCode {
+        words,
+        scale,
+        error: dot(&lost, &lost).sqrt() * MARGIN + f32::EPSILON,
     }
 }
 
@@ -57,24 +92,16 @@ pub struct Query {
     /// What the rows' bias adds to each product, modulo 2³².
     pub bias: i32,
     pub scale: f32,
-    /// Times a row's scale, this is at least |r||f|.
+    /// At least |f|.
     pub error: f32,
 }
 
 impl Query {
     pub fn new(unit: Vec<f32>) -> Self {
-        // The second term keeps |codes| × |words|, and so every product, within an i32.
-        let longest_row = ROW_LIMIT * (unit.len() as f32).sqrt();
-        let scale = (peak(&unit) / QUERY_LIMIT).max(longest_row / 2e9);
-        let inverse = scale.recip();
-        let mut words = vec![[0; GROUP]; unit.len().div_ceil(GROUP)];
-        let mut lost = unit.clone();
-        for (word, value) in words.as_flattened_mut().iter_mut().zip(&mut lost) {
-            let rounded = round(*value * inverse);
-            *word = rounded as i16;
-            *value -= rounded as f32 * scale;
-        }
-        let total: i32 = words.as_flattened().iter().map(|&w| i32::from(w)).sum();
+        // This scale keeps |codes| × |words|, and so every product, within an i32.
+        let least_scale = ROW_LIMIT * (unit.len() as f32).sqrt() / 2e9;
+        let code = quantise_query(&unit, QUERY_LIMIT, least_scale);
+        let (bias, words) = (code.total().wrapping_mul(BIAS), code.words);
         Self {
             #[cfg(target_arch = "x86_64")]
             bytes: [
@@ -88,9 +115,9 @@ impl Query {
                     .map(|&[a, b, c, d]| bytemuck::cast([a, c, b, d])),
             ),
             words,
-            bias: total.wrapping_mul(BIAS),
-            scale,
-            error: longest_row * (dot(&lost, &lost).sqrt() * MARGIN + f32::EPSILON),
+            bias,
+            scale: code.scale,
+            error: code.error,
             unit,
         }
     }

@@ -11,9 +11,9 @@ use crate::threads;
 pub const ABSENT: i16 = i16::MIN;
 const TILES_PER_JOB: usize = 16;
 /// In steps: half of one for the rounding of an interval's end, and the rest for float32's.
-const ROUNDING: f32 = 0.55;
+pub const ROUNDING: f32 = 0.55;
 /// Float32 unit vectors can have a cosine a little beyond 1.
-const FARTHEST: f32 = STEPS_IN_ONE + 1.0;
+pub const FARTHEST: f32 = STEPS_IN_ONE + 1.0;
 
 /// One tile's intervals for one query, in steps.
 #[derive(Clone)]
@@ -44,39 +44,54 @@ pub fn scan(pool: Pool, queries: &[Query]) -> Result<Vec<Vec<Estimates>>> {
     };
     let results = queries.iter().map(|_| filled(blank.clone(), tiles));
     let mut results = results.collect::<Result<Vec<_>>>()?;
-    let starts = (0..tiles).step_by(TILES_PER_JOB);
-    let mut jobs: Vec<_> = starts.map(|start| (start, Vec::new())).collect();
-    for result in &mut results {
-        for ((_, outputs), output) in jobs.iter_mut().zip(result.chunks_mut(TILES_PER_JOB)) {
-            outputs.push(output);
-        }
-    }
-    let bearings_of = |query| {
+    let bearings_of = |query: &Query| {
         let sets = pool.storage.centres.iter();
-        Vec::from_iter(sets.map(|set| set.bearings(query, pool.kernel)))
+        Vec::from_iter(sets.map(|set| set.bearings(&query.unit, pool.kernel)))
     };
     let bearings = Vec::from_iter(queries.iter().map(bearings_of));
-    let bytes = pool.storage.code_bytes() * queries.len();
-    threads::for_each(&mut jobs, bytes, |(start, outputs)| {
-        for number in *start..tiles.min(*start + TILES_PER_JOB) {
-            let (codes, present) = (pool.storage.codes(number), present(pool, number));
-            if present == [0; TILE] {
-                continue; // such as other callers' rows
-            }
-            let tile = &pool.storage.tiles[number];
-            for ((query, bearings), output) in queries.iter().zip(&bearings).zip(&mut *outputs) {
-                let products = pool.kernel.products(codes, query);
-                output[number - *start] = pool.kernel.widened(
-                    #[inline(always)]
-                    || estimate(&products, tile, query, &bearings[tile.set], &present),
-                );
-            }
-        }
+    let outputs = results.iter_mut().map(Vec::as_mut_slice).collect();
+    for_each_tile(pool, outputs, |number, present, at, output| {
+        let (tile, query) = (&pool.storage.tiles[number], &queries[at]);
+        let products = pool.kernel.products(pool.storage.codes(number), query);
+        *output = pool.kernel.widened(
+            #[inline(always)]
+            || estimate(&products, tile, query, &bearings[at][tile.set], present),
+        );
     });
     Ok(results)
 }
 
-fn present(pool: Pool, tile: usize) -> [u8; TILE] {
+/// `work` gets a tile's number, its present rows, a query's number, and that pair's estimates.
+pub fn for_each_tile(
+    pool: Pool,
+    queries: Vec<&mut [Estimates]>,
+    work: impl Fn(usize, &[u8; TILE], usize, &mut Estimates) + Sync,
+) {
+    let (tiles, bytes) = (
+        pool.storage.tiles.len(),
+        pool.storage.code_bytes() * queries.len(),
+    );
+    let starts = (0..tiles).step_by(TILES_PER_JOB);
+    let mut jobs: Vec<_> = starts.map(|start| (start, Vec::new())).collect();
+    for estimates in queries {
+        for ((_, outputs), output) in jobs.iter_mut().zip(estimates.chunks_mut(TILES_PER_JOB)) {
+            outputs.push(output);
+        }
+    }
+    threads::for_each(&mut jobs, bytes, |(start, outputs)| {
+        for number in *start..tiles.min(*start + TILES_PER_JOB) {
+            let present = present(pool, number);
+            if present == [0; TILE] {
+                continue; // such as other callers' rows
+            }
+            for (query, output) in outputs.iter_mut().enumerate() {
+                work(number, &present, query, &mut output[number - *start]);
+            }
+        }
+    });
+}
+
+pub fn present(pool: Pool, tile: usize) -> [u8; TILE] {
     let rows = tile * TILE..pool.storage.len().min((tile + 1) * TILE);
     let mut present = [0; TILE];
     match pool.mask {
@@ -103,7 +118,7 @@ fn estimate(
     for lane in 0..TILE {
         let coded = products[lane].wrapping_sub(query.bias) as f32 * query.scale;
         let middle = (tile.alongs[lane] * cosines[lane] + tile.scales[lane] * coded) * STEPS_IN_ONE;
-        let error = tile.errors[lane] * sines[lane] + tile.scales[lane] * query.error;
+        let error = tile.errors[lane] * sines[lane] + tile.lengths[lane] * query.error;
         let radius = error * STEPS_IN_ONE + ROUNDING;
         lows[lane] = round((middle - radius).clamp(-FARTHEST, FARTHEST)) as i16;
         highs[lane] = round((middle + radius).clamp(-FARTHEST, FARTHEST)) as i16;

@@ -1,5 +1,7 @@
 //! Where the rows live. They are kept in segments that never move, so growing copies nothing.
 
+use std::sync::OnceLock;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 
@@ -9,6 +11,7 @@ use crate::exact::{Float, normalise};
 use crate::kernels::{Group, Kernel, TILE};
 use crate::merit::Merit;
 use crate::quantise::{GROUP, RowCode, quantise_row};
+use crate::residuals::Residuals;
 
 const SEGMENT_CODE_BYTES: usize = 6 << 20;
 /// Huge pages speed up the scan, but a half-used one would bloat a small pool.
@@ -33,7 +36,6 @@ struct Segment {
     codes: MmapMut,
 }
 
-#[derive(Clone)]
 pub struct Tile {
     /// Which of `Storage::centres` its rows use, and which centre of that set each does.
     pub set: usize,
@@ -41,6 +43,8 @@ pub struct Tile {
     pub alongs: [f32; TILE],
     pub scales: [f32; TILE],
     pub errors: [f32; TILE],
+    pub lengths: [f32; TILE],
+    pub residuals: OnceLock<Option<Box<Residuals>>>,
     /// The merit of the most certain row. With the next field, it lets a search skip the tile.
     pub most_certain: Merit,
     pub greatest_complexity: f64,
@@ -156,6 +160,8 @@ impl Storage {
                 alongs: [0.0; TILE],
                 scales: [0.0; TILE],
                 errors: [0.0; TILE],
+                lengths: [0.0; TILE],
+                residuals: OnceLock::new(),
                 most_certain: merit,
                 greatest_complexity: merit.complexity,
             });
@@ -163,6 +169,7 @@ impl Storage {
         let tile = &mut self.tiles[row / TILE];
         tile.scales[row % TILE] = code.scale;
         tile.errors[row % TILE] = code.error;
+        tile.lengths[row % TILE] = code.length;
         tile.alongs[row % TILE] = code.along;
         tile.centres[row % TILE] = centre;
         tile.greatest_complexity = tile.greatest_complexity.max(merit.complexity);

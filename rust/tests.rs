@@ -8,6 +8,7 @@ use crate::kernels::{Kernel, TILE};
 use crate::merit::Merit;
 use crate::partition::partition;
 use crate::quantise::{Query, STEP};
+use crate::residuals::refine;
 use crate::scan::{Pool, scan};
 use crate::select::{Rule, exhaustive};
 use crate::storage::Storage;
@@ -44,6 +45,10 @@ fn merits(rng: &mut Rng, count: usize) -> Vec<Merit> {
         complexity: f64::from(rng.u32(..levels)),
     };
     (0..count).map(merit).collect()
+}
+
+fn cases() -> u64 {
+    option_env!("ROSE_CASES").map_or(1500, |cases| cases.parse().unwrap())
 }
 
 fn query(vector: &[f32]) -> Query {
@@ -91,7 +96,11 @@ fn check_intervals(storage: &Storage, kernel: Kernel, queries: &[Query]) {
         kernel,
         mask: None,
     };
-    for (query, estimates) in queries.iter().zip(scan(pool, queries).unwrap()) {
+    let coarse = scan(pool, queries).unwrap();
+    let mut fine = coarse.clone();
+    let outputs = fine.iter_mut().map(Vec::as_mut_slice).collect();
+    refine(pool, &Vec::from_iter(queries), outputs);
+    for (query, estimates) in queries.iter().zip(coarse).chain(queries.iter().zip(fine)) {
         let codes = storage.codes(0);
         assert_eq!(
             kernel.products(codes, query),
@@ -116,13 +125,16 @@ fn few_rows_of_tight_clusters_are_scored() {
     let (queries, values) = values.split_at(8 * dim);
     let mut index = Index::new(dim, Kernel::available()[0]).unwrap();
     index.add(values, &merits(&mut rng, count)).unwrap();
-    let rescored = index.nearest(queries, 8, None).unwrap().rescored / 8;
-    assert!(rescored < count / 40, "{rescored} of a cluster of 2,000");
+    let rescored = |queries| index.nearest(queries, 8, None).unwrap().rescored;
+    let alone = queries.chunks(dim).map(rescored).sum::<usize>() / 8;
+    assert!(alone < count / 40, "{alone} of a cluster of 2,000");
+    let together = rescored(queries) / 8;
+    assert!(together < count / 20, "{together} of a cluster of 2,000");
 }
 
 #[test]
 fn lazy_selection_equals_exhaustive_selection() {
-    let cases = option_env!("ROSE_CASES").map_or(1500, |cases| cases.parse().unwrap());
+    let cases = cases();
     let kernels = Kernel::available();
     let mut lazy = 0;
     for seed in 0..cases {
@@ -152,11 +164,11 @@ fn lazy_selection_equals_exhaustive_selection() {
                 kernel,
                 mask,
             };
-            let expected = exhaustive::select(pool, &query(vector), rule).unwrap();
+            let expected = exhaustive::select(pool, &query(vector).unit, rule).unwrap();
             let found = index.select(vector, rule, mask).unwrap();
             let rows: Vec<_> = found.rows.iter().map(|&row| row as usize).collect();
             assert_eq!(rows, expected, "seed {seed}");
-            let mut ranked = exhaustive::score_all(pool, &query(vector)).unwrap();
+            let mut ranked = exhaustive::score_all(pool, &query(vector).unit).unwrap();
             ranked.sort_by_key(|&(similarity, _)| -similarity);
             let expected = ranked.iter().take(rule.k).map(|&(_, row)| row as i64);
             let nearest = index.nearest(vector, rule.k, mask).unwrap().rows;
@@ -165,6 +177,42 @@ fn lazy_selection_equals_exhaustive_selection() {
         }
     }
     assert!(lazy > cases, "only {lazy} selections were made lazily");
+}
+
+#[test]
+fn a_block_of_queries_finds_what_each_finds_alone() {
+    for seed in 0..cases() / 10 {
+        let mut rng = Rng::with_seed(seed);
+        let dim = [1, 2, 3, 9, 40, 130, 4099][rng.usize(..7)];
+        let count = rng.usize(1..if dim < 1000 { 3000 } else { 100 });
+        let (values, merits) = (vectors(&mut rng, count, dim), merits(&mut rng, count));
+        let mask = Vec::from_iter((0..count).map(|row| rng.u8(..3) * u8::from(row / 70 != 1)));
+        let (mask, k) = (rng.bool().then_some(&mask[..]), rng.usize(1..40));
+        let others = vectors(&mut rng, 8, dim);
+        let queries = [&values[..dim * count.min(rng.usize(..70))], &others].concat();
+        for kernel in Kernel::available() {
+            let mut index = Index::new(dim, kernel).unwrap();
+            index.add(&values, &merits).unwrap();
+            let alone = |query| index.nearest(query, k, mask).unwrap().rows;
+            let expected = Vec::from_iter(queries.chunks(dim).flat_map(alone));
+            let found = index.nearest(&queries, k, mask).unwrap().rows;
+            assert_eq!(found, expected, "seed {seed}, {}", kernel.name);
+        }
+    }
+}
+
+#[test]
+fn dense_buckets_are_split_with_few_scores() {
+    let (mut rng, count, dim) = (Rng::with_seed(3), 20_000, 256);
+    let centres = Vec::from_iter((0..200 * dim).map(|_| rng.f32() - 0.5));
+    let near = |at: usize| centres[at % centres.len()] + 0.03 * (rng.f32() - 0.5);
+    let values = Vec::from_iter((0..count * dim).map(near));
+    let mut index = Index::new(dim, Kernel::available()[0]).unwrap();
+    index.add(&values, &merits(&mut rng, count)).unwrap();
+    let (k, lam, threshold) = (8, 1.2, 0.0);
+    let found = index.select(&values[..20 * dim], Rule { k, lam, threshold }, None);
+    let rescored = found.unwrap().rescored / 20;
+    assert!(rescored < count / 20, "{rescored} of {count}");
 }
 
 #[test]

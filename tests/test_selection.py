@@ -26,6 +26,8 @@ def assert_all_agree(vectors, uncertainty, complexity, queries, k, lam=1.2, mask
         assert index.select(queries, k, lam, mask=mask).tolist() == expected, kernel
         assert [index.select(q, k, lam, mask=mask).tolist() for q in queries] == expected, kernel
         assert index.nearest(queries, k, mask=mask).tolist() == nearest, kernel
+        many = np.tile(queries, (35, 1))  # enough for the matrix kernel, and a second block
+        assert index.nearest(many, k, mask=mask).tolist() == nearest * 35, kernel
 
 
 def merits(rng, count):

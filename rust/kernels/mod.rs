@@ -5,6 +5,7 @@ mod neon;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+use crate::block::{Block, HEIGHT, Products};
 use crate::exact;
 use crate::quantise::{GROUP, Query};
 
@@ -18,15 +19,20 @@ pub type Group = [[u8; GROUP]; TILE];
 #[derive(Clone, Copy)]
 pub struct Kernel {
     pub name: &'static str,
-    has_avx2: bool,
+    /// How far from zero the bytes of a `Block` may lie, so that no sum saturates.
+    pub byte_limit: f32,
+    vector_bits: usize,
     products: unsafe fn(&[Group], &Query) -> [i32; TILE],
+    block_products: unsafe fn(&[Group], usize, &Block) -> Products,
     similarity: unsafe fn(&[f32], &[f32], &[f32]) -> i32,
 }
 
 const PORTABLE: Kernel = Kernel {
     name: "portable",
-    has_avx2: false,
+    byte_limit: 127.0,
+    vector_bits: 128,
     products: portable_products,
+    block_products: portable_block_products,
     similarity: portable_similarity,
 };
 
@@ -48,15 +54,24 @@ impl Kernel {
         unsafe { (self.products)(tile, query) }
     }
 
+    /// Multiplies the `part`-th `HEIGHT` rows of a tile by each query of a block.
+    pub fn block_products(&self, tile: &[Group], part: usize, block: &Block) -> Products {
+        // SAFETY: `available` saw that the CPU has this kernel's instructions.
+        unsafe { (self.block_products)(tile, part, block) }
+    }
+
     /// Runs `work`, compiled for wider registers if it is inlined and this kernel has them.
     #[inline(always)]
     pub fn widened<T>(&self, work: impl FnOnce() -> T) -> T {
-        if self.has_avx2 {
+        match self.vector_bits {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `available` saw that the CPU has AVX-512BW.
+            512 => unsafe { x86::with_avx512(work) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `available` saw that the CPU has AVX2.
-            return unsafe { x86::with_avx2(work) };
+            256 => unsafe { x86::with_avx2(work) },
+            _ => work(),
         }
-        work()
     }
 
     pub fn similarity(&self, row: &[f32], query: &[f32]) -> i32 {
@@ -68,6 +83,25 @@ impl Kernel {
         // SAFETY: `available` saw that the CPU has this kernel's instructions.
         unsafe { (self.similarity)(row, query, next) }
     }
+}
+
+/// Four dimensions of each of the `part`-th `HEIGHT` rows.
+#[inline(always)]
+fn rows_of(group: &Group, part: usize) -> &[[u8; GROUP]; HEIGHT] {
+    &group.as_chunks().0[part]
+}
+
+fn portable_block_products(tile: &[Group], part: usize, block: &Block) -> Products {
+    let mut sums = [block.starts; HEIGHT];
+    for (group, columns) in tile.iter().zip(&block.bytes) {
+        for (sums, codes) in sums.iter_mut().zip(rows_of(group, part)) {
+            for (sum, bytes) in sums.iter_mut().zip(&columns.0) {
+                let product = |d: usize| i32::from(i16::from(codes[d]) * i16::from(bytes[d]));
+                *sum = sum.wrapping_add(product(0) + product(1) + product(2) + product(3));
+            }
+        }
+    }
+    sums
 }
 
 fn portable_similarity(row: &[f32], query: &[f32], _: &[f32]) -> i32 {

@@ -3,15 +3,16 @@ use std::arch::is_aarch64_feature_detected;
 
 use bytemuck::cast;
 
-use super::{Group, Kernel, TILE};
+use super::{Group, Kernel, TILE, rows_of};
+use crate::block::{Block, HEIGHT, Products, WIDTH};
 use crate::quantise::Query;
 
 pub fn available() -> Option<Kernel> {
     is_aarch64_feature_detected!("neon").then_some(Kernel {
         name: "neon",
-        has_avx2: false,
         products,
-        similarity: super::portable_similarity,
+        block_products,
+        ..super::PORTABLE
     })
 }
 
@@ -30,4 +31,25 @@ fn products(tile: &[Group], query: &Query) -> [i32; TILE] {
         }
     }
     cast(sums)
+}
+
+/// It takes four queries at a time, with the rows' bias taken off so that both sides are signed.
+#[target_feature(enable = "neon")]
+fn block_products(tile: &[Group], part: usize, block: &Block) -> Products {
+    let mut all = [[vdupq_n_s32(0); WIDTH / 4]; HEIGHT];
+    for four in 0..WIDTH / 4 {
+        let mut sums = [[vdupq_n_s32(0); 2]; HEIGHT];
+        for (group, columns) in tile.iter().zip(&block.bytes) {
+            let bytes: int8x16_t = cast(columns.0.as_chunks::<4>().0[four]);
+            for ([front, back], &codes) in sums.iter_mut().zip(rows_of(group, part)) {
+                let codes: int8x16_t = cast(vdupq_n_u32(u32::from_ne_bytes(codes) ^ 0x8080_8080));
+                *front = vpadalq_s16(*front, vmull_s8(vget_low_s8(codes), vget_low_s8(bytes)));
+                *back = vpadalq_s16(*back, vmull_high_s8(codes, bytes));
+            }
+        }
+        for (row, [front, back]) in all.iter_mut().zip(sums) {
+            row[four] = vpaddq_s32(front, back);
+        }
+    }
+    cast(all)
 }

@@ -3,14 +3,13 @@
 use super::Rule;
 use crate::error::{Result, filled};
 use crate::partition::{Scored, partition};
-use crate::quantise::Query;
 use crate::scan::Pool;
 use crate::storage::Storage;
 use crate::threads;
 
 const ROWS_PER_JOB: usize = 2048;
 
-pub fn select(pool: Pool, query: &Query, rule: Rule) -> Result<Vec<usize>> {
+pub fn select(pool: Pool, query: &[f32], rule: Rule) -> Result<Vec<usize>> {
     let mut rows = score_all(pool, query)?;
     let buckets = partition(&mut rows, rule.k).into_iter();
     Ok(buckets
@@ -19,18 +18,18 @@ pub fn select(pool: Pool, query: &Query, rule: Rule) -> Result<Vec<usize>> {
 }
 
 /// Every present row, in order.
-pub fn score_all(pool: Pool, query: &Query) -> Result<Vec<Scored>> {
+pub fn score_all(pool: Pool, query: &[f32]) -> Result<Vec<Scored>> {
     let storage = pool.storage;
     let mut rows = filled((0, 0), storage.len())?;
     for (position, (_, row)) in rows.iter_mut().enumerate() {
         *row = position;
     }
     rows.retain(|&(_, row)| pool.mask.is_none_or(|mask| mask[row] != 0));
-    let bytes = rows.len() * size_of_val(&query.unit[..]);
+    let bytes = rows.len() * size_of_val(query);
     let mut jobs: Vec<_> = rows.chunks_mut(ROWS_PER_JOB).collect();
     threads::for_each(&mut jobs, bytes, |job| {
         for (score, row) in job.iter_mut() {
-            *score = i64::from(pool.kernel.similarity(storage.unit(*row), &query.unit));
+            *score = i64::from(pool.kernel.similarity(storage.unit(*row), query));
         }
     });
     Ok(rows)

@@ -2,7 +2,8 @@
 //!
 //! The buckets' edges follow from the two extreme rows. Each bucket's winner is then searched for
 //! by merit, and a row is scored only if it would win and might lie outside. Empty buckets call
-//! for splits, which are guessed from the estimates and then proved. What cannot be proved that
+//! for splits, which are guessed from the estimates and then proved, with the residuals if need be.
+//! What cannot be proved that
 //! way, such as a split among equal similarities, is left to `exhaustive`.
 
 mod bucket;
@@ -16,14 +17,24 @@ use crate::error::Result;
 use crate::partition::edge;
 use crate::quantise::Query;
 use crate::scan::{Estimates, Pool};
+use crate::{residuals, threads};
 use bucket::{Bucket, Edge};
 pub use nearest::nearest;
 use scores::Scores;
 
 /// Every bucket costs a pass over the estimates, so beyond this one sort is cheaper.
 const MOST_LAZY_BUCKETS: usize = 128;
-/// How many rows may be scored to pin down one edge of a split: a few at first, then all it takes.
-const BUDGETS: [usize; 2] = [32, usize::MAX];
+const EFFORTS: [Effort; 3] = [Effort::Little, Effort::Some, Effort::Any];
+
+/// How hard the splits are tried for.
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// It gives up where the residuals would cost less than scoring the rows in doubt.
+    Little,
+    /// It has the residuals, and scores a few rows to pin down each edge.
+    Some,
+    Any,
+}
 
 #[derive(Clone, Copy)]
 pub struct Rule {
@@ -49,29 +60,68 @@ pub struct Picks {
 struct Undecided;
 type Decided<T> = std::result::Result<T, Undecided>;
 
+/// Selects for each query, whose estimates are given.
 pub fn select(
     pool: Pool,
-    query: &Query,
-    estimates: &mut [Estimates],
+    queries: &[Query],
+    estimates: &mut [Vec<Estimates>],
     rule: Rule,
     present: usize,
-) -> Result<Picks> {
-    if rule.k < present && rule.k <= MOST_LAZY_BUCKETS {
-        let mut scores = Scores::new(pool, query, estimates)?;
-        for budget in BUDGETS {
-            if let Ok(rows) = lazily(&mut scores, rule, budget) {
-                let rescored = scores.rescored;
-                return Ok(Picks { rows, rescored });
-            }
-        }
+) -> Result<Vec<Picks>> {
+    let mut searches = Vec::new();
+    for (query, estimates) in queries.iter().zip(estimates) {
+        searches.push(Search {
+            scores: Scores::new(pool, query, estimates)?,
+            unsplit: Vec::new(),
+            rows: Err(Undecided),
+        });
     }
-    Ok(Picks {
-        rows: exhaustive::select(pool, query, rule)?,
-        rescored: present,
-    })
+    let is_lazy = rule.k < present && rule.k <= MOST_LAZY_BUCKETS;
+    let mut open = Vec::from_iter(searches.iter_mut().filter(|_| is_lazy));
+    for effort in EFFORTS {
+        if effort == Effort::Some && !open.is_empty() {
+            let parts = open.iter_mut().map(|search| search.scores.parts());
+            let (queries, estimates): (Vec<_>, _) = parts.unzip();
+            residuals::refine(pool, &queries, estimates);
+        }
+        let bytes = pool.storage.code_bytes() * open.len();
+        threads::for_each(&mut open, bytes, |own| own.rows = own.lazily(rule, effort));
+        open.retain(|search| search.rows.is_err());
+    }
+    let picks = |(search, query): (Search, &Query)| {
+        let (rows, rescored) = match search.rows {
+            Ok(rows) => (rows, search.scores.rescored),
+            Err(Undecided) => (exhaustive::select(pool, &query.unit, rule)?, present),
+        };
+        Ok(Picks { rows, rescored })
+    };
+    searches.into_iter().zip(queries).map(picks).collect()
 }
 
-fn lazily(scores: &mut Scores, rule: Rule, budget: usize) -> Decided<Vec<usize>> {
+struct Search<'a> {
+    scores: Scores<'a>,
+    /// The buckets of equal width that are not empty, each with its winner, once they are known.
+    unsplit: Vec<(Bucket, usize)>,
+    rows: Decided<Vec<usize>>,
+}
+
+impl Search<'_> {
+    fn lazily(&mut self, rule: Rule, effort: Effort) -> Decided<Vec<usize>> {
+        let (scores, unsplit) = (&mut self.scores, &mut self.unsplit);
+        if unsplit.is_empty() {
+            *unsplit = of_equal_width(scores, rule)?;
+        }
+        let buckets = unsplit.iter().map(|&(bucket, _)| bucket).collect();
+        let buckets = split::until(rule.k, buckets, scores, effort)?;
+        let winner_of = |bucket| match unsplit.iter().find(|&&(whole, _)| whole == bucket) {
+            Some(&(_, row)) => Ok(row),
+            None => winner::find(scores, bucket, rule)?.ok_or(Undecided),
+        };
+        buckets.into_iter().map(winner_of).collect()
+    }
+}
+
+fn of_equal_width(scores: &mut Scores, rule: Rule) -> Decided<Vec<(Bucket, usize)>> {
     let (lo, hi) = split::extremes(scores, Bucket::EVERYTHING, usize::MAX)?;
     let (lo, hi) = (i64::from(lo.least), i64::from(hi.least));
     let start = |number| match number < rule.k {
@@ -84,11 +134,5 @@ fn lazily(scores: &mut Scores, rule: Rule, budget: usize) -> Decided<Vec<usize>>
         let bucket = Bucket { start, end };
         winners.extend(winner::find(scores, bucket, rule)?.map(|row| (bucket, row)));
     }
-    let buckets = winners.iter().map(|&(bucket, _)| bucket).collect();
-    let buckets = split::until(rule.k, buckets, scores, budget)?;
-    let winner_of = |bucket| match winners.iter().find(|&&(whole, _)| whole == bucket) {
-        Some(&(_, row)) => Ok(row),
-        None => winner::find(scores, bucket, rule)?.ok_or(Undecided),
-    };
-    buckets.into_iter().map(winner_of).collect()
+    Ok(winners)
 }

@@ -1,6 +1,5 @@
 //! What is known of one query's similarities: an interval for every row, and some exact scores.
 
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::bucket::Steps;
@@ -60,6 +59,10 @@ impl<'a> Scores<'a> {
         })
     }
 
+    pub fn parts(&mut self) -> (&Query, &mut [Estimates]) {
+        (self.query, self.estimates)
+    }
+
     pub fn exact(&mut self, row: usize) -> i32 {
         let score = self.score(row, row);
         self.narrow(row, score);
@@ -114,15 +117,11 @@ impl<'a> Scores<'a> {
     /// The tile's rows that pass `test`, which should have no branches so as to vectorise.
     #[inline(always)]
     pub fn rows<F: Fn(Interval) -> bool>(&self, tile: usize, test: F) -> Rows {
-        let (flags, first, mut bits) = (self.flags(tile, test), tile * TILE, 0);
-        if flags.iter().fold(0, |any, flag| any | flag) == 0 {
-            return Rows { first, bits };
-        }
-        for (number, &eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-            // The product gathers each byte's lowest bit in the top byte.
-            let gathered = u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-            bits |= gathered << (8 * number);
-        }
+        let bits = self.pool.kernel.widened(
+            #[inline(always)]
+            || bits_of(self.mapped(tile, |row| u8::from(test(row)))),
+        );
+        let first = tile * TILE;
         Rows { first, bits }
     }
 
@@ -150,24 +149,29 @@ impl<'a> Scores<'a> {
 
     /// The `count` rows with the least `sign` × estimate from `floor` on, each after that figure.
     pub fn lowest(&self, sign: i16, floor: i16, count: usize) -> Vec<(i16, usize)> {
-        let (mut lowest, mut ceiling) = (BinaryHeap::with_capacity(count + 1), i16::MAX);
-        let signed = |row: Interval| row.estimate.wrapping_mul(sign);
-        for (number, tile) in self.estimates.iter().enumerate() {
-            let (bound, below) = (if sign > 0 { tile.low } else { tile.high }, ceiling);
-            if bound.saturating_mul(sign) >= below {
-                continue;
-            }
-            for row in self.rows(number, |row| (floor <= signed(row)) & (signed(row) < below)) {
-                lowest.push((signed(self.interval(number, row % TILE)), row));
-                if lowest.len() > count {
-                    ceiling = lowest.pop().map_or(ceiling, |(figure, _)| figure);
-                }
-            }
-            if ceiling == floor {
-                break;
-            }
-        }
-        lowest.into_sorted_vec()
+        let figure = move |row: Interval| {
+            let signed = row.estimate.wrapping_mul(sign);
+            if signed >= floor { signed } else { i16::MAX }
+        };
+        let least_in = |tile| {
+            self.pool.kernel.widened(
+                #[inline(always)]
+                || {
+                    self.mapped(tile, figure)
+                        .into_iter()
+                        .fold(i16::MAX, i16::min)
+                },
+            )
+        };
+        let mut tiles = Vec::from_iter(self.tiles().map(|tile| (least_in(tile), tile)));
+        // The lowest rows lie in the tiles whose own lowest are lowest.
+        keep_least(&mut tiles, count);
+        let ceiling = tiles.get(count - 1).map_or(i16::MAX, |&(least, _)| least);
+        let is_low = |row| (figure(row) <= ceiling) & (figure(row) < i16::MAX);
+        let rows = tiles.iter().flat_map(|&(_, tile)| self.rows(tile, is_low));
+        let mut rows = Vec::from_iter(rows.map(|r| (figure(self.interval(r / TILE, r % TILE)), r)));
+        keep_least(&mut rows, count);
+        rows
     }
 
     fn score(&self, row: usize, next: usize) -> i32 {
@@ -191,13 +195,35 @@ impl<'a> Scores<'a> {
     }
 
     #[inline(always)]
-    fn flags(&self, tile: usize, test: impl Fn(Interval) -> bool) -> [u8; TILE] {
-        let mut flags = [0; TILE];
-        for (lane, flag) in flags.iter_mut().enumerate() {
-            *flag = u8::from(test(self.interval(tile, lane)));
+    fn mapped<T: Copy + Default>(&self, tile: usize, map: impl Fn(Interval) -> T) -> [T; TILE] {
+        let mut values = [T::default(); TILE];
+        for (lane, value) in values.iter_mut().enumerate() {
+            *value = map(self.interval(tile, lane));
         }
-        flags
+        values
     }
+}
+
+#[inline(always)]
+fn bits_of(flags: [u8; TILE]) -> u64 {
+    let mut bits = 0;
+    if flags.iter().fold(0, |any, flag| any | flag) != 0 {
+        for (number, &eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+            // The product gathers each byte's lowest bit in the top byte.
+            let gathered = u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            bits |= gathered << (8 * number);
+        }
+    }
+    bits
+}
+
+/// Leaves them in order.
+fn keep_least(items: &mut Vec<(i16, usize)>, count: usize) {
+    if items.len() > count {
+        items.select_nth_unstable(count);
+        items.truncate(count);
+    }
+    items.sort_unstable();
 }
 
 pub struct Rows {

@@ -8,27 +8,42 @@ use std::cmp::Reverse;
 
 use super::bucket::{Bucket, Edge, Steps};
 use super::scores::{Interval, Scores};
-use super::{Decided, Undecided};
+use super::{Decided, Effort, Undecided};
 use crate::kernels::TILE;
 use crate::quantise::STEP;
 
 /// Rows scored in search of one that lies close to a bucket's end.
 const PROBES: usize = 16;
+const STEPS_PROBED: usize = 4;
+/// A proof seldom has to score more than one in so many of the rows that lie across an edge.
+const DOUBTS_A_SCORE: usize = 8;
+const ROWS_AN_EDGE: usize = 32;
+/// Scoring one scattered row takes as long as reading this many rows' residuals, and more.
+const ROWS_A_SCORE: usize = 32;
 
 pub fn until(
     k: usize,
     buckets: Vec<Bucket>,
     scores: &mut Scores,
-    budget: usize,
+    effort: Effort,
 ) -> Decided<Vec<Bucket>> {
     if buckets.len() == k {
         return Ok(buckets);
     }
-    let tally = |scores: &mut Scores, bucket| match budget {
-        usize::MAX => Tally::new(scores, bucket).with_edges_scored(scores),
+    let (budget, most_in_doubt) = match effort {
+        Effort::Little => (ROWS_AN_EDGE, scores.pool.storage.len() / ROWS_A_SCORE),
+        Effort::Some => (ROWS_AN_EDGE, usize::MAX),
+        Effort::Any => (usize::MAX, usize::MAX),
+    };
+    let tally = |scores: &mut Scores, bucket| match effort {
+        Effort::Any => Tally::new(scores, bucket).with_edges_scored(scores),
         _ => Tally::new(scores, bucket),
     };
     let mut leaves: Vec<_> = buckets.iter().map(|&b| tally(scores, b)).collect();
+    let in_doubt = leaves.iter().map(|leaf| leaf.at_most - leaf.at_least);
+    if in_doubt.sum::<usize>() / DOUBTS_A_SCORE > most_in_doubt {
+        return Err(Undecided);
+    }
     let mut split: Vec<Tally> = Vec::new();
     while leaves.len() < k {
         let fullest = (0..leaves.len()).max_by_key(|&leaf| (leaves[leaf].likely, Reverse(leaf)));
@@ -42,7 +57,7 @@ pub fn until(
     }
     for whole in &split {
         for leaf in leaves.iter().filter(|l| !l.bucket.is_within(whole.bucket)) {
-            prove_fuller(scores, whole, leaf)?;
+            prove_fuller(scores, whole, leaf, most_in_doubt)?;
         }
     }
     Ok(leaves.iter().map(|leaf| leaf.bucket).collect())
@@ -88,9 +103,15 @@ fn least(scores: &mut Scores, sign: i16, bucket: Bucket, budget: usize) -> Decid
         }
     };
 
-    for (estimate, row) in scores.lowest(sign, Steps::of(bucket.surely()).first, PROBES) {
-        if i32::from(estimate) * STEP < found.most {
-            note(&mut found, scores.exact(row));
+    // The rows that seem to lie in the very first step may all turn out to lie just before it.
+    for floor in (Steps::of(bucket.surely()).first..).take(STEPS_PROBED) {
+        for (estimate, row) in scores.lowest(sign, floor, PROBES) {
+            if i32::from(estimate) * STEP < found.most {
+                note(&mut found, scores.exact(row));
+            }
+        }
+        if found.most < end {
+            break;
         }
     }
 
@@ -142,7 +163,7 @@ impl Tally {
 }
 
 /// Scores doubtful rows, the most promising first, until `leader` is sure to be split first.
-fn prove_fuller(scores: &mut Scores, leader: &Tally, rival: &Tally) -> Decided<()> {
+fn prove_fuller(scores: &mut Scores, leader: &Tally, rival: &Tally, most: usize) -> Decided<()> {
     let (ours, theirs) = (leader.bucket.surely(), rival.bucket.possibly());
     let loses_ties = ours.start > theirs.start;
     let deficit_of = |leader: &Tally, rival: &Tally| {
@@ -154,6 +175,9 @@ fn prove_fuller(scores: &mut Scores, leader: &Tally, rival: &Tally) -> Decided<(
     // Rows that were scored since the tallies have narrower intervals now.
     let [leader, rival] = [leader, rival].map(|tally| Tally::new(scores, tally.bucket));
     let mut deficit = deficit_of(&leader, &rival);
+    if deficit > most {
+        return Err(Undecided);
+    }
     let (our_steps, their_steps) = (Steps::of(ours.clone()), Steps::of(theirs.clone()));
     // Only these can change a tally, and only for the better.
     let may_join = |row: Interval| row.may_be_in(our_steps) & !row.is_in(our_steps);
