@@ -13,7 +13,7 @@ from benches.recorded import Vote, winner
 from rose._evaluation import wording
 from rose._evaluation.plan import Plan
 from rose._evaluation.report import build_report
-from rose._runs.journal import Journal
+from rose._journal.journal import Journal
 
 PATHS = 10
 

@@ -13,7 +13,7 @@ from benches.page import ROOT, hardware, publish, table
 from benches.prompts import PATHS, request_of
 from benches.recorded import SMOLLM2
 from rose._models.local.chat import ChatFormat
-from rose._models.local.context import Context, Step
+from rose._models.local.context import Context, Step, steps_of
 from rose._models.local.files import find_gguf
 from rose._models.local.model import _default_threads
 from rose._models.local.weights import Weights
@@ -49,11 +49,11 @@ def _speeds(weights: Weights) -> tuple[float, float]:
     chat, paths = ChatFormat(weights), range(1, PATHS + 1)
     prompt = chat.render(request_of(_PROMPT, 0, chat))[1]
     with closing(Context(weights, 2048, PATHS + 1, _CHUNK, _default_threads())) as context:
-        context.prefill(0, prompt[:2], 0)
+        context.step(steps_of(prompt[:2], 0, 0))
         context.drop(0)
         start = time.perf_counter()
         for at in range(0, len(prompt), _CHUNK):
-            context.prefill(0, prompt[at : at + _CHUNK], at)
+            context.step(steps_of(prompt[at : at + _CHUNK], at, 0))
         read = time.perf_counter()
         for path in paths:
             context.fork(0, path)

@@ -16,8 +16,8 @@ from rose import extract_answer
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.plan import JOURNAL_NAME, Plan
 from rose._files.atomic import replacing
+from rose._journal.journal import Journal
 from rose._pool.experience import count_steps
-from rose._runs.journal import Journal
 from rose._tasks.grading import is_right
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

@@ -20,7 +20,7 @@ from rose import _core, reference
 
 SIZES = (10_000, 100_000, 1_000_000)
 _ROUNDS = 3
-_SECONDS_A_ROUND = 0.7
+_SECONDS_A_ROUND, _OUR_SECONDS = 0.7, 3.5
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ def measure(kind: str, case: Case) -> Measurement:
     }
     in_batches = {"batch": index.select, "NumPy batch": in_numpy.select_all}
     checked = case.queries[:12]
+    for select in ours.values():  # a pool's first dense split makes its second bytes
+        select(checked)
     if np.mean(in_numpy.select_all(checked) == index.select(checked)) < 0.95:
         raise AssertionError("NumPy and rose disagree, so they are not doing the same job")
 
@@ -78,11 +80,13 @@ def measure(kind: str, case: Case) -> Measurement:
     times: dict[str, list[float]] = {name: [] for name in (*ours, *others, *in_batches)}
     for queries in np.array_split(case.queries, _ROUNDS):
         for name, select in (ours | others).items():
-            times[name] += _time(select, queries, np.inf if name in ours else _SECONDS_A_ROUND)
+            times[name] += _time(
+                select, queries, _OUR_SECONDS if name in ours else _SECONDS_A_ROUND
+            )
         for name, select in in_batches.items():
             times[name] += _time(select, queries[:128].reshape(2, 64, DIM), _SECONDS_A_ROUND)
-    _, _, rescored = index._core.select(case.queries[:96], 8, 1.2, None)
-    found = Measurement(kind, len(index), times, rescored / 96 / len(index))
+    _, _, rescored = index._core.select(case.queries[:48], 8, 1.2, None)
+    found = Measurement(kind, len(index), times, rescored / 48 / len(index))
     print(*_row(found), sep="  ", flush=True)
     return found
 

@@ -77,9 +77,9 @@ pub fn refine(pool: Pool, queries: &[&Query], estimates: Vec<&mut [Estimates]>) 
 
 #[inline(always)]
 fn narrow(estimates: &mut Estimates, products: &[i32; TILE], own: &Residuals, query: &Query) {
-    for lane in 0..TILE {
+    for (lane, product) in products.iter().enumerate() {
         let (low, high) = (estimates.lows[lane], estimates.highs[lane]);
-        let coded = products[lane].wrapping_sub(query.bias) as f32 * query.scale * own.scales[lane];
+        let coded = product.wrapping_sub(query.bias) as f32 * query.scale * own.scales[lane];
         let middle = (f32::from(low) + f32::from(high)) / 2.0 + coded * STEPS_IN_ONE;
         let radius = (own.errors[lane] + own.lengths[lane] * query.error) * STEPS_IN_ONE
             + (ROUNDED_BEFORE + ROUNDING);

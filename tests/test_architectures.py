@@ -11,7 +11,7 @@ import pytest
 from rose import LocalModel, Sampling
 from rose._models.base import Prompt, Request
 from rose._models.local import sampler, weights
-from rose._models.local.context import Context
+from rose._models.local.context import Context, steps_of
 from rose._models.local.weights import Weights
 from support.tiny_models import ORIGINAL_CONTEXT, WINDOW, tiny_gguf
 
@@ -62,20 +62,20 @@ def test_instructions_are_reused_only_if_their_window_is_whole(
     instructions, question = tokens[: 4 * WINDOW], [7, 8, 9]
     loaded = Weights(tiny_gguf(tmp_path, architecture))
     with contextlib.closing(Context(loaded, 2048, 2, 1024, 1)) as cache:
-        cache.prefill(0, instructions, 0)
-        expected = cache.prefill(0, question, len(instructions)).copy()
+        cache.step(steps_of(instructions, 0, 0))
+        expected = cache.step(steps_of(question, len(instructions), 0)).copy()
         cache.drop(0)
 
         # A question that ends makes llama.cpp look for room from the start of the cache.
-        cache.prefill(1, tokens[:64], 0)
-        cache.prefill(0, tokens, 0)
+        cache.step(steps_of(tokens[:64], 0, 1))
+        cache.step(steps_of(tokens, 0, 0))
         cache.drop(1)
-        cache.prefill(1, tokens[:other_length], 0)
+        cache.step(steps_of(tokens[:other_length], 0, 1))
 
         assert bool(cache.rewind(0, len(instructions))) == is_kept
         if not is_kept:
-            cache.prefill(0, instructions, 0)
-        found = cache.prefill(0, question, len(instructions))
+            cache.step(steps_of(instructions, 0, 0))
+        found = cache.step(steps_of(question, len(instructions), 0))
         np.testing.assert_allclose(found, expected, atol=0.01)
 
 

@@ -10,7 +10,7 @@ import pytest
 from rose import LocalModel, Sampling
 from rose._models.base import Prompt, Request
 from rose._models.local import context
-from rose._models.local.context import Context, Step
+from rose._models.local.context import Context, Step, steps_of
 from rose._models.local.shelf import Shelf
 from rose._models.local.tuning import tuning_for
 from support.real import small_model
@@ -54,7 +54,7 @@ def test_the_shelf_keeps_to_its_size_and_to_what_was_used_last():
 def log_odds_of_three_paths(weights):
     prompt = weights.tokenize("One, two, three, four, five, six, seven, eight, nine, ten,")
     with contextlib.closing(Context(weights, len(prompt) + 12, 4, 128, 2)) as cache:
-        cache.prefill(0, prompt, 0)
+        cache.step(steps_of(prompt, 0, 0))
         for path in (1, 2, 3):
             cache.fork(0, path)
         rows = [

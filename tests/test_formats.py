@@ -119,7 +119,11 @@ def test_a_pool_with_evidence_and_reviews_opens_whole(name, tmp_path, request):
 
 @pytest.mark.parametrize(
     ("name", "sources", "votes"),
-    [("progress-2.labels.sql", {"model": 7}, 3), ("progress-3.sql", {"model": 3, "memory": 4}, 1)],
+    [
+        ("progress-2.labels.sql", {"model": 7}, 3),
+        ("progress-3.sql", {"model": 3, "memory": 4}, 1),
+        ("progress-4.sql", {"model": 3, "memory": 4}, 1),
+    ],
 )
 def test_a_labelling_run_resumes_as_it_began(tmp_path, name, sources, votes):
     restore(name, tmp_path / "out.progress")
@@ -131,8 +135,9 @@ def test_a_labelling_run_resumes_as_it_began(tmp_path, name, sources, votes):
     assert {sum(row["votes"].values()) for row in rows if row["source"] == "model"} == {votes}
 
 
-def test_an_evaluation_of_format_3_is_reported_and_extended(tmp_path):
-    restore("evaluation-3.sql", tmp_path / "records.sqlite")
+@pytest.mark.parametrize("name", ["evaluation-3.sql", "evaluation-4.sql"])
+def test_an_evaluation_with_labels_is_reported_and_extended(tmp_path, name):
+    restore(name, tmp_path / "records.sqlite")
     assert [row["questions"] for row in evaluate(output=tmp_path, report_only=True)] == [2, 2]
     rows = evaluate(labelled(3), model=knowing, embedder=by_topic, output=tmp_path)
     assert [(row["accuracy"], row["settings"]["labels"]) for row in rows] == [(1, LABELS)] * 2

@@ -50,7 +50,7 @@ with rose.Pool("q") as copy:
 with rose.Rose(lambda _: "#00FF00", embedder=embed, pool="q", colour=True) as painter:
     assert painter.ask("Grass").answer == "#008000"
 golds = [{"question": "Grass", "gold": "#00FF00"}, {"question": "Sky", "gold": "#0000FF"}]
-(row,) = rose.evaluate(golds, model=lambda _: "#00FF00", embedder=embed, colour=True, method="auto")
+row, _ = rose.evaluate(golds, model=lambda _: "#00FF00", embedder=embed, colour=True, method="auto")
 assert row["accuracy"] == 0.5
 main(["run", "--help"])
 """

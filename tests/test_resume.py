@@ -110,7 +110,7 @@ def test_parallel_jobs_killed_at_random(long_job):
     assert len(long_job.server.bodies) <= len(QUESTIONS) + 8 * 4
 
 
-@pytest.mark.parametrize("step", ["_pool.memory.Memory.add", "_runs.journal.Journal.add"])
+@pytest.mark.parametrize("step", ["_pool.memory.Memory.add", "_journal.journal.Journal.add"])
 def test_a_kill_right_after_a_commit_pays_for_nothing_twice(job, step):
     module, owner, method = step.rsplit(".", 2)
     die = (

@@ -30,7 +30,12 @@ def model():
 @pytest.fixture
 def widths(monkeypatch):
     seen, step = [], Context.step
-    monkeypatch.setattr(Context, "step", lambda c, steps: seen.append(len(steps)) or step(c, steps))
+
+    def counted(context, steps):
+        seen.append(sum(own.is_read for own in steps))
+        return step(context, steps)
+
+    monkeypatch.setattr(Context, "step", counted)
     return seen
 
 
@@ -46,6 +51,19 @@ def test_questions_share_steps_and_each_sees_only_its_own_prompt(model, widths):
     for start, samples in zip(starts, found, strict=True):
         for path in samples.completions:
             assert path.text.startswith(f" {start + 5}, {start + 6}, {start + 7}, {start + 8}")
+
+
+def test_several_rows_labels_are_scored_together_as_they_are_alone(model, widths):
+    labels = ("count up", "count down", "say nothing", "say more")
+    prompts = (Prompt((), f"{n}, {n + 1}?", system="Name the task. " * 20) for n in range(6))
+    requests = [Request(prompt, one_of=labels, wants_probabilities=True) for prompt in prompts]
+    alone = [model.sample(request).probabilities for request in requests]
+    assert max(widths) <= 2
+    together(model.sample, requests)  # the cache grows to hold them
+    for samples, expected in zip(together(model.sample, requests), alone, strict=True):
+        assert samples.probabilities == pytest.approx(expected, abs=0.05)
+        assert samples.usage.cached_tokens > samples.usage.prompt_tokens / 2
+    assert max(widths) > 2
 
 
 def test_votes_in_company_keep_their_prompts_between_waves(model, monkeypatch):

@@ -14,7 +14,7 @@ from rose import Pool, RoseError
 from support import forks
 from support.command import error_of, rose, served_by, wait_for
 from support.postgres import PASSWORD
-from support.scripted import add_up, embed, paper
+from support.scripted import add_up, all_rows, embed, paper
 
 WRITER = """
 import itertools, os, sys
@@ -119,8 +119,8 @@ def test_eight_writers_of_whom_three_are_killed_lose_and_double_nothing(location
                     writer.kill()
                 acknowledged |= set(writer.stdout.read().splitlines())
                 in_the_index(r)  # it follows while the others write
-        stored = [experience.question for experience in r.pool]
-        assert in_the_index(r).keys() == set(stored)
+        stored = [experience.question for experience in all_rows(r.pool)]
+        assert in_the_index(r).keys() == {experience.question for experience in r.pool}
     assert [writer.returncode for writer in writers] == [-9] * 3 + [0] * 5
     assert len(stored) == len(set(stored))
     assert acknowledged <= set(stored)

@@ -303,9 +303,15 @@ def listed_by(score, labels, max_tokens=512):
     listing, text = Listing(labels, lambda piece: tuple(piece.encode()), max_tokens), ""
 
     def after(endings):
+        yield from ()
         return np.concatenate([logits(text + bytes(ending).decode()) for ending in endings])
 
-    while tokens := listing.add(logits(text), after):
+    def added():
+        with pytest.raises(StopIteration) as finished:
+            next(listing.add(logits(text), after))
+        return finished.value.value
+
+    while tokens := added():
         text += bytes(tokens).decode()
     return listing
 

@@ -103,3 +103,8 @@ def partition(similarities: ArrayLike, k: int) -> list[NDArray[np.int64]]:
 def entropy(counts: ArrayLike) -> float:
     """Returns the uncertainty of a vote: -Σ p ln p over the shares of `counts`."""
     return _core.entropy(_checks.vote_counts(counts))
+
+
+def unchecked_entropy(counts: ArrayLike) -> float:
+    """Is for rose's own counts, whose checks would take longer than their entropy."""
+    return _core.entropy(np.asarray(counts, np.float64))

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rose._answers.choice import LETTERS
 from rose._answers.extract import ANSWER_TYPES, AnswerType, checked_choices, checked_type
@@ -32,7 +33,7 @@ class Question:
     choices: tuple[str, ...] | None
     answer_type: AnswerType | None
 
-    @property
+    @cached_property
     def id(self) -> str:
         """The same for questions that differ only in spacing."""
         parts = [" ".join(part.split()) for part in (self.text, *(self.choices or ()))]

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Any
 
-from scipy.special import betaincinv
-
 _ALPHA = 0.05
 _Z = NormalDist().inv_cdf(1 - _ALPHA / 2)
 # A paired difference in answers has about this standard deviation between two methods.
@@ -61,6 +59,9 @@ def safe_threshold(answers: Sequence[tuple[float, bool]], target: float) -> floa
     Each threshold of a fixed grid gets a Clopper-Pearson bound, and Bonferroni's correction makes
     them all hold at once.
     """
+    # SciPy takes a while to import, which every command would otherwise pay.
+    from scipy.special import betaincinv
+
     for threshold in _THRESHOLDS:
         kept = [is_right for confidence, is_right in answers if confidence >= threshold]
         right, wrong = sum(kept), len(kept) - sum(kept)

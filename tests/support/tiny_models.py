@@ -10,6 +10,7 @@ ORIGINAL_CONTEXT = 4096
 
 _TOKENS = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256)), "▁"]
 _WIDTH, _HEADS, _HEAD_SIZE = 64, 2, 32
+_FOUR_BITS = gguf.GGMLQuantizationType.Q4_0
 _VECTOR, _SQUARE = (_WIDTH,), (_WIDTH, _WIDTH)
 
 _ATTENTION = {
@@ -85,16 +86,19 @@ def _mamba(writer):
 _LAYERS = {"llama": _llama, "gemma3": _gemma3, "phi3": _phi3, "lfm2": _lfm2, "mamba": _mamba}
 
 
-def tiny_gguf(folder, architecture):
-    """Writes a model with no chat template, whose tokens are single bytes, and returns its path."""
+def tiny_gguf(folder, architecture, scale=1):
+    """Writes a model with no chat template, whose tokens are single bytes, and returns its path.
+
+    With a `scale`, a `llama` is so many times as wide, and has the 4-bit weights of a real one.
+    """
     path = folder / f"{architecture}.gguf"
     writer = gguf.GGUFWriter(path, architecture)
     layers = _LAYERS[architecture](writer)
     writer.add_block_count(len(layers))
     writer.add_context_length(32_768)
-    writer.add_embedding_length(_WIDTH)
-    writer.add_feed_forward_length(_WIDTH)
-    writer.add_head_count(_HEADS)
+    writer.add_embedding_length(scale * _WIDTH)
+    writer.add_feed_forward_length(scale * _WIDTH)
+    writer.add_head_count(scale * _HEADS)
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_tokenizer_model("llama")
     writer.add_token_list(_TOKENS)
@@ -108,7 +112,14 @@ def tiny_gguf(folder, architecture):
         shapes |= {f"blk.{number}.{name}": shape for name, shape in layer.items()}
     rng = np.random.default_rng(0)
     for name, shape in shapes.items():
-        writer.add_tensor(name, _values(name, shape, rng).astype(np.float32))
+        scaled = tuple(scale * size if size == _WIDTH else size for size in shape)
+        values = _values(name, scaled, rng).astype(np.float32)
+        if scale > 1 and values.ndim == 2:
+            writer.add_tensor(name, gguf.quantize(values, _FOUR_BITS), raw_dtype=_FOUR_BITS)
+        else:
+            writer.add_tensor(name, values)
+    if scale > 1:
+        writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

@@ -42,6 +42,10 @@ class Labels:
             self._spellings |= {spell(n): n for n in self.names if counts[spell(n)] == 1}
 
     @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.names)}
+
+    @cached_property
     def digest(self) -> str:
         return key_of(sorted(self.descriptions.items()))[:8]
 

@@ -12,11 +12,11 @@ from rose._cli.opening import named_settings, open_rose, take_recorded_model
 from rose._cli.recorded_task import for_answering
 from rose._cli.tables import show_estimate
 from rose._errors import FailedRowsError
+from rose._journal.output import newer_field
 from rose._pipeline.settings import Settings
 from rose._pool.location import is_url, open_store
 from rose._runs.budget import Budget
 from rose._runs.opening import open_destination, recorded_setup
-from rose._runs.output import newer_field
 from rose._runs.resuming import folder_of, recorded_labels
 from rose._runs.run import Run, refuse_overwriting, rows_for
 

@@ -18,6 +18,7 @@ from rose._evaluation.presets import PRESETS
 from rose._evaluation.runner import Runner
 from rose._files.columns import LAYOUT_NAMES, Layout
 from rose._files.inputs import Source
+from rose._journal.journal import Journal
 from rose._models.base import Model
 from rose._models.embedders import (
     CheckedEmbedder,
@@ -34,7 +35,6 @@ from rose._pool.location import Location, made_with
 from rose._pool.memory import Memory
 from rose._reasoning.method import Method
 from rose._runs.budget import Budget
-from rose._runs.journal import Journal
 from rose._runs.run import refuse_overwriting
 from rose._runs.setup import Setup
 from rose._tasks.kinds import task_from

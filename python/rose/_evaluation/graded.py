@@ -13,7 +13,7 @@ from typing import Any
 from rose._evaluation.curves import Graded
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.plan import Plan, Record, Stream, Variant
-from rose._runs.journal import Journal
+from rose._journal.journal import Journal
 from rose._statistics import paired
 from rose._tasks.kinds import task_from
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -38,7 +37,7 @@ class Pass:
         self._answering, self._answered = answering, answered
         self._lock, self._next = threading.Lock(), min(stream.done(answered), stream.serial)
         steps = {key: step for step, key in enumerate(stream.keys[: self._next])}
-        for key in answering.restored(steps, pipeline):
+        for key in answering.restored(steps, pipeline, at_once=1):
             self._reveal(steps[key])
         is_frozen = stream.variant.warm_up is not None
         self._later = (
@@ -53,7 +52,7 @@ class Pass:
                 return False
             try:
                 key, row = self.stream.keys[step], Row("", self.stream.questions[step], None, {})
-                record = json.loads(self._answering.answer(key, row, pipeline, abandoned))
+                record = self._answering.answer(key, row, pipeline, abandoned)
                 budget.charge(Usage(**record["usage"]))
             finally:
                 budget.release()

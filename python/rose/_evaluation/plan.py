@@ -10,8 +10,8 @@ from typing import Any
 
 from rose._evaluation.datasets import Dataset
 from rose._identity import key_of
+from rose._journal.journal import Journal
 from rose._question import Question
-from rose._runs.journal import Journal
 from rose._runs.setup import Setup
 from rose._seeds import derive_seed, shuffled
 from rose._tasks.grading import Gold

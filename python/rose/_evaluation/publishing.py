@@ -20,8 +20,8 @@ from rose._evaluation.plots import plots
 from rose._evaluation.report import build_report
 from rose._files.atomic import replacing
 from rose._files.cells import csv_text
+from rose._journal.journal import Journal
 from rose._prices import Prices
-from rose._runs.journal import Journal
 
 
 def publish(

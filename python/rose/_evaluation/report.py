@@ -12,10 +12,10 @@ from rose._evaluation.curves import Graded, share
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.graded import GradedVariant, compared, graded_variants
 from rose._evaluation.plan import NO_MODEL, Plan, Variant, first_gold
+from rose._journal.journal import Journal
+from rose._journal.output import newer_field
 from rose._models.base import Usage
 from rose._prices import Prices
-from rose._runs.journal import Journal
-from rose._runs.output import newer_field
 from rose._statistics import wilson
 from rose._tasks.grading import Gold
 from rose._tasks.kinds import task_from

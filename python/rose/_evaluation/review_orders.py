@@ -10,10 +10,10 @@ import numpy as np
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.passes import Pass
 from rose._evaluation.plan import Stream, first_gold
+from rose._journal.journal import Journal
 from rose._pool.changes import Verdict
 from rose._reviewing.queue import next_rows
 from rose._reviewing.standing import Follower, Standing
-from rose._runs.journal import Journal
 from rose._seeds import shuffled
 
 ORDERS = ("rose's order", "least sure first", "at random")

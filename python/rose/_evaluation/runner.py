@@ -19,10 +19,11 @@ from rose._evaluation.origins import Origins, origin_of
 from rose._evaluation.passes import Pass, by_turns, frozen
 from rose._evaluation.plan import NO_MODEL, Plan, Stream, Variant
 from rose._evaluation.planning import MAX_STREAMS, Choice, Design
-from rose._evaluation.review_orders import compare_orders
 from rose._evaluation.sharing import SharedEmbedder, SharedModel
 from rose._files.inputs import Row
 from rose._identity import key_of, source_digest
+from rose._journal.journal import Journal
+from rose._journal.output import output_line
 from rose._models.base import Model, Usage
 from rose._models.embedders import CheckedEmbedder, prefix_for
 from rose._models.sources import identity_of_model
@@ -36,8 +37,6 @@ from rose._reasoning.result import unsampled
 from rose._runs.answering import Answering
 from rose._runs.budget import Budget
 from rose._runs.estimate import cost_of, priced
-from rose._runs.journal import Journal
-from rose._runs.output import output_line
 from rose._runs.progress import Progress
 from rose._runs.setup import Setup
 from rose._statistics import smallest_shown
@@ -169,6 +168,9 @@ class Runner:
                 progress.say(f"Fitting {stream.variant.label} along the stream.")
                 journal.set_lines(self._classified(stream, embedder, start))
         if count := self.plan.setup.details["reviews"]:
+            # SciPy takes a while to import, which a dry run should not pay.
+            from rose._evaluation.review_orders import compare_orders
+
             for dataset, streams in zip(self.plan.datasets, by_set, strict=True):
                 first_orders = {s.variant.key: s for s in reversed(streams)}
                 for stream in first_orders.values():

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rose._identity import key_of
+from rose._journal.journal import Journal
+from rose._journal.migrations import unfiltered
 from rose._models.base import Completion, Model, Request, Samples, Usage
 from rose._models.embedders import CheckedEmbedder
 from rose._models.sampling import Sampling
-from rose._runs.journal import Journal
-from rose._runs.migrations import unfiltered
 
 
 class SharedModel(Model):

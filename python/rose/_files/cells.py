@@ -47,6 +47,8 @@ def as_json(value: Any) -> Any:
 
 def as_scalar(value: Any) -> Any:
     """Returns what one cell of a spreadsheet can hold of the value, with no digit lost."""
+    if type(value) is str and value.isascii():
+        return value
     if isinstance(value, float) and math.isinf(value):
         return str(value)
     value = as_json(value)

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from rose._answers.extract import checked_choices
@@ -52,7 +52,10 @@ class Row:
     def fingerprint(self) -> str:
         # Progress files know too long a text by its placeholder, whether it was cut or refused.
         question = _placeholder(self.question.text) if self.is_cut else self.question
-        content = json.dumps([astuple(question), self.id, self.others], sort_keys=True)
+        content = json.dumps(
+            [(question.text, question.choices, question.answer_type), self.id, self.others],
+            sort_keys=True,
+        )
         return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -31,7 +32,7 @@ def differs_from(text: str, supporters: Sequence[str]) -> bool:
 
 def rewords(text: str, other: str) -> bool:
     """Says whether the two have most of their words in common."""
-    ours, theirs = set(_words(text)), set(_words(other))
+    ours, theirs = _vocabulary(text), _vocabulary(other)
     return 2 * len(ours & theirs) >= max(len(ours), len(theirs))
 
 
@@ -69,6 +70,11 @@ def _shares_boilerplate(text: str, other: str) -> bool:
 def _phrases(text: str) -> list[tuple[str, ...]]:
     words = _words(text)
     return list(zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False))
+
+
+@functools.lru_cache(64)
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(_words(text))
 
 
 def _words(text: str) -> list[str]:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from rose._index import entropy
+from rose._index import unchecked_entropy
 from rose._labelling import blind_spots
 from rose._labelling.maths import choosing, learner
 from rose._labelling.maths.learner import Facts
@@ -71,8 +72,11 @@ class Known:
         self._caches = _CACHES.setdefault(
             memory, (_Cache(_MOST_FITS_KEPT), _Cache(_MOST_ROWS_KEPT))
         )
-        self._numbers = {name: number for number, name in enumerate(self.labels.names)}
-        self.is_way_out = np.array([name in task.ways_out for name in self.labels.names])
+        self._numbers = self.labels.numbers
+
+    @cached_property
+    def is_way_out(self) -> Flags:
+        return np.array([name in self.task.ways_out for name in self.labels.names])
 
     def cached(self, key: Hashable, work: Callable[[], Value]) -> Value:
         own = (
@@ -155,7 +159,9 @@ class Known:
 
     def unaided(self, shares: Mapping[str, float], paths: int) -> Floats:
         """Gives the probabilities where there is no memory. An unreadable path lowers them."""
-        chances = np.array([shares.get(name, 0.0) for name in self.labels.names])
+        chances = np.zeros(len(self._numbers))
+        for name in shares.keys() & self._numbers.keys():
+            chances[self._numbers[name]] = shares[name]
         return np.asarray(chances / max(chances.sum(), paths))
 
     def chosen(self, chances: Floats) -> Flags:
@@ -176,7 +182,7 @@ class Known:
         return np.asarray(chances.max(axis=-1))
 
     def uncertainty(self, chances: Floats) -> float:
-        return round(entropy(chances), 4)
+        return round(unchecked_entropy(chances), 4)
 
     def doubt(self, chances: Floats) -> Floats:
         """Ranks the rows that the model should see."""
@@ -184,9 +190,9 @@ class Known:
 
     def reported(self, chances: Floats) -> list[int]:
         """Numbers the labels that a result lists, the likeliest first."""
-        order = np.argsort(-chances, kind="stable").tolist()
-        runner_up = [n for n in order[1:2] if chances[n] > 0]
-        return [order[0], *runner_up, *(n for n in order[2:] if chances[n] >= _LEAST_REPORTED)]
+        with_runner_up = min(np.count_nonzero(chances), 2)
+        count = max(np.count_nonzero(chances >= _LEAST_REPORTED), with_runner_up, 1)
+        return list(np.argsort(-chances, kind="stable")[:count].tolist())
 
     def worth_of_review(
         self, chances: Floats, evidence: Floats, support: Floats, is_open: Flags, near: Neighbours
@@ -221,10 +227,10 @@ class Known:
         name = self.labels.names[label]
         if any(name in wrong for _, wrong, _ in near[:_NEAREST_FOR_MARKS]):
             return True
-        supporters = [line for line, _, taught in near if taught[label]]
+        supporters: Iterator[str] = (line for line, _, taught in near if taught[label])
         if model_error > _WEAK_MODELS_ERROR:  # it is no safer, unless the texts are nearly the same
-            supporters = [line for line in supporters if blind_spots.rewords(text, line)]
-        if blind_spots.differs_from(text, supporters[:_SUPPORTERS]):
+            supporters = filter(partial(blind_spots.rewords, text), supporters)
+        if blind_spots.differs_from(text, list(itertools.islice(supporters, _SUPPORTERS))):
             return True
         return blind_spots.is_unreadable(text, self._cosine)
 

@@ -18,7 +18,7 @@ from rose._question import Question
 from rose._reasoning.checks import is_drawn
 from rose._reasoning.decision import Call, Decision
 from rose._reasoning.parts.reasoners import Scored
-from rose._reasoning.result import Result, unsampled
+from rose._reasoning.result import Result, amended, unsampled
 from rose._reasoning.voter import Trial, Voter
 from rose._settings import ChecksSettings, Setting
 from rose._tasks.labels import SHORTLIST, LabelTask
@@ -63,11 +63,11 @@ class Labeller(ChecksSettings):
         forecast = None
         if opinion and self.skip_at and evidence is None and not call.is_fresh:
             forecast = opinion.forecast(self.skip_at)
-        is_checked = is_drawn(self.voter.seed, view.question.id, _SKIPS_CHECKED)
+        is_checked = forecast and is_drawn(self.voter.seed, view.question.id, _SKIPS_CHECKED)
         if opinion and forecast and not (forecast.is_stopped or is_checked):
             chances = _with_top(opinion.probabilities(None), forecast.accuracy)
             result = labelled(unanswered(view.question), known, chances, None)
-            return Decision(replace(result, promise=forecast.promise), result.uncertainty)
+            return Decision(amended(result, promise=forecast.promise), result.uncertainty)
 
         trial = None if evidence else self._ask_model(view, call, known, opinion)
         decision = trial.decision() if trial else _reused(view, evidence)
@@ -85,9 +85,9 @@ class Labeller(ChecksSettings):
             chances = known.unaided(shares, len(decision.result.paths) if self.votes else 0)
         if trial and (best := known.answer(chances)) != evidence.answer:
             decision = trial.decision(overruled_by=best)
-        result = replace(decision.result, evidence=evidence)
+        result = amended(decision.result, evidence=evidence)
         result = labelled(result, known, chances, evidence.answer)
-        result = replace(result, calibrated=bool(opinion and opinion.is_calibrated))
+        result = amended(result, calibrated=bool(opinion and opinion.is_calibrated))
         # A row that is written again moves in the pool, and the memory must then be fitted anew.
         is_news = bool(trial) or not (
             self.is_provisional or view.own_rows[0].answer == result.answer
@@ -163,13 +163,13 @@ def unanswered(question: Question) -> Result:
 
 def labelled(result: Result, known: Known, chances: np.ndarray, model_answer: str | None) -> Result:
     """Gives a result the likeliest answer, and the labels' probabilities."""
-    names = known.labels.names
-    return replace(
+    names, shares = known.labels.names, chances.tolist()
+    return amended(
         result,
         answer=known.answer(chances),
         confidence=round(float(known.confidence(chances)), 4),
         uncertainty=known.uncertainty(chances),
-        probabilities={names[n]: round(float(chances[n]), 4) for n in known.reported(chances)},
+        probabilities={names[n]: round(shares[n], 4) for n in known.reported(chances)},
         model_answer=model_answer,
     )
 
@@ -178,7 +178,7 @@ def _reused(view: View, evidence: Evidence | None) -> Decision:
     result = unanswered(view.question)
     votes, rationale = (evidence.votes, evidence.rationale) if evidence else ({}, "")
     return Decision(
-        replace(result, votes=votes, rationale=rationale or None, evidence=evidence), 0.0
+        amended(result, votes=votes, rationale=rationale or None, evidence=evidence), 0.0
     )
 
 

@@ -76,13 +76,10 @@ class _Fit:
 
 
 class Opinion:
+    """Reads nothing from the pool until it is asked."""
+
     def __init__(self, view: View, known: Known) -> None:
         self._view, self._known = view, known
-        self._rows, own = view.memory.every_row(
-            view.vector, view.asker, view.task, view.question.id
-        )
-        self._own_positions = own
-        self._query = unit(view.vector)[None]
 
     def probabilities(self, shares: Mapping[str, float] | None) -> Floats:
         """Combines the memory with the model's `shares`, or stands alone if there are none."""
@@ -127,6 +124,23 @@ class Opinion:
     @property
     def is_calibrated(self) -> bool:
         return self._fit.learner.temperature is not None
+
+    @cached_property
+    def _pool(self) -> tuple[Candidates, list[int]]:
+        view = self._view
+        return view.memory.every_row(view.vector, view.asker, view.task, view.question.id)
+
+    @property
+    def _rows(self) -> Candidates:
+        return self._pool[0]
+
+    @property
+    def _own_positions(self) -> list[int]:
+        return self._pool[1]
+
+    @cached_property
+    def _query(self) -> Floats:
+        return unit(self._view.vector)[None]
 
     @cached_property
     def _fit(self) -> _Fit:

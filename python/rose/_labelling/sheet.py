@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from rose._index import Index
+from rose._labelling.graph import neighbours_among
 from rose._labelling.known import Known, Neighbour, Said, unit
-from rose._labelling.maths.learner import Facts
-from rose._labelling.maths.neighbours import NEIGHBOURS, Floats, Neighbours, without_itself
+from rose._labelling.maths.learner import Facts, support_of_all, taught_by_all
+from rose._labelling.maths.neighbours import Floats, Numbers
+from rose._labelling.maths.pages import by_pages
 from rose._labelling.maths.tagging import AnyLearner
 
 
@@ -19,6 +20,9 @@ from rose._labelling.maths.tagging import AnyLearner
 class Beliefs:
     facts: Facts
     learner: AnyLearner
+    fitted_facts: Facts
+    """What was known when the learner was fitted."""
+    taught: Floats
     support: Floats
     unreviewed: Floats
     """Each row's probabilities, made without its own review."""
@@ -30,34 +34,69 @@ class WholeSheet:
     """Finds each text's neighbours once, and decides the labels as often as more is known."""
 
     def __init__(self, known: Known, texts: Sequence[str], vectors: Floats) -> None:
-        self._known, self._texts, self.vectors = known, texts, unit(vectors)
-        index, count = Index(self.vectors.shape[1]), len(texts)
-        index.add(self.vectors, np.zeros(count), np.zeros(count))
-        nearest = without_itself(index.nearest(self.vectors, NEIGHBOURS + 1), np.arange(count))
-        self.near = Neighbours.of(self.vectors, self.vectors, nearest)
+        is_unit = np.allclose(np.einsum("nd,nd->n", vectors, vectors), 1)
+        self.vectors = vectors if is_unit else by_pages(len(texts), lambda p: unit(vectors[p]))
+        self._known, self._texts, self.near = known, texts, neighbours_among(self.vectors)
 
     def beliefs(self, said: Sequence[Said]) -> Beliefs:
-        known = self._known
-        facts = known.facts(self.vectors, said)
-        fitted = known.fit(facts, self.near)
-        taught = fitted.taught(facts)
-        support = fitted.support(facts.vectors, self.near, taught, taught)
-        unreviewed = fitted.probabilities(support, facts.evidence, facts.corrected())
+        facts, numbers = self._known.facts(self.vectors, said), np.arange(len(said))
+        fitted = self._known.fit(facts, self.near)
+        taught = taught_by_all(fitted, facts)
+        support = support_of_all(fitted, facts, self.near, taught)
+        beliefs = Beliefs(facts, fitted, facts, taught, support, support, support)
+        unreviewed = by_pages(len(said), lambda p: self._unreviewed(beliefs, numbers[p], said))
+        beliefs = replace(beliefs, unreviewed=unreviewed)
+        chances = by_pages(len(said), lambda p: self._chances(beliefs, numbers[p], said))
+        return replace(beliefs, chances=chances)
 
-        teaches = known.teaches(taught)
+    def after_reviews(self, old: Beliefs, said: Sequence[Said], reviewed: Numbers) -> Beliefs:
+        """Decides again only those rows and the ones that they are neighbours of, with no refit."""
+        fresh = self._known.facts(self.vectors[reviewed], [said[row] for row in reviewed])
+        facts = replace(
+            old.facts,
+            evidence=_with_rows(old.facts.evidence, reviewed, fresh.evidence),
+            reviewed=_with_rows(old.facts.reviewed, reviewed, fresh.reviewed),
+        )
+        taught = _with_rows(old.taught, reviewed, old.learner.taught(fresh))
+        rows = np.union1d(
+            reviewed, np.flatnonzero(np.isin(self.near.numbers, reviewed).any(axis=1))
+        )
+        own = old.learner.taught(old.fitted_facts.take(rows))
+        support = old.learner.support(self.vectors[rows], self.near.take(rows), taught, own)
+        new = replace(
+            old, facts=facts, taught=taught, support=_with_rows(old.support, rows, support)
+        )
+        unreviewed = self._unreviewed(new, rows, said)
+        new = replace(new, unreviewed=_with_rows(old.unreviewed, rows, unreviewed))
+        return replace(new, chances=_with_rows(old.chances, rows, self._chances(new, rows, said)))
+
+    def _unreviewed(self, beliefs: Beliefs, rows: Numbers, said: Sequence[Said]) -> Floats:
+        known, fitted, evidence = self._known, beliefs.learner, beliefs.facts.evidence[rows]
+        own_correction = beliefs.fitted_facts.take(rows).corrected()
+        chances = fitted.probabilities(beliefs.support[rows], evidence, own_correction)
 
         def neighbours_of(row: int) -> list[Neighbour]:
-            return [(self._texts[n], said[n].marks, teaches[n]) for n in self.near.numbers[row]]
+            near = self.near.numbers[row]
+            pairs = zip(near.tolist(), known.teaches(beliefs.taught[near]), strict=True)
+            return [(self._texts[other], said[other].marks, taught) for other, taught in pairs]
 
-        is_disputed = (known.chosen(unreviewed) != known.chosen(facts.evidence)).any(axis=1)
-        for row in np.flatnonzero(is_disputed & facts.is_asked).tolist():
-            text, near = self._texts[row], partial(neighbours_of, row)
-            unreviewed[row] = known.guarded(
-                text, unreviewed[row], facts.evidence[row], near, fitted
-            )
+        is_disputed = (known.chosen(chances) != known.chosen(evidence)).any(axis=1)
+        for place in np.flatnonzero(is_disputed & evidence.any(axis=1)).tolist():
+            text, near = self._texts[rows[place]], partial(neighbours_of, rows[place])
+            chances[place] = known.guarded(text, chances[place], evidence[place], near, fitted)
+        return chances
 
-        chances = np.where(facts.is_reviewed[:, None], facts.best_known(), unreviewed)
-        for number, own in enumerate(said):
-            if own.marks:
-                chances[number] = known.without(chances[number], own.marks)
-        return Beliefs(facts, fitted, support, unreviewed, chances)
+    def _chances(self, beliefs: Beliefs, rows: Numbers, said: Sequence[Said]) -> Floats:
+        facts = beliefs.facts.take(rows)
+        chances = np.where(facts.is_reviewed[:, None], facts.best_known(), beliefs.unreviewed[rows])
+        for place, row in enumerate(rows.tolist()):
+            if marks := said[row].marks:
+                chances[place] = self._known.without(chances[place], marks)
+        return chances
+
+
+def _with_rows(values: np.ndarray, rows: Numbers, new: np.ndarray) -> np.ndarray:
+    """Makes a copy, as another thread may be reading the old beliefs."""
+    changed = values.copy()
+    changed[rows] = new
+    return changed

@@ -73,7 +73,9 @@ class CheckedEmbedder(ABC):
 
     def vectors(self, texts: Sequence[str], whole: bool = True) -> list[NDArray[np.float32]]:
         """Works as `vector` does, and embeds the short texts in batches."""
-        short, made = [t for t in dict.fromkeys(texts) if not self.is_long(t)], dict[str, Any]()
+        # By length, since a batch is padded to its longest text.
+        short = sorted((text for text in dict.fromkeys(texts) if not self.is_long(text)), key=len)
+        made: dict[str, NDArray[np.float32]] = {}
         with contextlib.suppress(ModelError):  # singly, they may work, or show which is at fault
             for start in range(0, len(short), _BATCH):
                 batch = short[start : start + _BATCH]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,21 +13,13 @@ from numpy.typing import NDArray
 from rose._errors import AbandonedError
 from rose._models.base import Model
 from rose._pipeline.settings import Settings
-from rose._pool.experience import Entry, Experience, Probe, RowKey
+from rose._pool.experience import Entry, Experience, PoolUpdate, RowKey
 from rose._pool.memory import Memory, View
 from rose._pool.owners import OPERATOR, Asker
 from rose._pool.task_records import TaskRecord
 from rose._question import MAX_CHARACTERS, History, Question
 from rose._reasoning.decision import Call, Decision
-from rose._reasoning.result import Result, unsampled
-
-
-@dataclass(frozen=True)
-class PoolUpdate:
-    """What one question leaves in the pool."""
-
-    entry: Entry | None = None
-    probe: Probe | None = None
+from rose._reasoning.result import Result, amended, unsampled
 
 
 @dataclass(frozen=True)
@@ -63,34 +55,37 @@ class Pipeline:
         # Where one answer serves a text for good, a second asker waits for the first.
         is_reused = task.has_fixed_answers and may_write
         with self.memory.turn_of(view.key) if is_reused else contextlib.nullcontext():
-            if (result := _recalled(view)) is not None:
-                update = PoolUpdate()
-            else:
-                call = Call(self.model, abandoned, history, is_fresh=replaces)
-                decision = settings.decider.decide(view, call)
-                result = self.judged(decision.result)
-                entry = self._entry(view, decision, result, replaces) if may_write else None
-                update = PoolUpdate(entry, None if history else decision.probe)
-
-            result = replace(result, key=None if history else view.key)
-            if result.answer is not None:
-                details = task.details(result.answer, result.votes, len(result.paths))
-                result = replace(result, **details)
+            call = Call(self.model, abandoned, history, is_fresh=replaces)
+            result, update = self.answer(view, call, may_write)
             if before_storing:
                 before_storing(result, update)
             if abandoned.is_set():
                 raise AbandonedError("the question was cancelled")
-            self.store(update, record, replaces)
+            self.store([update], record, replaces)
         return result
 
-    def store(self, update: PoolUpdate, task: TaskRecord, replaces: bool = False) -> None:
-        if entry := update.entry:
-            entry = replace(entry, experience=replace(entry.experience, task=task.id))
+    def answer(self, view: View, call: Call, may_write: bool) -> tuple[Result, PoolUpdate]:
+        if (result := _recalled(view)) is not None:
+            update = PoolUpdate()
+        else:
+            decision = self.settings.decider.decide(view, call)
+            result = self.judged(decision.result)
+            entry = self._entry(view, decision, result, call.is_fresh) if may_write else None
+            update = PoolUpdate(entry, None if call.history else decision.probe)
+        details = {}
+        if result.answer is not None:
+            details = view.task.details(result.answer, result.votes, len(result.paths))
+        return amended(result, key=None if call.history else view.key, **details), update
+
+    def store(
+        self, updates: Sequence[PoolUpdate], task: TaskRecord, replaces: bool = False
+    ) -> None:
+        if entries := [_of_task(update.entry, task.id) for update in updates if update.entry]:
             # A label is derived from all the evidence, so the latest is the best.
             replaces = replaces or self.settings.task.has_fixed_answers
-            self.memory.add([entry], [task], replaces=replaces, max_size=self.settings.max_size)
-        if update.probe:
-            self.memory.add_probe(update.probe, self._may_write(update.probe.owner))
+            self.memory.add(entries, [task], replaces=replaces, max_size=self.settings.max_size)
+        for probe in filter(None, (update.probe for update in updates)):
+            self.memory.add_probe(probe, self._may_write(probe.owner))
 
     def _may_write(self, owner: str) -> bool:
         return self.settings.learn and Asker(owner, self.settings.shares).may_store
@@ -98,10 +93,12 @@ class Pipeline:
     def judged(self, result: Result) -> Result:
         """Marks a result that is too unsure, or that `verify` refuses."""
         least, verify = self.settings.voter.min_confidence, self.settings.verify
+        if least is None and verify is None:
+            return result
         if result.answer is None:
-            return replace(result, abstained=least is not None)
+            return amended(result, abstained=least is not None)
         is_one_path_copied = len(result.paths) == 1 and result.copies > 0
-        return replace(
+        return amended(
             result,
             abstained=bool(least and (is_one_path_copied or result.confidence < least)),
             rejected=bool(verify and not verify(result.question, result.answer)),
@@ -144,6 +141,12 @@ def experience_of(key: RowKey, result: Result) -> Experience | None:
     )
 
 
+def _of_task(entry: Entry, task_id: str) -> Entry:
+    """A journal's row may be from before its task had this id."""
+    row = entry.experience
+    return entry if row.task == task_id else replace(entry, experience=replace(row, task=task_id))
+
+
 def _recalled(view: View) -> Result | None:
     """Answers from the first verified row, unless a row before it has marked that answer wrong."""
     question, wrong = view.question, set[str]()
@@ -151,7 +154,7 @@ def _recalled(view: View) -> Result | None:
         answer = view.task.recall(row.answer, row.answer_type, question) if row.verified else None
         if answer is not None and answer not in wrong:
             result = unsampled(question, answer, question.answer_type or row.answer_type)
-            return replace(
+            return amended(
                 result,
                 complexity=row.complexity,
                 rationale=row.rationale or None,

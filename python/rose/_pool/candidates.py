@@ -68,6 +68,8 @@ class Candidates:
 
     def where_answer(self, is_kept: Callable[[str], bool]) -> Candidates:
         """Those whose label or set of labels passes a test, numbered anew."""
+        if not len(self):
+            return self
         numbers = self._rows.labels.column(len(self._mask))[self._present]
         answers, kept = list(self._rows.labels.numbers), np.zeros(numbers.max(initial=0) + 1)
         for number in np.flatnonzero(np.bincount(numbers)):  # the rest may be other tasks' answers

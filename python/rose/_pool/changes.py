@@ -68,9 +68,10 @@ def with_answer(stored: Entry, new: Entry, replaces: bool) -> Entry:
         is_new_kept = replaces or is_better or (is_spare and fresh.answer not in wrong)
     kept, other = (new, old) if is_new_kept else (stored, fresh)
     evidence = _joined(kept.experience, other)
-    row = replace(kept.experience, evidence=evidence, queued=old.queued or fresh.queued)
     # Another pool's reviews go first, so that this pool's own have the last word.
-    return replace(kept, experience=_marked(replace(row, reviews=unseen + old.reviews), wrong))
+    reviews, queued = unseen + old.reviews, old.queued or fresh.queued
+    row = replace(kept.experience, evidence=evidence, reviews=reviews, queued=queued)
+    return Entry(_marked(row, wrong), kept.rank, kept.embedding)
 
 
 def with_verdict(stored: Experience | None, verdict: Verdict, task: Task) -> Experience:
@@ -195,6 +196,8 @@ def _confirms(given: object, judged: Experience, task: Task) -> bool:
 
 def _marked(row: Experience, wrong: tuple[str, ...]) -> Experience:
     """Records the wrong answers, and keeps the row out of prompts if its own is among them."""
+    if not (wrong or row.wrong):
+        return row
     if row.verified:
         return replace(row, wrong=tuple(answer for answer in wrong if answer != row.answer))
     return replace(row, wrong=wrong, held="wrong" if row.answer in wrong else row.held)

@@ -147,6 +147,14 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class PoolUpdate:
+    """What one question leaves in the pool."""
+
+    entry: Entry | None = None
+    probe: Probe | None = None
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How a pool's vectors are made."""
 

@@ -35,6 +35,8 @@ from rose._question import Question
 from rose._tasks.kinds import kind_of
 from rose._tasks.task import Task
 
+_NO_ROWS = Rows(1)
+
 
 class Memory:
     """Holds a store, its index and its embedder. Threads may share one."""
@@ -47,7 +49,9 @@ class Memory:
             self.embedding = Embedding(self.store, embedder)
             self._mirror, self._evictor = Mirror(self.store), Evictor()
             owned.callback(self.embedding.close)
+            self._verified = Mirror(self.store, only_verified=True)
             owned.callback(self._mirror.clear)
+            owned.callback(self._verified.clear)
             self._owned = owned.pop_all()
         self.name_vectors = NameVectors(self.store, self.embedding)
         self._unsaved_probes: list[Probe] = []
@@ -149,6 +153,23 @@ class Memory:
 
         return self.store.read(work)
 
+    def verified_candidates(self, view: View) -> Candidates:
+        """Gives the verified ones of those, in a time that does not grow with the other rows."""
+        query, question = view.vector, view.question
+
+        def work() -> Candidates:
+            rows = self._rows(len(query), self._verified)
+            mask = rows.mask(question.shown_types, view.asker, with_held=False)
+            for position in self.store.positions_of_question(question.id):
+                if (own := rows.row_of(position)) is not None:
+                    mask[own] = False
+            return Candidates(self.store, rows, mask, query, view.task)
+
+        return self.store.read(work)
+
+    def has_verified_rows(self) -> bool:
+        return bool(self.store.read(lambda: len(self._rows(None, self._verified))))
+
     def every_row(
         self, query: NDArray[np.float32], asker: Asker, task: Task, question_id: str = ""
     ) -> tuple[Candidates, list[int]]:
@@ -162,9 +183,8 @@ class Memory:
 
         return self.store.read(work)
 
-    def experiences_of(self, keys: Sequence[RowKey]) -> list[Experience | None]:
-        entries = self.store.read(lambda: list(map(self._stored, keys)))
-        return [entry.experience if entry else None for entry in entries]
+    def entries(self, keys: Sequence[RowKey]) -> list[Entry | None]:
+        return self.store.read(lambda: self.store.entries_at(keys))
 
     def entry(self, key: RowKey) -> Entry | None:
         return self.store.read(lambda: self._stored(key))
@@ -199,7 +219,7 @@ class Memory:
 
         def work() -> int:
             self._prepare([entry.embedding for entry in entries], tasks)
-            changed = sum(self.store.put(entry, replaces) for entry in entries)
+            changed = self.store.put(entries, replaces)
             if max_size is not None and len(rows := self._rows()) > max_size:
                 for position in self._evictor.victims(rows, len(rows) - max_size):
                     self.store.remove(position)
@@ -216,7 +236,8 @@ class Memory:
         """Commits all of `verdicts` or none. `own` may have newer labels than the pool knows."""
         kinds = {(verdict.key.task, verdict.key.question.answer_type) for verdict in verdicts}
         checking = {kind: self.task_of(*kind, own) for kind in kinds}
-        vectors = self.vectors_of([verdict.key for verdict in verdicts])
+        keys = [verdict.key for verdict in verdicts]
+        vectors = self.vectors_of(keys, self.entries(keys))
 
         def work() -> list[Experience]:
             self._prepare(vectors, tasks)
@@ -265,9 +286,10 @@ class Memory:
     def _stored(self, key: RowKey) -> Entry | None:
         return self.store.entry(key.question.id, key.owner, key.task)
 
-    def vectors_of(self, keys: Sequence[RowKey]) -> list[NDArray[np.float32]]:
-        """Embeds only the questions that have no row yet."""
-        stored = self.store.read(lambda: list(map(self._stored, keys)))
+    def vectors_of(
+        self, keys: Sequence[RowKey], stored: Sequence[Entry | None]
+    ) -> list[NDArray[np.float32]]:
+        """Embeds only the questions that have no stored row."""
         new = [key.question.line for key, entry in zip(keys, stored, strict=True) if not entry]
         embedded = iter(self.embedding.vectors(new))
         return [entry.embedding if entry else next(embedded) for entry in stored]
@@ -281,9 +303,9 @@ class Memory:
             if not record.id.startswith(task_records.OF_A_REQUEST):
                 self.name_vectors.save(record.id, record.label_sets)
 
-    def _rows(self, dimensions: int | None = None) -> Rows:
+    def _rows(self, dimensions: int | None = None, mirror: Mirror | None = None) -> Rows:
         known = self.embedding.dimensions(dimensions)
-        return self._mirror.rows(known) if known else Rows(dimensions or 1)
+        return (mirror or self._mirror).rows(known) if known else Rows(dimensions or 1)
 
     def _warn_once(self, task: Task, record: TaskRecord) -> None:
         if (key := key_of(record.id, task.definition())) not in self._opened_tasks:
@@ -338,9 +360,12 @@ class View:
         """The rows that may be shown for it: other questions of its task and its answer type."""
         return self.other_rows(with_held=False)
 
+    def no_rows(self) -> Candidates:
+        query = np.ones(1, np.float32)
+        return Candidates(self.memory.store, _NO_ROWS, np.zeros(0, np.bool_), query, self.task)
+
     def other_rows(self, with_held: bool) -> Candidates:
         if not self.searches:
-            nothing = np.zeros(0, np.bool_)
-            return Candidates(self.memory.store, Rows(1), nothing, np.ones(1, "f4"), self.task)
+            return self.no_rows()
         types, own = self.question.shown_types, self.question.id
         return self.memory.candidates(self.vector, types, self.asker, self.task, own, with_held)

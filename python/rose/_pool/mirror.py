@@ -129,22 +129,24 @@ def _audience(owner: str, rank: float, held: str | None) -> int:
 class Mirror:
     """Keeps `Rows` level with a store. It is used inside that store's transactions."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, only_verified: bool = False) -> None:
+        self._store, self._only_verified = store, only_verified
         self._rows: Rows | None = None
-        self._last_removal = self._failed_writes = 0
+        self._last_position = self._last_removal = self._failed_writes = 0
 
     def rows(self, dimensions: int) -> Rows:
         # Held aside, so that Ctrl-C cannot leave half an update behind.
         rows, self._rows = self._rows, None
         if rows is None or rows.index.dim != dimensions or not self._took_removals(rows):
             rows, self._last_removal = Rows(dimensions), self._store.last_removal()
+            self._last_position = 0
         self._failed_writes = self._store.failed_writes
-        for batch in self._store.vectors_after(rows.positions[-1] if rows.positions else 0):
+        for batch in self._store.vectors_after(self._last_position, self._only_verified):
             try:
                 rows.append(batch)
             except (KeyError, TypeError, ValueError) as error:
                 raise PoolError(f"the pool {self._store.name} is damaged: {error}") from error
+        self._last_position = max(self._last_position, self._store.last_position())
         self._rows = rows
         return rows
 

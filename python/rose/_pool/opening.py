@@ -27,7 +27,7 @@ def claim(store: Store, task: Task, record: TaskRecord) -> None:
         for position, entry in store.entries_of_task(seeds.id):
             if entry.experience.answer in taken:
                 store.remove(position)
-                store.put(replace(entry, experience=replace(entry.experience, task=record.id)))
+                store.put([replace(entry, experience=replace(entry.experience, task=record.id))])
         left = [label for label in seeds.settings["labels"] if label not in taken]
         task_records.overwrite(store, replace(seeds, settings={"labels": left}))
     task_records.save(store, record)

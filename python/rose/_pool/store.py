@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +12,14 @@ import numpy as np
 from rose._errors import PoolError
 from rose._identity import key_of
 from rose._pool.changes import with_answer
-from rose._pool.connection import Connection
+from rose._pool.connection import Connection, Value
 from rose._pool.experience import (
     VERIFIED_RANK,
     Entry,
     Experience,
     Probe,
     Recipe,
+    RowKey,
     experience_from_json,
 )
 from rose._pool.owners import OPERATOR, UNKNOWN, is_caller
@@ -76,6 +76,11 @@ class Store(Connection):
         found = self._entries("id = ?", _slot(question_id, owner, task))
         return found[0][1] if found else None
 
+    def entries_at(self, keys: Sequence[RowKey]) -> list[Entry | None]:
+        slots = [_slot(key.question.id, key.owner, key.task) for key in keys]
+        found = self._in_slots(slots)
+        return [found.get(slot) for slot in slots]
+
     def entries_of_question(self, question_id: str) -> list[Entry]:
         """Gives the rows of every owner and task."""
         found = self._entries(_OF_QUESTION, *_slots_between(question_id))
@@ -91,10 +96,8 @@ class Store(Connection):
     def experiences_at(self, positions: Sequence[int]) -> dict[int, Experience]:
         """Gives those that are still there, in a transaction for each page."""
         found: dict[int, Experience] = {}
-        for start in range(0, len(positions), _PAGE):
-            page = positions[start : start + _PAGE]
-            condition = f"position IN ({', '.join('?' * len(page))})"
-            entries = self.read(partial(self._entries, condition, *page))
+        for page in _pages(positions):
+            entries = self.read(partial(self._entries, f"position IN {_marks(page)}", *page))
             found |= {position: entry.experience for position, entry in entries}
         return found
 
@@ -121,27 +124,31 @@ class Store(Connection):
 
     # Writing rows.
 
-    def put(self, new: Entry, replaces: bool = False) -> bool:
-        """Joins `new` to its question's row, and says whether more than its evidence changed."""
-        row = new.experience
-        if (stored := self.entry(row.id, row.owner, row.task)) is None:
-            self.insert(new)
-            return True
-        joined = with_answer(stored, new, replaces)
-        if asdict(joined.experience) != asdict(stored.experience):
-            self.overwrite(joined)
-        return joined.experience != stored.experience
+    def put(self, entries: Sequence[Entry], replaces: bool = False) -> int:
+        """Joins each to its question's row, and counts those where more than evidence changed."""
+        slots = [_slot_of(entry.experience) for entry in entries]
+        stored, changed, count = self._in_slots(slots), dict[str, Entry](), 0
+        for slot, new in zip(slots, entries, strict=True):
+            old = changed.get(slot) or stored.get(slot)
+            joined = with_answer(old, new, replaces) if old else new
+            count += old is None or joined.experience != old.experience
+            if old is None or vars(joined.experience) != vars(old.experience):
+                changed.pop(slot, None)  # so that it takes the last place
+                changed[slot] = joined
+        self._remove_slots([slot for slot in changed if slot in stored])
+        for entry in changed.values():
+            self.insert(entry)
+        return count
 
     def overwrite(self, entry: Entry) -> None:
         self.remove_row(entry.experience)
         self.insert(entry)
 
     def insert(self, entry: Entry) -> None:
-        row, fields = entry.experience, asdict(entry.experience)
-        slot = _slot(row.id, row.owner, row.task)
-        place = [fields.pop(name) for name in _PLACE]
+        row, fields = entry.experience, dict(vars(entry.experience))
+        slot, place = _slot_of(row), [fields.pop(name) for name in _PLACE]
         label = row.answer if kind_of(row.answer_type).has_fixed_answers else None
-        text = json.dumps(fields, ensure_ascii=False)
+        text = json.dumps(fields, ensure_ascii=False, default=vars)
         self.execute("INSERT INTO @experiences (id, fields) VALUES (?, ?)", slot, text)
         self.execute(
             """INSERT INTO @vectors
@@ -151,21 +158,22 @@ class Store(Connection):
         )
 
     def remove_row(self, row: Experience) -> None:
-        query = "SELECT position FROM @experiences WHERE id = ?"
-        for (position,) in self.execute(query, _slot(row.id, row.owner, row.task)):
-            self.remove(position)
+        self._remove_slots([_slot_of(row)])
 
-    def remove(self, position: int) -> None:
-        number = self.last_removal() + 1
-        self.execute("DELETE FROM @experiences WHERE position = ?", position)
-        self.execute("DELETE FROM @vectors WHERE position = ?", position)
-        self.execute("INSERT INTO @removals VALUES (?, ?)", number, position)
-        self.execute("DELETE FROM @removals WHERE number <= ?", number - _REMOVALS_KEPT)
+    def remove(self, *positions: int) -> None:
+        last = self.last_removal()
+        for page in _pages(positions):
+            self.execute(f"DELETE FROM @experiences WHERE position IN {_marks(page)}", *page)
+            self.execute(f"DELETE FROM @vectors WHERE position IN {_marks(page)}", *page)
+        for removal in list(enumerate(positions, last + 1))[-_REMOVALS_KEPT:]:
+            self.execute("INSERT INTO @removals VALUES (?, ?)", *removal)
+        self.execute(
+            "DELETE FROM @removals WHERE number <= ?", last + len(positions) - _REMOVALS_KEPT
+        )
 
     def remove_owner(self, owner: str) -> int:
         positions = self.execute("SELECT position FROM @vectors WHERE owner = ?", owner)
-        for (position,) in positions:
-            self.remove(position)
+        self.remove(*(position for (position,) in positions))
         self.execute("DELETE FROM @probes WHERE owner = ?", owner)
         return len(positions)
 
@@ -194,9 +202,13 @@ class Store(Connection):
     def set_names(self, names: str) -> None:
         self.execute("UPDATE @embedder SET names = ?", names)
 
-    def vectors_after(self, position: int) -> Iterator[Vectors]:
-        query = """SELECT position, answer_type, rank, complexity, embedding, owner, task, held,
-            label FROM @vectors WHERE position > ? ORDER BY position LIMIT ?"""
+    def last_position(self) -> int:
+        return int(self.execute("SELECT coalesce(max(position), 0) FROM @vectors")[0][0])
+
+    def vectors_after(self, position: int, only_verified: bool = False) -> Iterator[Vectors]:
+        kind = f"AND rank = {VERIFIED_RANK}" if only_verified else ""
+        query = f"""SELECT position, answer_type, rank, complexity, embedding, owner, task, held,
+            label FROM @vectors WHERE position > ? {kind} ORDER BY position LIMIT ?"""
         while rows := self.execute(query, position, _BATCH):
             yield Vectors(*zip(*rows, strict=True))
             if len(rows) < _BATCH:
@@ -265,6 +277,16 @@ class Store(Connection):
             *(probe.model, probe.model, PROBES_KEPT),
         )
 
+    def _in_slots(self, slots: Sequence[str]) -> dict[str, Entry]:
+        pages = (self._entries(f"id IN {_marks(page)}", *page) for page in _pages(slots))
+        return {_slot_of(entry.experience): entry for page in pages for _, entry in page}
+
+    def _remove_slots(self, slots: Sequence[str]) -> None:
+        query = "SELECT position FROM @experiences WHERE id IN "
+        pages = (self.execute(query + _marks(page), *page) for page in _pages(slots))
+        if positions := [position for page in pages for (position,) in page]:
+            self.remove(*positions)
+
     def _entries(self, condition: str, *values: object) -> list[tuple[int, Entry]]:
         query = f"""SELECT position, fields, rank, embedding, {", ".join(_PLACE)}
             FROM @experiences JOIN @vectors USING (position) WHERE {condition}"""
@@ -277,10 +299,27 @@ class Store(Connection):
             raise PoolError(f"the pool {self.name} is damaged: {error}") from error
 
 
+def _pages(values: Sequence[Value]) -> Iterator[Sequence[Value]]:
+    return (values[start : start + _PAGE] for start in range(0, len(values), _PAGE))
+
+
+def _marks(values: Sequence[object]) -> str:
+    return f"({', '.join('?' * len(values))})"
+
+
+def _slot_of(row: Experience) -> str:
+    return _slot(row.id, row.owner, row.task)
+
+
 def _slot(question_id: str, owner: str, task: str) -> str:
     """Gives a row's unique key. A row of an unknown owner stands where the operator's would."""
     holder = owner if is_caller(owner) else ""
-    return f"{question_id}{key_of(holder, task)}" if holder or task else question_id
+    return question_id + _suffix(holder, task)
+
+
+@lru_cache(1024)
+def _suffix(holder: str, task: str) -> str:
+    return key_of(holder, task) if holder or task else ""
 
 
 def _slots_between(question_id: str) -> tuple[str, str]:

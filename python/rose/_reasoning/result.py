@@ -72,6 +72,13 @@ class Result:
     """Names its row, for feedback. `None` if it depends on earlier turns, and so has none."""
 
 
+def amended(result: Result, **changes: Any) -> Result:
+    """Does what `dataclasses.replace` does, far faster: each row of a sheet needs several."""
+    copy = object.__new__(Result)
+    vars(copy).update(vars(result), **changes)
+    return copy
+
+
 def unsampled(question: Question, answer: str | None, answer_type: AnswerType) -> Result:
     return Result(
         question=question.text,

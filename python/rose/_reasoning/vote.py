@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from rose._answers.extract import AnswerType
-from rose._index import entropy
+from rose._index import unchecked_entropy
 from rose._models.base import Completion
 from rose._pool.experience import ONE_PATH_RANK, count_steps
 
@@ -67,7 +67,7 @@ class Vote:
             return ONE_PATH_RANK
         is_short = self.stopped_early or len(self.ballots) < _FULL_VOTE
         if self.is_entropy and is_short and not self.is_one_path_copied:
-            return entropy([*self.votes.values(), *[1] * (self.unreadable + 1)])
+            return unchecked_entropy([*self.votes.values(), *[1] * (self.unreadable + 1)])
         return self.uncertainty
 
     def spelling(self) -> str | None:
@@ -94,7 +94,7 @@ def count(
         answer_type=answer_type,
         answer=answer,
         votes=votes,
-        uncertainty=entropy([*votes.values(), *[1] * dissent]),
+        uncertainty=unchecked_entropy([*votes.values(), *[1] * dissent]),
         complexity=fmean(map(count_steps, finished)) if finished else 0.0,
         winning_paths=finished,
         copies=copies,

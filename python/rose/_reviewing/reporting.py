@@ -23,7 +23,7 @@ _UNSURE, _LINKS, _SMALLEST_GROUP = 0.5, 4, 3
 
 
 def report_of(follower: Follower, prices: Sequence[float] | None) -> Report:
-    known_prices, standing = Prices.of(prices), follower.standing()
+    known_prices, standing = Prices.of(prices), follower.standing(refits=True)
     if standing is None or not standing.is_answer.any():
         raise NotFoundError("the pool has no answers of this task to report on")
     rows = [standing.current(number) for number in np.flatnonzero(standing.is_answer).tolist()]

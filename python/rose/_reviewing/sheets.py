@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import re
 import sqlite3
 import warnings
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rose._journal.journal import lines_in
+from rose._journal.output import input_columns
 from rose._models.base import Usage
 from rose._pool.memory import Memory
 
@@ -38,22 +39,8 @@ def columns_by_id(memory: Memory, task_id: str) -> dict[str, dict[str, Any]]:
 
 
 def rows_in(sheet: Path) -> Iterator[SheetRow]:
-    address = f"{Path(f'{sheet}.progress').resolve().as_uri()}?mode=ro"
     try:
-        with contextlib.closing(sqlite3.connect(address, timeout=0.5, uri=True)) as journal:
-            lines = journal.execute("SELECT line FROM lines").fetchall()
-    except sqlite3.Error as error:
+        for record in map(json.loads, lines_in(Path(f"{sheet}.progress"))):
+            yield SheetRow(record["experience_id"], input_columns(record), Usage(**record["usage"]))
+    except (sqlite3.Error, zlib.error) as error:
         warnings.warn(f"the columns of {sheet} are left out: {error}", stacklevel=2)
-        return
-    for (line,) in lines:
-        record = json.loads(line)
-        yield SheetRow(record["experience_id"], _columns(record), Usage(**record["usage"]))
-
-
-def _columns(record: dict[str, Any]) -> dict[str, Any]:
-    """In a line of output, they lie between `format_version` and rose's own `source`."""
-    names = list(record)
-    theirs = names[names.index("format_version") + 1 :]
-    sources = [place for place, name in enumerate(theirs) if re.fullmatch("(rose_)*source", name)]
-    theirs = theirs[: sources[-1]] if sources else theirs
-    return {name: record[name] for name in ("id", *theirs) if name in record}

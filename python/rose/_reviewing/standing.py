@@ -22,6 +22,8 @@ from rose._pool.owners import Asker
 from rose._tasks.labels import LabelTask
 
 _FEWEST_AUDITED, _MOST_SKIPPED = 5, 0.25
+_MOST_ALWAYS_REFITTED = 5000
+_FEWEST_FOR_A_REFIT, _GROWTH_FOR_A_REFIT = 20, 0.25
 
 
 @dataclass(frozen=True)
@@ -118,13 +120,14 @@ class Follower:
         self.memory, self.task, self._author, self._task_id = memory, task, author, task_id
         self._rows: dict[int, tuple[Experience, Said | None]] = {}
         self._last: tuple[list[str], Known, WholeSheet] | None = None
+        self._believed: tuple[Sequence[Said], Beliefs] | None = None
 
     @property
     def task_id(self) -> str:
         return self.memory.task_id(self.task) if self._task_id is None else self._task_id
 
-    def standing(self, tries: int = 3) -> Standing | None:
-        """Gives `None` if the task has no rows."""
+    def standing(self, refits: bool = False, tries: int = 3) -> Standing | None:
+        """Gives `None` if the task has no rows. With `refits`, even a large sheet is refitted."""
         asker, store = Asker(task=self.task_id), self.memory.store
         if (recipe := store.read(store.recipe)) is None:
             return None
@@ -134,7 +137,7 @@ class Follower:
         read = self._rows | {position: (row, None) for position, row in fresh.items()}
         if tries > 1 and not read.keys() >= set(positions):  # a review has just moved a row
             self._rows = read
-            return self.standing(tries - 1)
+            return self.standing(refits, tries - 1)
         # By id, so that a row keeps its number when a review moves it in the pool.
         order = sorted((read[p][0].id, n, p) for n, p in enumerate(positions) if p in read)
         if not order:
@@ -145,10 +148,26 @@ class Follower:
             vectors = stored.vectors([number for _, number, _ in order])
             self._last = ids, known, WholeSheet(known, [row.line for row in rows], vectors)
             read = {position: (row, None) for position, (row, _) in read.items()}
+            self._believed = None
         _, known, sheet = self._last
         said = [read[p][1] or known.said_of(read[p][0]) for _, _, p in order]
         self._rows = {p: (row, own) for (_, _, p), row, own in zip(order, rows, said, strict=True)}
-        return Standing(rows, known, sheet, sheet.beliefs(said))
+        beliefs = (None if refits else self._without_refit(sheet, said)) or sheet.beliefs(said)
+        self._believed = said, beliefs
+        return Standing(rows, known, sheet, beliefs)
+
+    def _without_refit(self, sheet: WholeSheet, said: Sequence[Said]) -> Beliefs | None:
+        """On a large sheet, a few more reviews are worth only their neighbourhoods' time."""
+        if self._believed is None or len(said) <= _MOST_ALWAYS_REFITTED:
+            return None
+        earlier, beliefs = self._believed
+        pairs = enumerate(zip(earlier, said, strict=True))
+        changed = [row for row, (old, new) in pairs if old is not new and old != new]
+        fitted = int(beliefs.fitted_facts.is_reviewed.sum())
+        since = int(beliefs.facts.is_reviewed.sum()) - fitted + len(changed)
+        if since >= max(_FEWEST_FOR_A_REFIT, _GROWTH_FOR_A_REFIT * fitted):
+            return None
+        return sheet.after_reviews(beliefs, said, np.array(changed)) if changed else beliefs
 
 
 def _author_of(rows: Sequence[Experience], wanted: Author | None) -> Author:

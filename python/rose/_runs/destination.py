@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,10 @@ from typing import BinaryIO
 
 from rose._errors import InputError
 from rose._files.inputs import Row
-from rose._runs.journal import Journal
+from rose._journal.journal import Journal
 from rose._runs.setup import Setup
+
+_LINES_AT_ONCE = 1024
 
 
 @dataclass
@@ -23,13 +26,13 @@ class Destination:
     begun: Setup | None = None
     """What an earlier attempt at this run recorded of itself."""
 
-    def answered(self, rows: Sequence[Row]) -> set[str]:
+    def answered(self, rows: Sequence[Row], their_keys: Sequence[str] = ()) -> set[str]:
         """Gives the keys of the rows that the journal holds, unless one of those has changed."""
         keys = self.journal.keys()
         for number, key in sorted((int(key.split()[0]), key) for key in keys):
             if number >= len(rows):
                 raise self.refusal(f"answers more than {len(rows)} rows, so the input has changed")
-            if key_of_row(number, rows[number]) != key:
+            if key != (their_keys[number] if their_keys else key_of_row(number, rows[number])):
                 raise self.refusal(
                     f"is for an input that has changed since, at {rows[number].place}"
                 )
@@ -54,9 +57,9 @@ class Destination:
             self.stream.truncate(size)
             yield count
 
-    def write(self, line: str) -> None:
-        if self.stream:
-            data = memoryview(line.encode())
+    def write(self, lines: Iterator[str]) -> None:
+        while self.stream and (page := "".join(itertools.islice(lines, _LINES_AT_ONCE))):
+            data = memoryview(page.encode())
             try:
                 while data:
                     data = data[self.stream.write(data) :]

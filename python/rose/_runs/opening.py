@@ -10,8 +10,8 @@ from pathlib import Path
 
 from rose._errors import InputError
 from rose._files.sheets import WRITERS
+from rose._journal.journal import Journal
 from rose._runs.destination import Destination, refusal
-from rose._runs.journal import Journal
 from rose._runs.setup import Setup
 from rose._runs.sheet import Sheet
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from tqdm import tqdm
 
+from rose._journal.output import newer_field, newer_fields
 from rose._models.base import Usage
 from rose._pool.experience import Probe
 from rose._prices import Prices, money
-from rose._runs.output import newer_field, was_asked
 from rose._terminal import say
 
 _SECONDS_BETWEEN_LINES = 2
@@ -47,8 +47,7 @@ class Progress:
     def advance(self, record: dict[str, Any], label: str = "") -> None:
         step = next(self._steps)
         self._bar.update()
-        if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES and not self._in_notebook:
-            self._last_line = time.monotonic()
+        if self._takes_a_line():
             answer = record["answer"] or newer_field(record, "error") or "no answer"
             self.say(
                 f"[{step}/{self._total}] {label}{_brief(record['question'])} -> "
@@ -56,12 +55,23 @@ class Progress:
                 f"{record['confidence']:.2f}, demonstrations {len(record['demonstrations'])})"
             )
 
+    def note(self, message: str) -> None:
+        """Says how far a long step has come, unless a line was shown a moment ago."""
+        if self._takes_a_line():
+            self.say(message)
+
     def say(self, message: str) -> None:
         if self._shown:
             say(message)
 
     def close(self) -> None:
         self._bar.close()
+
+    def _takes_a_line(self) -> bool:
+        if self._in_notebook or time.monotonic() - self._last_line < _SECONDS_BETWEEN_LINES:
+            return False
+        self._last_line = time.monotonic()
+        return True
 
 
 class Summary:
@@ -86,21 +96,22 @@ class Summary:
 
 
 def _notes_on(record: dict[str, Any]) -> Iterator[str]:
-    if newer_field(record, "error"):
+    newer = newer_fields(record)
+    if newer.get("error"):
         yield "failed"
     elif record["answer"] is None:
         yield "with no answer"
     if record.get("abstained"):
         yield "abstained"
-    if promise := newer_field(record, "promise"):
+    if promise := newer.get("promise"):
         yield f"skipped on a promise of {_PROMISES[promise]}"
-    elif not was_asked(record):
+    elif newer.get("source") == "memory":
         yield "from memory"
-    if newer_field(record, "verified"):
+    if newer.get("verified"):
         yield "verified"
-    elif newer_field(record, "model_answer") not in (None, record["answer"]):
+    elif newer.get("model_answer") not in (None, record["answer"]):
         yield "where the memory overruled the model"
-    if newer_field(record, "copies"):
+    if newer.get("copies"):
         yield "with copied paths: has the server a fixed seed or a cache?"
 
 

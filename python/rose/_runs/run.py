@@ -14,6 +14,7 @@ from typing import Any
 from rose._checks import count_or_share, whole_number
 from rose._files.columns import Layout
 from rose._files.inputs import Row, Source, describe_rows, is_frame, rows_from
+from rose._journal.output import was_asked
 from rose._models.local.model import LocalModel
 from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.rose import MAX_JOBS, Rose
@@ -25,7 +26,6 @@ from rose._runs.destination import Destination, key_of_row
 from rose._runs.estimate import cost_of, priced
 from rose._runs.frames import with_answers
 from rose._runs.opening import is_begun, open_destination, recorded_setup
-from rose._runs.output import was_asked
 from rose._runs.progress import Progress, Summary, describe_guard
 from rose._runs.resuming import folder_of, resumed
 
@@ -172,10 +172,10 @@ class Run:
             try:
                 notes = self._answer(attempt, pipeline, most_calls, destination)
             except KeyboardInterrupt:
-                so_far = summary.of([record for _, record in attempt.records()])
+                so_far = summary.of(attempt.records())
                 progress.say(f"{so_far}; the same command resumes" if destination.path else so_far)
                 raise
-            records = [record for _, record in attempt.records()]
+            records = attempt.records()
             notes += describe_guard(pipeline.memory.probes(pipeline.model.name))
         progress.say("\n".join([summary.of(records), *notes]))
         if len(records) < total:

@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from rose._journal.journal import Journal
 from rose._models.local.model import LocalModel
 from rose._models.sampling import SAMPLING_NAMES
 from rose._models.sources import is_local
 from rose._pool.location import is_url
 from rose._reasoning.methods import METHODS, method_from
-from rose._runs.journal import Journal
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from rose._files.cells import Columns
 from rose._files.inputs import Row
 from rose._files.sheets import WRITERS
 from rose._files.tables import heading_of
+from rose._journal.output import newer_fields
 from rose._runs.destination import Destination
-from rose._runs.output import newer_field
 from rose._runs.sheet_check import CHECK_COLUMN, Check
 from rose._tasks.kinds import kind_of
 
@@ -41,8 +41,8 @@ class Sheet(Destination):
         finally:
             self._save()
 
-    def write(self, line: str) -> None:
-        self._records.append(kept(json.loads(line)))
+    def write(self, lines: Iterator[str]) -> None:
+        self._records += (kept(json.loads(line)) for line in lines)
         if time.monotonic() >= self._next_save:
             self._save()
 
@@ -78,8 +78,9 @@ def kept(record: dict[str, Any]) -> dict[str, Any]:
     """Gives the few fields of a record that a table shows."""
     older = {name: record.get(name) for name in (*_ANSWERED, "abstained", "rejected")}
     names = ("source", "model_answer", "verified", "cut", "error")
-    newer = {name: newer_field(record, name) for name in names}
-    if likeliest := newer_field(record, "probabilities"):
+    fields = newer_fields(record)
+    newer = {name: fields.get(name) for name in names}
+    if likeliest := fields.get("probabilities"):
         given = kind_of(record["answer_type"]).labels_in(record["answer"])
         newer["runner_up"] = next((label for label in likeliest if label not in given), None)
     return older | newer | {"experience_id": record.get("experience_id")}

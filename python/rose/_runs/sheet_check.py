@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -51,9 +52,14 @@ class Check:
 
 def _digest_of_columns(cells: Mapping[str, Any]) -> str:
     values = {name: as_scalar(cell) for name, cell in cells.items()}
-    filled = {key(name) for name, v in values.items() if v is not None and str(v).strip()}
-    return key_of(sorted(filled))[:4]
+    return _digest_of_names(*(n for n, v in values.items() if v is not None and str(v).strip()))
 
 
+@functools.lru_cache(4096)
+def _digest_of_names(*names: str) -> str:
+    return key_of(sorted(set(map(key, names))))[:4]
+
+
+@functools.lru_cache(4096)
 def _digest_of_answer(answer: str) -> str:
     return key_of(answer.split())[:8]

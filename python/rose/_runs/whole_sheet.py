@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from rose._journal.output import revised_record
 from rose._labelling.known import Author, Said, fitting_sample
 from rose._labelling.known_tags import known_for
 from rose._labelling.labeller import Labeller, labelled, unanswered
 from rose._labelling.maths import choosing
+from rose._labelling.maths.neighbours import Floats
+from rose._labelling.maths.pages import pages
 from rose._labelling.opinion import Opinion
 from rose._labelling.sheet import Beliefs, WholeSheet
 from rose._pipeline.pipeline import Pipeline, experience_of
 from rose._pool.changes import with_label
 from rose._pool.experience import Entry, Experience, RowKey
-from rose._pool.memory import View
+from rose._pool.memory import Memory, View
 from rose._pool.owners import Asker
-from rose._reasoning.result import Result
-from rose._runs.attempt import Attempt
-from rose._runs.output import newer_field, revised_line, was_asked
+from rose._reasoning.result import Result, amended
+from rose._runs.attempt import Attempt, Outcome
 from rose._seeds import shuffled
 from rose._statistics import wilson
 
 _SURE_ENOUGH_TO_STAND_IN = 0.8
+_LEAST_MOVE_STORED = 0.02
+_NOTHING_SAID = Said()
 _LABELS_NAMED = 5
 _CALIBRATED = "Confidence is calibrated on people's reviews."
 _UNCALIBRATED = (
@@ -38,6 +43,7 @@ class SheetRun:
 
     def __init__(self, attempt: Attempt, pipeline: Pipeline, labeller: Labeller) -> None:
         self._attempt, self._journal, self._labeller = attempt, attempt.journal, labeller
+        self._has_asked = False
         self.changed = 0
         """How many rows `decide` has given another label."""
         memory, task = pipeline.memory, labeller.task
@@ -50,27 +56,55 @@ class SheetRun:
         self._rows_of = list(rows_of.values())
         questions = [task.typed(attempt.rows[first].question) for first, *_ in self._rows_of]
         self._keys = [RowKey(question, task=self.task_record.id) for question in questions]
-        self._vectors = memory.vectors_of(self._keys)
-        self._pipeline = replace(pipeline, vectors=dict(zip(rows_of, self._vectors, strict=True)))
-
         self._known = known_for(memory, task, Author.of(pipeline.model))
-        stored, _ = memory.every_row(self._vectors[0], self._asker, task)
-        sample = fitting_sample(stored, len(stored))
-        found = zip(stored.take(sample), stored.vectors(sample), strict=False)
-        others = [(row, vector) for row, vector in found if row.id not in rows_of]
-        self._said_of_others = [self._known.said_of(row) for row, _ in others]
-        texts = [question.line for question in questions] + [row.line for row, _ in others]
-        vectors = np.array([*self._vectors, *(vector for _, vector in others)])
-        self._sheet = WholeSheet(self._known, texts, vectors)
+        self._journal.expect("".join(f"{json.dumps(name)}: 0.00" for name in task.label_set.names))
+        self._said, texts, self._vectors = self._read(memory, set(rows_of))
+        self._pipeline = replace(pipeline, vectors=dict(zip(rows_of, self._vectors, strict=False)))
+        self._sheet = WholeSheet(self._known, texts, self._vectors)
 
     def ask(self, most_calls: int | None, writes: bool) -> bool:
         """Asks every row, or those that teach most. Says whether the budget of tokens sufficed."""
         attempt = self._attempt
         self._reopen_outdated()
         if most_calls is None:
-            return attempt.ask(
-                range(len(attempt.rows)), self._asking(self._labeller.skip_at), writes
-            )
+            pipeline = self._asking(self._labeller.skip_at)
+            is_finished = self._ask(range(len(attempt.rows)), pipeline, writes)
+        else:
+            is_finished = self._ask_in_rounds(most_calls)
+        if is_finished and self._has_asked:  # people may have reviewed any row meanwhile
+            self._read_again(range(len(self._keys)))
+        return is_finished
+
+    def decide(self) -> list[str]:
+        """Brings every line and every stored row up to date, and says what came of that."""
+        beliefs, counts = self._beliefs(), Counter[str]()
+        for page in pages(len(self._keys)):
+            self._decide(range(len(self._keys))[page], beliefs, counts)
+        return self._notes(beliefs, +counts)
+
+    def _read(self, memory: Memory, ids: set[str]) -> tuple[list[Said], list[str], Floats]:
+        """Gives what is known of the questions, and then of some of the pool's other rows."""
+        first, *_ = memory.vectors_of(self._keys[:1], memory.entries(self._keys[:1]))
+        stored, _ = memory.every_row(first, self._asker, self._labeller.task)
+        sample = fitting_sample(stored, len(stored))
+        found = zip(stored.take(sample), stored.vectors(sample), strict=False)
+        others = [(row, vector) for row, vector in found if row.id not in ids]
+
+        said: list[Said] = []
+        vectors = np.empty((len(ids) + len(others), len(first)), np.float32)
+        for page in pages(len(ids)):
+            entries = memory.entries(self._keys[page])
+            vectors[page] = memory.vectors_of(self._keys[page], entries)
+            said += map(self._said_of, entries)
+            self._attempt.progress.note(f"Embedded {page.stop:,} of {len(ids):,} texts.")
+        for number, (row, vector) in enumerate(others, len(ids)):
+            vectors[number] = vector
+            said.append(self._known.said_of(row))
+        texts = [key.question.line for key in self._keys] + [row.line for row, _ in others]
+        return said, texts, vectors
+
+    def _ask_in_rounds(self, most_calls: int) -> bool:
+        attempt = self._attempt
         faulty = [number for number, row in enumerate(attempt.rows) if row.fault]
         attempt.ask(faulty, self._pipeline, writes=False)
         # A row that was chosen must reach the model, or the audit would check nothing.
@@ -79,37 +113,49 @@ class SheetRun:
         rows = self._journal.get("notes", "round") or []
         while True:
             attempt.reopen([row for row in rows if not self._was_asked(row)])
-            if not attempt.ask(rows, pipeline, writes=False):
+            if not self._ask(rows, pipeline, writes=False):
                 return False
+            asked = set(rows)
+            self._read_again([n for n, own in enumerate(self._rows_of) if asked.intersection(own)])
             self._score_audit()
             rows = [self._rows_of[question][0] for question in self._next_round(most_calls)]
             self._journal.put("notes", "round", rows)
             if not rows:
                 return True
 
-    def decide(self) -> list[str]:
-        """Brings every line and every stored row up to date, and says what came of that."""
-        attempt, lines, entries = self._attempt, dict[int, str](), list[Entry]()
-        stored, counts = self._stored(), Counter[str]()
-        beliefs = self._beliefs(stored)
-        for question, (rows, own) in enumerate(zip(self._rows_of, stored, strict=True)):
+    def _ask(self, rows: Sequence[int], pipeline: Pipeline, writes: bool) -> bool:
+        self._has_asked |= any(row not in self._attempt.answered for row in rows)
+        return self._attempt.ask(rows, pipeline, writes)
+
+    def _read_again(self, questions: Sequence[int]) -> None:
+        for page in pages(len(questions)):
+            entries = self._pipeline.memory.entries([self._keys[n] for n in questions[page]])
+            for question, entry in zip(questions[page], entries, strict=True):
+                self._said[question] = self._said_of(entry)
+
+    def _decide(self, questions: range, beliefs: Beliefs, counts: Counter[str]) -> None:
+        attempt, memory, settings = self._attempt, self._pipeline.memory, self._pipeline.settings
+        records, entries = {}, []
+        stored = memory.entries([self._keys[question] for question in questions])
+        for question, entry in zip(questions, stored, strict=True):
+            rows, own = self._rows_of[question], entry.experience if entry else None
             result = self._result(question, beliefs, own)
-            records = {row: attempt.record(row) for row in rows if row in attempt.answered}
-            revised = [row for row in rows if _may_revise(records.get(row), result)]
+            revised = [row for row in rows if _may_revise(attempt.answered.get(row), result)]
             for row in revised:
-                old = records.get(row)
-                lines[row] = revised_line(attempt.rows[row], old, result, attempt.evidence)
+                old = attempt.record(row) if row in attempt.answered else None
+                new = revised_record(attempt.rows[row], old, result, attempt.evidence)
+                if new != old:
+                    records[row] = new
                 self.changed += bool(old and old["answer"] != result.answer)
             counts[str(result.answer)] += len(revised)
             # A row that the user has erased or evicted is not brought back.
-            is_new = result.model_answer is None and not (attempt.is_pool_kept and records)
-            if revised and (own or is_new) and not (result.verified or result.rejected):
+            was_stored = attempt.is_pool_kept and any(row in attempt.answered for row in rows)
+            is_due = _is_outdated(own, result) if own else not (result.model_answer or was_stored)
+            if revised and is_due and not (result.verified or result.rejected):
                 entries.append(self._entry(question, own, result))
-        memory, settings = self._pipeline.memory, self._pipeline.settings
         if settings.learn and entries:
             memory.add(entries, [self.task_record], replaces=True, max_size=settings.max_size)
-        attempt.revise(lines)
-        return self._notes(beliefs, +counts)
+        attempt.revise(records)
 
     def _asking(self, skip_at: float | None) -> Pipeline:
         labeller = replace(self._labeller, skip_at=skip_at, is_provisional=True)
@@ -122,7 +168,7 @@ class SheetRun:
             outdated = [
                 row
                 for question, rows in enumerate(self._rows_of)
-                if self._model_answer(question) and self._is_outdated(question)
+                if self._model_answer(question) and self._needs_new_call(question)
                 for row in rows
             ]
             waiting = self._journal.get("notes", "round") or []
@@ -130,7 +176,7 @@ class SheetRun:
             attempt.reopen(outdated)
         self._journal.put("notes", "labels", task.label_set.digest)
 
-    def _is_outdated(self, question: int) -> bool:
+    def _needs_new_call(self, question: int) -> bool:
         memory, task, asked = self._pipeline.memory, self._labeller.task, self._keys[question]
         view = View(memory, task, asked.question, self._asker, given_vector=self._vectors[question])
         if any(row.verified and self._known.has(row.answer) for row in view.own_rows):
@@ -141,8 +187,8 @@ class SheetRun:
         were_asked = np.array([any(map(self._was_asked, rows)) for rows in self._rows_of])
         if (spent := int(were_asked.sum())) >= most_calls:
             return []
-        beliefs = self._beliefs(self._stored())
-        is_open = np.pad(~were_asked, (0, len(self._said_of_others)))
+        beliefs = self._beliefs()
+        is_open = np.pad(~were_asked, (0, len(self._said) - len(self._keys)))
         is_open &= ~(beliefs.facts.is_asked | beliefs.facts.is_reviewed)
         kind, count = choosing.next_round(spent, most_calls, int(is_open.sum()))
         order = shuffled(range(len(is_open)), self._labeller.voter.seed, kind, spent)
@@ -179,24 +225,24 @@ class SheetRun:
         self._journal.put("notes", "decided", True)
         return notes
 
-    def _stored(self) -> list[Experience | None]:
-        return self._pipeline.memory.experiences_of(self._keys)
+    def _said_of(self, entry: Entry | None) -> Said:
+        return self._known.said_of(entry.experience) if entry else _NOTHING_SAID
 
-    def _beliefs(self, stored: list[Experience | None]) -> Beliefs:
-        said = [self._known.said_of(row) if row else Said() for row in stored]
-        for question, own in enumerate(said):
+    def _beliefs(self) -> Beliefs:
+        for question, own in enumerate(self._said[: len(self._keys)]):
             if own.shares is None and (answer := self._model_answer(question)):
-                said[question] = replace(own, shares=self._known.shares_in({answer: 1}))
-        return self._sheet.beliefs(said + self._said_of_others)
+                self._said[question] = replace(own, shares=self._known.shares_in({answer: 1}))
+        return self._sheet.beliefs(self._said)
 
     def _was_asked(self, row: int) -> bool:
-        return row in self._attempt.answered and was_asked(self._attempt.record(row))
+        return row in self._attempt.answered and self._attempt.answered[row].was_asked
 
     def _model_answer(self, question: int) -> str | None:
-        """Reads it from the journal, which has it even where the pool does not."""
-        rows = filter(self._attempt.answered.__contains__, self._rows_of[question])
-        answers = (newer_field(self._attempt.record(row), "model_answer") for row in rows)
-        return next(filter(None, answers), None)
+        """Takes it from the journal, which has it even where the pool does not."""
+        for row in self._rows_of[question]:
+            if (outcome := self._attempt.answered.get(row)) and outcome.model_answer:
+                return outcome.model_answer
+        return None
 
     def _result(self, question: int, beliefs: Beliefs, stored: Experience | None) -> Result:
         known, evidence = self._known, beliefs.facts.evidence[question]
@@ -204,8 +250,8 @@ class SheetRun:
         result = unanswered(self._keys[question].question)
         if stored and stored.verified:  # a person's label stands, even one outside the set
             answer = known.task.as_example(stored.answer, stored.answer_type) or stored.answer
-            result = replace(result, answer=answer, probabilities=known.task.certainly(answer))
-            return replace(result, model_answer=said, verified=True)
+            result = amended(result, answer=answer, probabilities=known.task.certainly(answer))
+            return amended(result, model_answer=said, verified=True)
         return self._pipeline.judged(labelled(result, known, beliefs.chances[question], said))
 
     def _entry(self, question: int, stored: Experience | None, result: Result) -> Entry:
@@ -216,11 +262,17 @@ class SheetRun:
         return Entry(row, result.uncertainty, self._vectors[question])
 
 
-def _may_revise(record: dict[str, Any] | None, result: Result) -> bool:
+def _may_revise(outcome: Outcome | None, result: Result) -> bool:
     """A failure stays in sight, and so does an unreadable reply unless the memory is sure."""
-    if record is None or result.verified:
+    if outcome is None or result.verified:
         return True
-    if newer_field(record, "error"):
+    if outcome.has_failed:
         return False
-    has_answer = record["answer"] is not None or result.model_answer is not None
+    has_answer = outcome.answer is not None or result.model_answer is not None
     return has_answer or result.confidence >= _SURE_ENOUGH_TO_STAND_IN
+
+
+def _is_outdated(stored: Experience, result: Result) -> bool:
+    """Every review moves every row's uncertainty a little, which is not worth a write."""
+    has_moved = abs(stored.uncertainty - result.uncertainty) > _LEAST_MOVE_STORED
+    return stored.answer != result.answer or has_moved

@@ -102,12 +102,14 @@ class LabelTask(BareTask):
             rule = 'Reason briefly, and end with "The answer is" and exactly one of these labels.'
         if self.none_label:
             rule += f" If none of the others fits, the label is {self.none_label}."
+        if self.shortlist is None:
+            return f"{rule}\n{self._all_listed}"
         return "\n".join([rule, *map(self.label_set.line, self._listed(shown))])
 
     def constraint(self, shown: Collection[str], barred: Collection[str]) -> dict[str, Any]:
         listed = self._listed(shown)
-        allowed = tuple(name for name in listed if name not in barred) or listed
-        return {"one_of": allowed, "lead_in": _LEAD_IN}
+        allowed = barred and tuple(name for name in listed if name not in barred)
+        return {"one_of": allowed or listed, "lead_in": _LEAD_IN}
 
     def as_example(self, answer: str, answer_type: AnswerType) -> str | None:
         return self.label_set.named(answer)
@@ -154,6 +156,10 @@ class LabelTask(BareTask):
         return frozenset(
             name for name in names if name == self.none_label or _NOTHING_FITS.match(loosely(name))
         )
+
+    @cached_property
+    def _all_listed(self) -> str:
+        return "\n".join(map(self.label_set.line, self.label_set.names))
 
     def _listed(self, shown: Collection[str]) -> tuple[str, ...]:
         names = self.label_set.names

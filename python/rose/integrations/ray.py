@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from rose._background import in_order
-from rose._checks import whole_number
+from rose._checks import count_or_share, whole_number
 from rose._errors import QuestionError, require_extra
+from rose._journal.output import fields_of
+from rose._models.base import Usage
 from rose._pipeline.rose import MAX_JOBS, Rose
-from rose._question import checked_question
-from rose._runs.output import fields_of
+from rose._question import Question
+from rose._runs.run import run
 
 require_extra("ray", "Answering a Ray dataset", "ray", "pyarrow")
 
@@ -32,6 +35,8 @@ _COLUMNS = {
     "total_tokens": pyarrow.int64(),
     "error": pyarrow.string(),
 }
+# Each sheet has a fit of its own, which a few rows are not worth.
+_USUAL_BATCH, _LEAST_SHEET, _USUAL_SHEET = 8, 256, 4096
 
 
 def answer_dataset(
@@ -40,7 +45,8 @@ def answer_dataset(
     *,
     workers: int = 2,
     jobs: int = 1,
-    batch_size: int = 8,
+    batch_size: int | None = None,
+    max_calls: float | None = None,
     question_column: str = "question",
     **resources: Any,
 ) -> ray.data.Dataset:
@@ -51,18 +57,24 @@ def answer_dataset(
         make_rose: Each worker calls it once. Give that `Rose` a `postgresql://` pool.
         workers: How many Ray actors.
         jobs: The questions that each has in flight.
-        batch_size: The rows that a worker takes at once, and that are asked again if it dies.
+        batch_size: The rows that a worker takes at once, and that are asked again if it dies: 8 by
+            default, or 4,096 with `max_calls`. With labels, 256 or more are decided as one sheet.
+        max_calls: With labels, the share of each batch that the model sees, such as 0.3.
         question_column: Holds the questions.
         resources: For each worker, such as `num_gpus=1`.
     """
     if not callable(make_rose):
         raise ValueError("make_rose must be a function that returns a Rose: each worker calls it")
     jobs = whole_number("jobs", jobs, most=MAX_JOBS)
+    if max_calls is not None and not isinstance(count_or_share("max_calls", max_calls), float):
+        raise ValueError("max_calls must be a share such as 0.3, since the workers count apart")
+    if batch_size is None:
+        batch_size = _USUAL_BATCH if max_calls is None else _USUAL_SHEET
     batch_size = whole_number("batch_size", batch_size)
     # A block goes to one worker, and a file often loads as one block.
     return dataset.repartition(target_num_rows_per_block=batch_size).map_batches(
         _Worker,
-        fn_constructor_args=(make_rose, question_column, jobs),
+        fn_constructor_args=(make_rose, question_column, jobs, max_calls, batch_size),
         compute=ray.data.ActorPoolStrategy(size=whole_number("workers", workers)),
         batch_size=batch_size,
         batch_format="pyarrow",
@@ -71,8 +83,18 @@ def answer_dataset(
 
 
 class _Worker:
-    def __init__(self, make_rose: Callable[[], Rose], question_column: str, jobs: int) -> None:
+    def __init__(
+        self,
+        make_rose: Callable[[], Rose],
+        question_column: str,
+        jobs: int,
+        max_calls: float | None,
+        batch_size: int,
+    ) -> None:
         self._rose, self._column, self._jobs = make_rose(), question_column, jobs
+        has_labels = self._rose.pipeline.settings.sheet_labeller is not None
+        self._takes_sheets = max_calls is not None or (has_labels and batch_size >= _LEAST_SHEET)
+        self._max_calls = max_calls
 
     def __call__(self, batch: pyarrow.Table) -> pyarrow.Table:
         if self._column not in batch.column_names:
@@ -82,24 +104,41 @@ class _Worker:
             )
         if taken := [name for name in _COLUMNS if f"rose_{name}" in batch.column_names]:
             raise ValueError(f"the dataset has a column rose_{taken[0]} already: rename or drop it")
-        rows = list(in_order(self._answer, batch.to_pylist(), self._jobs))
+        questions = list(map(self._question, batch.to_pylist()))
+        sound = [question for question in questions if isinstance(question, Question)]
+        answers = iter(self._as_a_sheet(sound) if self._takes_sheets else self._one_by_one(sound))
+        rows = [{"error": q} if isinstance(q, str) else next(answers) for q in questions]
         for name, kind in _COLUMNS.items():
             column = pyarrow.array([row.get(name) for row in rows], kind)
             batch = batch.append_column(f"rose_{name}", column)
         return batch
 
-    def _answer(self, row: dict[str, Any], _: object) -> dict[str, Any]:
-        """A bad row must not end a large job, though a failed model or pool does."""
+    def _question(self, row: dict[str, Any]) -> Question | str:
+        """A bad row gives its error, since it must not end a large job."""
+        details = row.get("choices") or None, row.get("answer_type")
         try:
-            details = row.get("choices") or None, row.get("answer_type")
-            question = checked_question(row[self._column], *details)
+            return self._rose.pipeline.settings.task.question(row[self._column], *details)
         except ValueError as error:
-            return {"error": str(error)}
-        try:
-            result = self._rose.ask(
-                question.text, choices=question.choices, answer_type=question.answer_type
-            )
-        except QuestionError as error:
-            return {"error": str(error)}
-        tokens = result.usage.total_tokens
-        return fields_of(result) | {"votes": json.dumps(result.votes), "total_tokens": tokens}
+            return str(error)
+
+    def _as_a_sheet(self, questions: list[Question]) -> Iterator[dict[str, Any]]:
+        rows = [{"question": own.text, "choices": own.choices} for own in questions]
+        options: dict[str, Any] = {"jobs": self._jobs, "max_calls": self._max_calls}
+        return map(_cells, run(self._rose, rows, progress=False, **options) if rows else ())
+
+    def _one_by_one(self, questions: list[Question]) -> Iterator[dict[str, Any]]:
+        def answer(own: Question, _: object) -> dict[str, Any]:
+            try:
+                result = self._rose.pipeline.ask(own, threading.Event())
+            except QuestionError as error:
+                return {"error": str(error)}
+            return _cells(fields_of(result))
+
+        return in_order(answer, questions, self._jobs)
+
+
+def _cells(record: dict[str, Any]) -> dict[str, Any]:
+    if error := record.get("error"):
+        return {"error": error}
+    tokens = Usage(**record["usage"]).total_tokens
+    return record | {"votes": json.dumps(record["votes"]), "total_tokens": tokens}

@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -19,6 +19,7 @@ from scipy.special import log_softmax, softmax
 from scipy.stats import entropy
 
 from rose._labelling.maths.neighbours import Flags, Floats, Neighbours, Numbers, lead
+from rose._labelling.maths.pages import by_pages, pages
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ _FEWEST_TO_CALIBRATE, _LEAST_CONFIRMED = 20, 0.2
 # A model's errors fall on about this many rivals of the right label, however many there are.
 _RIVALS = 4
 _STRATA = 4
+_ENOUGH_FOR_A_SCALE = 10_000
 
 AnyFacts = TypeVar("AnyFacts", bound="Facts")
 
@@ -96,7 +98,7 @@ class Facts:
 
     def best_known(self) -> Floats:
         """Gives each row's review, or else the model's probabilities."""
-        known = self.evidence.astype(np.float64)
+        known = self.evidence.copy()
         known[self.is_reviewed] = 0
         known[self.is_reviewed, self.reviewed[self.is_reviewed]] = 1
         return known
@@ -105,6 +107,12 @@ class Facts:
         """Has a 1 at the right label of each row where a person overruled the model."""
         is_corrected = self.is_reviewed & (self.reviewed != self.evidence.argmax(axis=1))
         return np.asarray(self.best_known() * is_corrected[:, None])
+
+
+class Teaching(Protocol):
+    def taught(self, facts: Facts) -> Floats: ...
+
+    def support(self, vectors: Floats, near: Neighbours, taught: Floats, own: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -216,11 +224,25 @@ class Learner:
 
 def centre_cosines(centred: Floats, centres: Floats, own: Floats) -> Floats:
     """Gives each row's likeness to each centre, without the part that is its `own`."""
-    products, lengths = centred @ centres.T, (centred**2).sum(axis=1, keepdims=True)
+    products, lengths = (
+        centred @ centres.T.astype(centred.dtype),
+        (centred**2).sum(axis=1, keepdims=True),
+    )
     squares = (centres**2).sum(axis=1) - 2 * own * products + own**2 * lengths
     # A centre that hardly any row has taught is drawn towards nothing.
     norms = np.sqrt((np.maximum(squares, 0) + lengths / 2) * lengths) + 1e-9
     return np.asarray((products - own * lengths) / norms)
+
+
+def taught_by_all(learner: Teaching, facts: Facts) -> Floats:
+    return by_pages(len(facts), lambda page: learner.taught(facts.take(page)))
+
+
+def support_of_all(learner: Teaching, facts: Facts, near: Neighbours, taught: Floats) -> Floats:
+    """Gives the support of the very rows that the learner was fitted on."""
+    return by_pages(
+        len(facts), lambda p: learner.support(facts.vectors[p], near.take(p), taught, taught[p])
+    )
 
 
 def fit(facts: Facts, near: Neighbours, names: Floats, is_way_out: Flags) -> Learner:
@@ -229,8 +251,7 @@ def fit(facts: Facts, near: Neighbours, names: Floats, is_way_out: Flags) -> Lea
     if not len(facts):
         return learner
     learner = _with_centres(learner, facts)
-    taught = learner.taught(facts)
-    support = learner.support(facts.vectors, near, taught, taught)
+    support = support_of_all(learner, facts, near, taught_by_all(learner, facts))
     # A model that is often wrong would hide how well the support foretells the reviews.
     known, rows = facts.best_known(), facts.is_reviewed
     trust = max(_beyond_chance(support, known), _beyond_chance(support[rows], known[rows]))
@@ -245,10 +266,13 @@ def _with_names(facts: Facts, names: Floats, is_way_out: Flags, reach: float) ->
     cosines = facts.vectors @ names.T
     # Some names lie near every text. Half of that is taken away, as a label may just be common.
     offsets = cosines.sum(axis=0) / (len(facts) + 10) / 2
-    spread = float(_relative(cosines - offsets).std()) if len(facts) else 0.1
-    scores = _relative(cosines - offsets) / max(spread, 1e-6)
+    scores = by_pages(len(facts), lambda page: _relative(cosines[page] - offsets))
+    spread = float(scores.std()) if len(facts) else 0.1
+    scores /= max(spread, 1e-6)
     scores[:, is_way_out] = 0
     rows, weights = _sample(scores, known)
+    step = len(rows) // _ENOUGH_FOR_A_SCALE + 1
+    rows, weights = rows[::step], step * weights[::step]
 
     def loss(scale: float) -> float:
         agreement = (softmax(scale * scores[rows], axis=1) * known[rows]).sum(axis=1)
@@ -278,13 +302,15 @@ def _with_names(facts: Facts, names: Floats, is_way_out: Flags, reach: float) ->
 def _with_centres(learner: Learner, facts: Facts) -> Learner:
     """Only names that are trusted can tell a model's liking for a label from its being common."""
     count = len(learner.names)
-    taught = learner.taught(facts).sum(axis=0) + 1
+    taught = taught_by_all(learner, facts).sum(axis=0, dtype=np.float64) + 1
     evenness = (taught / taught.mean()) ** (-0.7 * learner.names_trust)
-    given = facts.best_known().sum(axis=0)
+    given = facts.best_known().sum(axis=0, dtype=np.float64)
     shares = (given + 1) / (given.sum() + count)
     bias = learner.names_trust * np.log(0.8 * count * shares + 0.2)
     learner = replace(learner, evenness=evenness, bias=bias)
-    centres = learner.taught(facts).T @ (facts.vectors - learner.mean_vector)
+    centres = np.zeros(learner.names.shape)
+    for own in map(facts.take, pages(len(facts))):
+        centres += learner.taught(own).T @ (own.vectors - learner.mean_vector)
     of_names = (learner.names - learner.names.mean(axis=0)) * ~learner.is_way_out[:, None]
     centres += CONSTANTS.name_in_centre * learner.names_trust * of_names
     # Labels that no row has take no rows to learn.
@@ -310,7 +336,7 @@ def _beyond_chance(scores: Floats, known: Floats) -> float:
     rows, weights = _sample(scores, known)
     if not len(rows):
         return 0.0
-    guesses, answers = scores[rows].argmax(axis=1), known[rows].argmax(axis=1)
+    guesses, answers = scores.argmax(axis=1)[rows], known.argmax(axis=1)[rows]
     shares = weights / weights.sum()
     chance = np.dot(*(np.bincount(labels, shares, known.shape[1]) for labels in (guesses, answers)))
     agreement = shares @ (guesses == answers) - 0.5 * math.sqrt(shares @ shares)
@@ -328,23 +354,24 @@ def _with_model_error(learner: Learner, support: Floats, facts: Facts) -> Learne
     else:
         usual, ordinary = np.median(support.max(axis=1)), 0.0
     learner = replace(learner, way_out_support=usual - CONSTANTS.way_out)
-    error = _model_error(learner.trust * learner.facing(support, facts.evidence), facts)
+    facing = by_pages(len(facts), lambda page: learner.facing(support[page], facts.evidence[page]))
+    error = _model_error(learner.trust * facing, facts)
     doubt = CONSTANTS.false_way_out * ordinary * min(error / CONSTANTS.weak_error, 1) ** 2
     return replace(learner, model_error=error, way_out_support=learner.way_out_support - doubt)
 
 
 def _model_error(support: Floats, facts: Facts) -> float:
     """Estimates the model's error rate from all of its rows, however the reviews were chosen."""
-    asked = facts.take(rows := np.flatnonzero(facts.is_asked))
-    answers = asked.evidence.argmax(axis=1)
-    leads = support[rows].max(axis=1) - support[rows, answers]
+    rows = np.flatnonzero(facts.is_asked)
+    answers, reviewed = facts.evidence.argmax(axis=1)[rows], facts.reviewed[rows]
+    leads = support.max(axis=1)[rows] - support[rows, answers]
     disputes = int((leads > CONSTANTS.dispute).sum())
     # Less one standard error, so that a few disputes among a few rows count for nothing.
     excess = (disputes - math.sqrt(disputes)) / max(len(rows), 1) - CONSTANTS.usual_disputes
     suspected = CONSTANTS.least_error + CONSTANTS.errors_a_dispute * max(excess, 0)
 
-    checked = int(asked.is_reviewed.sum())
-    errors = int((asked.is_reviewed & (asked.reviewed != answers)).sum())
+    checked = int((reviewed >= 0).sum())
+    errors = int(((reviewed >= 0) & (reviewed != answers)).sum())
     # Reviews may have sought out the errors, so the other rows count as right. But a run of
     # confirmations does show that the model is good.
     proven = errors / (len(rows) + 5)
@@ -354,11 +381,9 @@ def _model_error(support: Floats, facts: Facts) -> float:
 
 def _temperature(learner: Learner, support: Floats, facts: Facts) -> float | None:
     rows = np.flatnonzero(facts.is_reviewed & facts.is_asked)
-    logits, truth = (
-        learner.logits(support, facts.evidence, facts.corrected())[rows],
-        facts.reviewed[rows],
-    )
-    confirmed = facts.evidence[rows].argmax(axis=1) == truth
+    own = facts.take(rows)
+    logits, truth = learner.logits(support[rows], own.evidence, own.corrected()), own.reviewed
+    confirmed = own.evidence.argmax(axis=1) == truth
     # Reviews of errors alone say nothing of how often an answer is right.
     if len(rows) < _FEWEST_TO_CALIBRATE or confirmed.mean() < _LEAST_CONFIRMED:
         return None

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from rose._labelling.maths.pages import pages
 
 NEIGHBOURS = 24
 # As shares of the usual distance to a row's furthest neighbour, since embedders spread texts
@@ -28,10 +32,11 @@ class Neighbours:
     @classmethod
     def of(cls, queries: Floats, vectors: Floats, numbers: Numbers) -> Neighbours:
         """Takes unit vectors, and for each query the numbers of its nearest `vectors`."""
-        cosines = np.zeros(numbers.shape)
-        for place in range(numbers.shape[1]):
-            cosines[:, place] = np.einsum("nd,nd->n", queries, vectors[numbers[:, place]])
-        return cls(numbers, np.maximum(1 - cosines, 0))
+        distances = np.zeros(numbers.shape)
+        for page, place in itertools.product(pages(len(numbers)), range(numbers.shape[1])):
+            cosines = np.einsum("nd,nd->n", queries[page], vectors[numbers[page, place]])
+            distances[page, place] = np.maximum(1 - cosines.astype(np.float64), 0)
+        return cls(numbers, distances)
 
     def take(self, rows: Numbers | slice) -> Neighbours:
         return Neighbours(self.numbers[rows], self.distances[rows])
@@ -49,10 +54,10 @@ class Neighbours:
 
     def weighted_sum(self, values: Floats, reach: float) -> Floats:
         """Adds up the neighbours' rows of `values`, each by its closeness."""
-        weights, sums = self.closeness(reach), np.zeros((len(self.numbers), values.shape[1]))
-        for place in range(weights.shape[1]):
-            sums += weights[:, place, None] * values[self.numbers[:, place]]
-        return sums
+        count, width = self.numbers.shape
+        weights, starts = self.closeness(reach).astype(values.dtype), np.arange(count + 1) * width
+        graph = csr_array((weights.ravel(), self.numbers.ravel(), starts), (count, len(values)))
+        return np.asarray(graph @ values, np.float64)
 
     def are_copies(self, reach: float) -> Flags:
         return np.asarray(self.distances < NEAR_COPY * reach)

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from rose._errors import ModelError
 from rose._models.base import Request
 from rose._models.local.choosing import Logits
@@ -17,7 +19,7 @@ from rose._models.local.tuning import tuning_for
 from rose._models.local.weights import Weights
 
 Work = Generator[list[Step], Logits, None]
-"""Yields the next token of each live path, and is sent their logits."""
+"""Yields the tokens to decode next, and is sent the logits after those that are read."""
 
 _CELL_STEP = 2048
 _SHARED_CELLS, _SHARED_SEQUENCES = 10_240, 80
@@ -148,10 +150,16 @@ class Batch:
             return self._end(wave, error)
         prompt = self._place_for(wave, context)
         free = self._free_sequences(context, prompt.sequence)
+        prompt.borrow([other.prompt for other in self._running], wave.prompt.chunks, context)
         self._running.append(running := _Running(wave, prompt, free[: wave.width]))
+
+        def work() -> Work:
+            becoming = prompt.become(wave.prompt, context, self._shelf, wave.request)
+            logits, wave.read = yield from becoming
+            yield from wave.begin(context, prompt, logits, running.sequences)
+
         try:
-            logits, wave.read = prompt.become(wave.prompt, context, self._shelf, wave.request)
-            running.work = wave.begin(context, prompt, logits, running.sequences)
+            running.work = work()
             running.steps = next(running.work)
         except Exception as error:
             self._finish(context, running, error)
@@ -159,7 +167,7 @@ class Batch:
     def _step(self, context: Context) -> None:
         logits = context.step([step for running in self._running for step in running.steps])
         for running in list(self._running):
-            own, logits = logits[: len(running.steps)], logits[len(running.steps) :]
+            own, logits = np.split(logits, [sum(step.is_read for step in running.steps)])
             try:
                 if running.wave.is_over or running.work is None:
                     raise StopIteration

@@ -6,17 +6,24 @@ The model is asked only where the texts part ways, and once at each such place f
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rose._models.local import sampler
+from rose._models.local.context import Step
 from rose._models.sampling import Sampling
 
 Tokens = tuple[int, ...]
 Logits = NDArray[np.float32]
+Value = TypeVar("Value")
+Decoding: TypeAlias = Generator[list[Step], Logits, Value]
+"""Yields the tokens that it needs decoded, is sent their logits, and returns a value."""
+Lookahead = Callable[[Sequence[Tokens]], Decoding[Logits]]
+"""Finds the logits after each of some endings of a prompt."""
 _END = -1
 # A branch that is less likely than this is not worth a pass of the model.
 _LEAST_FOLLOWED = 0.02
@@ -62,17 +69,15 @@ class Chooser:
         paths: int,
         sampling: Sampling,
         rng: np.random.Generator,
-        logits_after: Callable[[Sequence[Tokens]], Logits],
-    ) -> list[str]:
+        logits_after: Lookahead,
+    ) -> Decoding[list[str]]:
         places = [start] * paths
         while forks := list(dict.fromkeys(p for p in places if isinstance(p, Fork))):
-            self._look_at(forks, logits_after)
+            yield from self._look_at(forks, logits_after)
             places = [self._taken(p, sampling, rng) if isinstance(p, Fork) else p for p in places]
         return [str(place) for place in places]
 
-    def score(
-        self, start: Fork | str, logits_after: Callable[[Sequence[Tokens]], Logits]
-    ) -> dict[str, float]:
+    def score(self, start: Fork | str, logits_after: Lookahead) -> Decoding[dict[str, float]]:
         """Gives each text's probability. An unlikely branch's is spread evenly over its texts."""
         probabilities: dict[str, float] = {}
         places: dict[Fork | str, float] = {start: 1.0}
@@ -83,19 +88,17 @@ class Chooser:
             for place in (place for place in places if place not in followed):
                 texts = _texts_of(place)
                 probabilities |= dict.fromkeys(texts, places[place] / len(texts))
-            self._look_at(list(followed), logits_after)
+            yield from self._look_at(list(followed), logits_after)
             places = {}
             for fork, mass in followed.items():
                 odds = np.exp(self._known[fork].astype(np.float64) - self._known[fork].max())
                 places |= zip(fork.ways.values(), (mass * odds / odds.sum()).tolist(), strict=True)
         return probabilities
 
-    def _look_at(
-        self, forks: Sequence[Fork], logits_after: Callable[[Sequence[Tokens]], Logits]
-    ) -> None:
+    def _look_at(self, forks: Sequence[Fork], logits_after: Lookahead) -> Decoding[None]:
         new = [fork for fork in forks if fork not in self._known]
         later = [fork for fork in new if fork.written]
-        rows = iter(logits_after([fork.written for fork in later]) if later else ())
+        rows = iter((yield from logits_after([fork.written for fork in later])) if later else ())
         for fork in new:
             self._known[fork] = self._of_ways(
                 fork, next(rows) if fork.written else self._first_logits[0]

@@ -17,12 +17,21 @@ from rose._models.local.tuning import tuning_for
 from rose._models.local.weights import Weights
 
 State = ctypes.Array[ctypes.c_uint8]
+_MOST_PADS = 2
 
 
 class Step(NamedTuple):
     token: int
     position: int
     sequence: int
+    is_read: bool = True
+    """Whether the logits after it are wanted."""
+
+
+def steps_of(tokens: Sequence[int], start: int, sequence: int) -> list[Step]:
+    """Appends tokens to a sequence, and wants the logits after the last."""
+    last = start + len(tokens) - 1
+    return [Step(token, at, sequence, at == last) for at, token in enumerate(tokens, start)]
 
 
 class Context:
@@ -34,12 +43,12 @@ class Context:
         self.cells, self.sequences = cells, sequences
         self._weights = weights  # must outlive the context
         tuning = tuning_for(weights)
-        self._pads = tuning.pads_to_four  # with a token in a sequence of its own
+        self._pads = _MOST_PADS if tuning.pads_to_four else 0  # in a sequence of their own
         self._capacity = max(chunk, sequences + self._pads)
         params = llama_cpp.llama_context_default_params()
         params.n_ctx = cells + self._pads
         params.n_batch = params.n_ubatch = self._capacity
-        params.n_seq_max = sequences + self._pads
+        params.n_seq_max = sequences + bool(self._pads)
         params.kv_unified = True  # paths share the prompt's cells instead of copying them
         params.n_threads = params.n_threads_batch = threads
         params.no_perf = True
@@ -57,36 +66,17 @@ class Context:
         self.close = weakref.finalize(self, _free, handle, self._batch, weights)
         self.close.atexit = False
 
-    def prefill(self, sequence: int, tokens: Sequence[int], start: int) -> NDArray[np.float32]:
-        """Append to a sequence, and return the logits after the last token."""
-        steps = [Step(token, position, sequence) for position, token in enumerate(tokens, start)]
-        return self._decode(steps, [len(tokens) - 1])
-
-    def after(
-        self, prompt: int, start: int, endings: Sequence[Sequence[int]], spare: Sequence[int]
-    ) -> NDArray[np.float32]:
-        """The logits after each of some endings of a sequence, which is left as it was."""
-        steps, lasts = list[Step](), list[int]()
-        for sequence, ending in zip(spare, endings, strict=False):
-            self.fork(prompt, sequence)
-            steps += [Step(token, at, sequence) for at, token in enumerate(ending, start)]
-            lasts.append(len(steps) - 1)
-        rows = []
-        for first in range(0, len(steps), self._capacity):
-            part = slice(first, first + self._capacity)
-            wanted = [last - first for last in lasts if part.start <= last < part.stop]
-            rows.append(self._decode(steps[part], wanted or [0])[: len(wanted)].copy())
-        for sequence in spare[: len(endings)]:
-            self.drop(sequence)
-        return np.concatenate(rows)
-
     def step(self, steps: Sequence[Step]) -> NDArray[np.float32]:
-        """The logits after each token. They are valid until the next call."""
-        outputs = range(len(steps))
-        if not (self._pads and len(steps) % 4 == 3 and len(steps) < self._capacity):
-            return self._decode(steps, outputs)
+        """The logits after each token that is read. They are valid until the next call."""
+        if len(steps) > self._capacity:
+            parts = (steps[at : at + self._capacity] for at in range(0, len(steps), self._capacity))
+            return np.concatenate([self.step(part).copy() for part in parts])
+        missing = -len(steps) % 4
+        if not (0 < missing <= self._pads and len(steps) + missing <= self._capacity):
+            return self._decode(steps)
+        pads = [Step(steps[0].token, at, self.sequences, False) for at in range(missing)]
         try:
-            return self._decode([*steps, Step(steps[0].token, 0, self.sequences)], outputs)
+            return self._decode([*steps, *pads])
         finally:
             llama_cpp.llama_memory_seq_rm(self._memory, self.sequences, -1, -1)
 
@@ -133,8 +123,8 @@ class Context:
         if not all(0 <= sequence < self.sequences for sequence in sequences):
             raise IndexError(f"{sequences} are not all among {self.sequences} sequences")
 
-    def _decode(self, steps: Sequence[Step], outputs: Sequence[int]) -> NDArray[np.float32]:
-        batch, count = self._batch, len(steps)
+    def _decode(self, steps: Sequence[Step]) -> NDArray[np.float32]:
+        batch, count, outputs = self._batch, len(steps), sum(step.is_read for step in steps)
         if not 0 < count <= self._capacity:
             raise IndexError(f"{count} tokens do not fit a batch of {self._capacity}")
         for slot, step in enumerate(steps):
@@ -142,13 +132,15 @@ class Context:
             batch.pos[slot] = step.position
             batch.n_seq_id[slot] = 1
             batch.seq_id[slot][0] = step.sequence
-            batch.logits[slot] = slot in outputs
+            batch.logits[slot] = step.is_read
         batch.n_tokens = count
         status = llama_cpp.llama_decode(self._handle, batch)
         if status != 0:
             raise ModelError(f"llama.cpp failed to decode (status {status}): {log.take_cause()}")
-        logits = llama_cpp.llama_get_logits(self._handle)
-        return np.ctypeslib.as_array(logits, (len(outputs), self._weights.vocabulary_size))
+        shape = (outputs, self._weights.vocabulary_size)
+        if not outputs:
+            return np.zeros(shape, np.float32)
+        return np.ctypeslib.as_array(llama_cpp.llama_get_logits(self._handle), shape)
 
 
 def _free(handle: llama_cpp.llama_context_p, batch: llama_cpp.llama_batch, _: Weights) -> None:

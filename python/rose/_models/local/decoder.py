@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,14 +12,14 @@ from rose._models.base import Request
 from rose._models.local import sampler
 from rose._models.local.batch import Batch, Wave, Work
 from rose._models.local.chat import Rendered
-from rose._models.local.choosing import Chooser, Fork, Logits, Tokens
-from rose._models.local.context import Context, Step
+from rose._models.local.choosing import Chooser, Decoding, Fork, Logits, Lookahead, Tokens
+from rose._models.local.context import Context, Step, steps_of
 from rose._models.local.grammar import grammars
 from rose._models.local.listing import Listing
 from rose._models.local.prompts import CachedPrompt, cut
 from rose._models.local.weights import Weights
 
-_MOST_PATHS_AT_ONCE, _BRANCHES_AT_ONCE = 64, 16
+_MOST_PATHS_AT_ONCE, _BRANCHES_OF_A_LABEL, _BRANCHES_OF_A_LIST = 64, 8, 16
 
 
 @dataclass
@@ -90,14 +90,14 @@ class Decoder:
                 cached.chooser = Chooser(logits, self._weights.end_tokens)
             paths, sampling = request.paths, request.sampling
             if request.wants_probabilities:
-                scores.update(cached.chooser.score(start, logits_after))
+                scores.update((yield from cached.chooser.score(start, logits_after)))
                 chosen.extend([max(scores, key=scores.__getitem__)] * paths)
             else:
-                chosen.extend(cached.chooser.choose(start, paths, sampling, rng, logits_after))
-            yield from ()
+                choosing = cached.chooser.choose(start, paths, sampling, rng, logits_after)
+                chosen.extend((yield from choosing))
 
         width = min(request.paths + request.reserve, _MOST_PATHS_AT_ONCE)
-        width = _BRANCHES_AT_ONCE if request.wants_probabilities else width
+        width = _BRANCHES_OF_A_LABEL if request.wants_probabilities else width
         pieces = cut(prompt, self._batch.chunk)
         self._batch.run(wave := Wave(pieces, request, width, width, longest, work))
         return chosen, scores, wave.read
@@ -108,13 +108,14 @@ class Decoder:
         def work(context: Context, cached: CachedPrompt, logits: Logits, own: list[int]) -> Work:
             (reply, *spare), length = own, cached.length
             context.fork(cached.sequence, reply)
-            while tokens := listing.add(logits, _looking(context, reply, length, spare, request)):
-                for at in range(0, len(tokens), self._batch.chunk):
-                    piece = tokens[at : at + self._batch.chunk]
-                    logits, length = context.prefill(reply, piece, length), length + len(piece)
-            yield from ()
+            while True:
+                logits_after = _looking(context, reply, length, spare, request)
+                if not (tokens := (yield from listing.add(logits, logits_after))):
+                    return
+                logits = yield steps_of(tokens, length, reply)
+                length += len(tokens)
 
-        pieces, width = cut(prompt, self._batch.chunk), _BRANCHES_AT_ONCE
+        pieces, width = cut(prompt, self._batch.chunk), _BRANCHES_OF_A_LIST
         self._batch.run(wave := Wave(pieces, request, width, width, listing.room, work))
         return wave.read
 
@@ -156,12 +157,20 @@ class Decoder:
 
 def _looking(
     context: Context, sequence: int, length: int, spare: Sequence[int], request: Request
-) -> Callable[[Sequence[Tokens]], Logits]:
-    """Gives a function that finds the logits after any endings of a sequence."""
+) -> Lookahead:
+    """Each ending goes to a spare sequence, so that `sequence` is left as it was."""
 
-    def logits_after(endings: Sequence[Tokens]) -> Logits:
-        request.raise_if_abandoned()
-        groups = (endings[at : at + len(spare)] for at in range(0, len(endings), len(spare)))
-        return np.concatenate([context.after(sequence, length, own, spare) for own in groups])
+    def logits_after(endings: Sequence[Tokens]) -> Decoding[Logits]:
+        found = []
+        for first in range(0, len(endings), len(spare)):
+            request.raise_if_abandoned()
+            branches, steps = dict(zip(spare, endings[first:], strict=False)), []
+            for branch, ending in branches.items():
+                context.fork(sequence, branch)
+                steps += steps_of(ending, length, branch)
+            found.append((yield steps).copy())
+            for branch in branches:
+                context.drop(branch)
+        return np.concatenate(found)
 
     return logits_after

@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Callable, Sequence
 
-from rose._models.local.choosing import Chooser, Logits, Tokens, forks_of
+from rose._models.local.choosing import Chooser, Decoding, Logits, Lookahead, Tokens, forks_of
 
 _CLOSE = ""
 """Stands for the end of the list, among the labels that could come next."""
@@ -36,12 +36,13 @@ class Listing:
         self.room = longest + math.ceil(self.most_tokens / _USUAL_BRANCHES)
         """The cells that each of a wave's sequences needs, with its share of the list's own."""
 
-    def add(self, logits: Logits, logits_after: Callable[[Sequence[Tokens]], Logits]) -> Tokens:
+    def add(self, logits: Logits, logits_after: Lookahead) -> Decoding[Tokens]:
         """Fills the next place. Gives the tokens to go on from, or none if the list is over."""
         options = self._later if self._listed else self._first
         left = {tokens: label for label, tokens in options.items() if label not in self._listed}
         # The next pass of the model overwrites the logits.
-        place = Chooser(logits.copy(), self._after_a_label).score(forks_of(left), logits_after)
+        chooser = Chooser(logits.copy(), self._after_a_label)
+        place = yield from chooser.score(forks_of(left), logits_after)
         self._places.append(place)
         labels = [label for label in place if label != _CLOSE]
         chosen = max(labels, key=place.__getitem__) if labels and self._goes_on() else _CLOSE

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from rose._models.base import Request
 from rose._models.local.chat import Rendered
 from rose._models.local.choosing import Chooser, Logits
-from rose._models.local.context import Context
+from rose._models.local.context import Context, Step, steps_of
 from rose._models.local.shelf import Chunks, Shelf
 
 # Fewer tokens save less than a chunk of their own and a copy cost.
@@ -55,10 +56,21 @@ class CachedPrompt:
         pairs = zip(self.chunks, chunks, strict=False)
         return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
+    def borrow(self, others: Sequence[CachedPrompt], chunks: Chunks, context: Context) -> None:
+        """Shares the cells of another prompt, if that one has more of these chunks."""
+        best = max([self, *others], key=lambda own: own.shared_with(chunks[:-1]))
+        if best is not self:
+            context.drop(self.sequence)
+            context.fork(best.sequence, self.sequence)
+            self.chunks, self.next_logits = best.chunks, None
+
     def become(
         self, prompt: CutPrompt, context: Context, shelf: Shelf, request: Request
-    ) -> tuple[Logits, int]:
-        """Returns the logits after the new prompt, and how many of its tokens had to be read."""
+    ) -> Generator[list[Step], Logits, tuple[Logits, int]]:
+        """Returns the logits after the new prompt, and how many of its tokens had to be read.
+
+        It yields the last chunk, which is all that a short question adds, to be read with others'.
+        """
         chunks = prompt.chunks
         if self.next_logits is not None and chunks == self.chunks:
             return self.next_logits, 0
@@ -70,11 +82,13 @@ class CachedPrompt:
             if (state := shelf.find(prefix)) and len(self.chunks) < len(prefix):
                 self.chunks = prefix if context.restore(self.sequence, state) else ()
         kept = self.length
-        for chunk in chunks[len(self.chunks) :]:
+        for chunk in chunks[len(self.chunks) : -1]:
             request.raise_if_abandoned()
-            logits = context.prefill(self.sequence, chunk, self.length)
+            context.step(steps_of(chunk, self.length, self.sequence))
             self.chunks += (chunk,)
             if self.chunks in prompt.prefixes:
                 shelf.add(self.chunks, context.saved(self.sequence, shelf.most_bytes))
-        self.next_logits = logits.copy()
+        request.raise_if_abandoned()
+        logits = yield steps_of(chunks[-1], self.length, self.sequence)
+        self.chunks, self.next_logits = chunks, logits.copy()
         return self.next_logits, self.length - kept

@@ -25,7 +25,7 @@ class Tuning:
     shelf_bytes: int
     key_type: int = llama_cpp.GGML_TYPE_F16
     pads_to_four: bool = False
-    """Says whether four tokens take less time than three."""
+    """Says whether four tokens take less time than two or three."""
 
 
 def tuning_for(weights: Weights) -> Tuning:

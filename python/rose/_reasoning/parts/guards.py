@@ -58,15 +58,16 @@ class AgreementGuard:
     """Of the questions that are probed: five times that on suspicion, and half while hiding."""
 
     def watch(self, trial: Trial, rng: random.Random) -> tuple[float, bool] | None:
-        probes, pool = trial.probes(), trial.pool
-        hides = bool(probes) and probes[-1].hides
-        # Only the probes since it last changed its mind count toward the next change.
-        since = list(itertools.takewhile(lambda probe: probe.hides == hides, reversed(probes)))
-        gaps = [probe.gap for probe in reversed(since)]
+        pool = trial.pool
         everything = trial.select(pool)
         if all(experience.verified for experience in everything):
             trial.answer(everything)
             return None
+        probes = trial.probes()
+        hides = bool(probes) and probes[-1].hides
+        # Only the probes since it last changed its mind count toward the next change.
+        since = list(itertools.takewhile(lambda probe: probe.hides == hides, reversed(probes)))
+        gaps = [probe.gap for probe in reversed(since)]
 
         def only_verified() -> list[Experience]:
             return trial.select(pool.where(pool.uncertainties == VERIFIED_RANK))

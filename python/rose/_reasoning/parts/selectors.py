@@ -16,6 +16,7 @@ from rose._pool.experience import VERIFIED_RANK, Experience
 from rose._question import Question
 from rose._reasoning import few_shot
 from rose._reasoning.parts.settings import SURE, Checked
+from rose._tasks.task import Task
 
 _LOOKED_AT = 8
 _PICKS = ("highest", "middle", "lowest", "random")
@@ -73,13 +74,18 @@ class NearAndSure(Checked):
     """By default it holds for labels, and for nothing else."""
     prefers: ClassVar = {"max_demonstration_tokens": 600}
 
+    def shows_only_verified(self, task: Task) -> bool:
+        return not task.shows_unverified if self.only_verified is None else self.only_verified
+
     def select(self, question: Question, pool: Candidates, rng: random.Random) -> list[Experience]:
+        if not len(pool):
+            return []
         most = pool.task.examples_shown if self.most is None else self.most
         count, ranks = min(self.k, most), pool.uncertainties
         limit = math.inf if self.threshold is None else self.threshold
         is_verified = ranks == VERIFIED_RANK
         verified = pool.where(is_verified).nearest(count, self.least_similarity)
-        if self.only_verified or (self.only_verified is None and not pool.task.shows_unverified):
+        if self.shows_only_verified(pool.task):
             return verified
         # A rank counts one more dissenter than a short vote had, so it can only narrow the search.
         voted = pool.where(~is_verified & (ranks <= limit + math.log(2)))

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
-from dataclasses import asdict, replace
 from typing import Any
 
 from rose._files.inputs import Row
 from rose._files.records import json_line
-from rose._reasoning.result import Result
+from rose._reasoning.result import Result, amended
 
 FORMAT_VERSION = 1
 
@@ -36,29 +34,34 @@ def fields_of(result: Result) -> dict[str, Any]:
         {"id": shown.id, "question": shown.question, "answer": shown.answer}
         for shown in result.demonstrations
     ]
-    usage = asdict(result.usage).items()
+    usage = vars(result.usage).items()
     fields["usage"] = {name: count for name, count in usage if count or "cache" not in name}
     return fields | {name: getattr(result, name) for name in _NEWER}
 
 
 def output_line(row: Row, result: Result, evidence: bool, error: str | None = None) -> str:
-    return json_line(_record(row, result, evidence, error))
+    return json_line(output_record(row, result, evidence, error))
 
 
-def revised_line(row: Row, old: Mapping[str, Any] | None, result: Result, evidence: bool) -> str:
+def revised_record(
+    row: Row, old: Mapping[str, Any] | None, result: Result, evidence: bool
+) -> dict[str, Any]:
     """Gives a row a new answer, and keeps what its old record says of the model's call."""
     if old is None:
-        return output_line(row, result, evidence)
-    if was_asked(old):
-        result = replace(result, source="model", copies=newer_field(old, "copies") or 0)
+        return output_record(row, result, evidence)
+    newer, kept = newer_fields(old), dict[str, Any]()
+    if newer.get("source") != "memory":
+        kept |= {"source": "model", "copies": newer.get("copies") or 0}
     if old["answer"] == result.answer:
-        promise = None if result.verified else newer_field(old, "promise")
-        result = replace(result, rationale=old["rationale"], promise=promise)
+        promise = None if result.verified else newer.get("promise")
+        kept |= {"rationale": old["rationale"], "promise": promise}
     of_the_call = {name: old[name] for name in _OF_THE_CALL if name in old}
-    return json_line(_record(row, result, evidence, None) | of_the_call)
+    return output_record(row, amended(result, **kept), evidence) | of_the_call
 
 
-def _record(row: Row, result: Result, evidence: bool, error: str | None) -> dict[str, Any]:
+def output_record(
+    row: Row, result: Result, evidence: bool, error: str | None = None
+) -> dict[str, Any]:
     """Joins a result's fields to the columns of its input row."""
     fields: dict[str, Any] = {} if row.id is None else {"id": row.id}
     fields["question"] = result.question
@@ -83,18 +86,31 @@ def _record(row: Row, result: Result, evidence: bool, error: str | None) -> dict
     return fields
 
 
+def newer_fields(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Reads the fields from "source" on. An input's column may have taken their plain names."""
+    found: dict[str, Any] = {}
+    for key in reversed(list(record)):
+        found.setdefault(_plain_name(key), record[key])
+        if "source" in found:
+            return found
+    return {}
+
+
 def newer_field(record: Mapping[str, Any], name: str) -> Any:
-    """Reads a field from "source" on. An input's column may have taken its plain name."""
-    for key in reversed(list(record)) if any(map(_is_source, record)) else ():
-        if re.fullmatch(f"(?:rose_)*{name}", key):
-            return record[key]
-        if _is_source(key):
-            break
-    return None
+    return newer_fields(record).get(name)
 
 
-def _is_source(key: str) -> bool:
-    return bool(re.fullmatch("(?:rose_)*source", key))
+def input_columns(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives the input's id and other columns, which lie between rose's older and newer fields."""
+    names = list(record)
+    theirs = names[names.index("format_version") + 1 : len(names) - len(newer_fields(record))]
+    return {name: record[name] for name in ("id", *theirs) if name in record}
+
+
+def _plain_name(key: str) -> str:
+    while key.startswith("rose_"):
+        key = key.removeprefix("rose_")
+    return key
 
 
 def was_asked(record: Mapping[str, Any]) -> bool:

@@ -202,4 +202,5 @@ MIGRATIONS = {
     (int.from_bytes(b"RoSR", "big"), 1): _from_progress_1,
     (int.from_bytes(b"RoSV", "big"), 1): _from_evaluation_1,
     (int.from_bytes(b"RoSR", "big"), 2): _from_format_2,
+    (int.from_bytes(b"RoSR", "big"), 3): lambda _: None,  # format 4 only adds compressed lines
 }

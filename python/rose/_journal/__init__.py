@@ -1,0 +1,1 @@
+"""What runs and evaluations have paid for, and the lines in which they keep it."""

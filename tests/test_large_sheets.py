@@ -1,0 +1,140 @@
+"""The batches, pages and blocks that a large sheet goes through change no answer and lose none."""
+
+import contextlib
+import json
+import signal
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rose
+from rose import Rose
+from rose._labelling.graph import neighbours_among
+from support.scripted import all_rows
+from support.topics import LABELS, asked, by_topic, knowing, labelled, mistaken
+
+ROWS = labelled(400)
+TEXTS = [row["question"] for row in ROWS]
+
+KILLED = """
+import os, sys, rose
+from test_large_sheets import LABELS, TEXTS, by_topic, noisy
+
+def model(prompt):
+    with open("calls", "a+") as calls:
+        calls.write("x")
+        if calls.tell() in (1, 90, 91, 250):
+            calls.flush()
+            os.kill(os.getpid(), 9)
+    return noisy(prompt)
+
+with rose.Rose(model, embedder=by_topic, labels=LABELS, pool=sys.argv[1] or None) as job:
+    rose.run(job, TEXTS, output="out.jsonl")
+"""
+
+
+def noisy(prompt):
+    return mistaken(prompt) if int(asked(prompt).split()[-1]) % 7 == 0 else knowing(prompt)
+
+
+def job(model=noisy, **settings):
+    return Rose(model, embedder=by_topic, labels=LABELS, seed=0, **settings)
+
+
+def outcome(**options):
+    with job() as own:
+        own.pool.seed(labelled(4, 900))
+        rows = rose.run(own, [*TEXTS, *TEXTS[:50]], progress=False, evidence=True, **options)
+        return rows, sorted((row.id, row.answer, row.evidence) for row in all_rows(own.pool))
+
+
+@pytest.mark.parametrize("max_calls", [None, 0.3])
+def test_batches_give_what_one_row_at_a_time_gives(monkeypatch, max_calls):
+    batched = outcome(max_calls=max_calls)
+    assert any(row["demonstrations"] for row in batched[0])
+    monkeypatch.setattr("rose._runs.attempt.can_be_batched", lambda _: False)
+    assert outcome(max_calls=max_calls) == batched
+
+
+def test_a_text_that_comes_twice_in_a_batch_is_paid_for_once():
+    prompts = []
+    with job(lambda prompt: prompts.append(prompt) or knowing(prompt)) as own:
+        rose.run(own, [text for text in TEXTS[:40] for _ in range(3)], jobs=4, progress=False)
+    assert len(prompts) == 40
+
+
+def test_pages_give_what_the_whole_gives(monkeypatch):
+    whole, _ = outcome(max_calls=1.0)
+    monkeypatch.setattr("rose._labelling.maths.pages.PAGE", 64)
+    paged, _ = outcome(max_calls=1.0)
+    assert [row["answer"] for row in paged] == [row["answer"] for row in whole]
+    confidences = [row["confidence"] for row in whole]
+    assert [row["confidence"] for row in paged] == pytest.approx(confidences, abs=2e-4)
+
+
+@pytest.mark.parametrize("pool", ["p.rose", ""])
+def test_a_kill_loses_only_the_call_in_flight(tmp_path, monkeypatch, pool):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    command = [sys.executable, "-c", KILLED, pool]
+    ends = [subprocess.run(command, cwd=tmp_path, check=False).returncode for _ in range(5)]
+    assert ends == [-signal.SIGKILL] * 4 + [0]
+    assert len((tmp_path / "calls").read_text()) == len(TEXTS) + 4
+    lines = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    with job() as unbroken:
+        expected = rose.run(unbroken, TEXTS, progress=False)
+    assert [own["probabilities"] for own in lines] == [own["probabilities"] for own in expected]
+    assert not list(tmp_path.glob("*.progress-*"))
+
+
+def test_a_review_during_a_run_reaches_later_prompts(monkeypatch):
+    monkeypatch.setattr("rose._runs.attempt._SECONDS_BETWEEN_FLUSHES", 0)
+
+    def model(prompt):
+        if asked(prompt) == TEXTS[5]:
+            own.feedback(TEXTS[0], LABELS[0])
+        return knowing(prompt)
+
+    with job(model) as own:
+        rows = rose.run(own, TEXTS[:10], progress=False)
+    assert rows[0]["verified"]
+    assert [bool(rows[n]["demonstrations"]) for n in (3, 9)] == [False, True]
+
+
+def test_the_progress_file_is_a_few_times_the_sheet_and_names_its_damage(tmp_path):
+    output, progress = tmp_path / "out.csv", tmp_path / "out.csv.progress"
+    with job() as own:
+        rose.run(own, TEXTS, output=output, progress=False)
+        assert progress.stat().st_size < 5 * output.stat().st_size
+        with contextlib.closing(sqlite3.connect(progress)) as journal, journal:
+            journal.execute("UPDATE lines SET line = substr(line, 1, 9) WHERE sequence = 7")
+        with pytest.raises(rose.RoseError, match=r"out\.csv\.progress.*cut short"):
+            rose.run(own, TEXTS, output=output, progress=False)
+
+
+def test_blocks_keep_like_rows_together():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(40, 32)).repeat(50, axis=0) + rng.normal(size=(2000, 32)) / 5
+    vectors = rng.permutation(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    exact, blocked = neighbours_among(vectors), neighbours_among(vectors, most_searched=600)
+    assert 0.7 < (blocked.numbers[:, 0] == exact.numbers[:, 0]).mean() < 1
+    assert (blocked.numbers != np.arange(2000)[:, None]).all()
+
+
+def test_on_a_large_sheet_a_review_moves_only_its_neighbourhood(monkeypatch):
+    monkeypatch.setattr("rose._reviewing.standing._MOST_ALWAYS_REFITTED", 100)
+    with job() as own:
+        rose.run(own, TEXTS, max_calls=0.3, progress=False)
+        before = own._follower.standing()
+        own.feedback(TEXTS[1], LABELS[2])
+        after, refitted = own._follower.standing(), own._follower.standing(refits=True)
+    number = [row.question for row in after.rows].index(TEXTS[1])
+    near = np.flatnonzero((after.sheet.near.numbers == number).any(axis=1))
+    moved = np.flatnonzero((after.beliefs.chances != before.beliefs.chances).any(axis=1))
+    assert after.beliefs.learner is before.beliefs.learner is not refitted.beliefs.learner
+    assert set(moved) == {number, *near}
+    assert (after.beliefs.chances[moved, 2] > before.beliefs.chances[moved, 2]).all()
+    assert (after.has_label == refitted.has_label).mean() > 0.99
