@@ -10,14 +10,15 @@ import json
 import lzma
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
 from statistics import fmean
 from typing import Any
 
 import rose
 from benches.page import publish, table
-from benches.recorded import RECORDS, SMOLLM2
+from benches.recorded import HELD_OUT, RECORDS, SMOLLM2
 from rose._evaluation import wording
 from rose._evaluation.graded import GradedVariant, compared, graded_variants
 from rose._evaluation.plan import JOURNAL_NAME, Plan
@@ -25,7 +26,9 @@ from rose._evaluation.planning import GREEDY
 from rose._files.atomic import replacing
 from rose._journal.journal import Journal
 from rose._models.local.model import DEFAULT_MODEL
+from rose._pool.memory import Memory
 from rose._statistics import paired
+from rose.parts import Candidates, NearAndSure, Question
 
 Result = dict[str, Any]
 
@@ -78,12 +81,12 @@ EASY_STREAM = Experiment(
     "easy_stream", DEFAULT_MODEL, {"singleop": "singleop"}, {"methods": ["auto"], "limit": 200}
 )
 
-# The first 60 questions of each set replay the votes of `held_out`, and so give its pools.
+# `held_out` grew the pools on each set's first 60 questions, which are passed over.
 PAPERS_METHOD = Experiment(
     "papers_method",
     SMOLLM2,
     {"svamp": "svamp", "csqa": "csqa"},
-    {"methods": ["rose", "auto"], "paths": 10, "warm_up": 60, "limit": 60 + 175},
+    {"learn": False, "warm_up": 60, "limit": 60 + 175},
 )
 # A pilot found the model right on 8, 9 and 8 of each set's first 12, which the warm-up includes.
 ON_THE_DEFAULT_MODEL = Experiment(
@@ -94,7 +97,7 @@ ON_THE_DEFAULT_MODEL = Experiment(
         "object counting": "sets/bbh/object_counting.json",
         "shuffled objects": "sets/bbh/tracking_shuffled_objects_three_objects.json",
     },
-    {"methods": ["few-shot", "auto"], "paths": 10, "warm_up": 40, "limit": 40 + 134},
+    {"methods": ["auto"], "paths": 10, "warm_up": 40, "limit": 40 + 134},
 )
 
 
@@ -102,13 +105,49 @@ def run(data: Path) -> None:
     with contextlib.suppress(KeyboardInterrupt):
         EASY_STREAM.evaluate(data, jobs=2)
         _publish_easy_stream()
-        ours, papers = (own.evaluate(data, jobs=4) for own in (ON_THE_DEFAULT_MODEL, PAPERS_METHOD))
+        ON_THE_DEFAULT_MODEL.evaluate(data, jobs=4)
+        methods, papers = [_with_fixed_examples(), "auto"], {}
+        ours = ON_THE_DEFAULT_MODEL.evaluate(data, methods=methods, baseline=GREEDY, jobs=4)
+        for method in ("rose", "auto"):
+            options = {"methods": [method], "pool": recorded_pool(method), "jobs": 4}
+            papers |= {
+                (r["label"], r["dataset"]): r for r in PAPERS_METHOD.evaluate(data, **options)
+            }
         tables = [
             table_of(rows)
-            for results in (papers, ours)
+            for results in (list(papers.values()), ours)
             for rows in (wording.headline(results), wording.filled(list(map(_cost_row, results))))
         ]
         publish("evaluation.md", "reasoning", *tables, _over_both_models())
+
+
+@dataclass(frozen=True)
+class OldestTwo(NearAndSure):
+    """Grows `auto`'s own pool, and then shows every scored question the same two rows of it."""
+
+    scored: frozenset[str] = frozenset()
+
+    def select(self, question: Question, pool: Candidates, rng: Random) -> list[rose.Experience]:
+        if question.id in self.scored:
+            return pool.take(range(len(pool))[:2])
+        return super().select(question, pool, rng)
+
+
+def _with_fixed_examples() -> rose.Method:
+    answers = (a for own in ON_THE_DEFAULT_MODEL.graded() for a in own["auto"].answers())
+    selector = OldestTwo(scored=frozenset(answer.record["experience_id"] for answer in answers))
+    return replace(rose.METHODS["auto"], selector=selector, name="fixed examples")
+
+
+def recorded_pool(method: str) -> Path:
+    """Holds both sets' rows, which their types of answer keep apart."""
+    file = RECORDS / f"held_out.{method}.rose"
+    with HELD_OUT.opened() as (plan, journal), contextlib.closing(Memory(file, _EMBEDDER)) as pool:
+        streams = (stream for dataset in plan.datasets for stream in plan.streams(dataset))
+        keys = [key for own in streams if own.variant.label == method for key in own.keys]
+        updates = journal.updates(keys if pool.store.is_empty() else [], pool.embedding.vectors)
+        pool.add([update.entry for update in updates if update.entry])
+    return file
 
 
 def _cost_row(result: Result) -> wording.Row:

@@ -95,6 +95,7 @@ class Design:
         for run in runs.values():
             uses_pool, own_key = run.settings.method.uses_pool, key(run.model, run.settings)
             grows = uses_pool and (run.settings.learn or bool(self.feedback))
+            probes = self.warm_up is None and not isinstance(run.settings.method.guard, NoGuard)
             variant = Variant(
                 dataset=dataset,
                 label=labels[run.key],
@@ -106,7 +107,7 @@ class Design:
                 baseline=rival(run, self.baseline),
                 feedback=(self.feedback or 0.0) if uses_pool else 0.0,
                 greedy=None if run.choice["method"] == GREEDY else rival(run, GREEDY),
-                is_serial=grows or not isinstance(run.settings.method.guard, NoGuard),
+                is_serial=grows or probes,
                 warm_up=self.warm_up,
             )
             variants.append((variant, run.settings))

@@ -44,13 +44,16 @@ def headline(results: Sequence[dict[str, Any]]) -> list[Row]:
         for model, accuracy in result["paper"].items():
             method = f"{result['method']}, in the paper ({model})"
             papers.setdefault(method, {"method": method})[name] = percent(accuracy)
+    greedy_of = {r["label"]: (r["against_greedy"] or {}).get("baseline") for r in results}
     for result in results:
         whole = result["over_all_sets"] or result
         row, greedy = rows[result["label"]], whole["against_greedy"]
         row["all"] = percent(whole["accuracy"]) if result["over_all_sets"] else ""
         row["questions"] = f"{whole['questions']:,}"
         row["against one greedy path"] = verdict(greedy) if greedy else ""
-        if (versus := whole["against_baseline"]) and versus != greedy:
+        versus = whole["against_baseline"]
+        # The baseline's own row has the comparison with the greedy path.
+        if versus and versus != greedy and greedy_of.get(versus["baseline"]) != result["label"]:
             row |= {"baseline": versus["baseline"], "against it": verdict(versus)}
     table = filled([*rows.values(), *papers.values()])
     order = sorted(table[0], key=lambda name: _HEADINGS.get(name, 0))
