@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from rose._files.records import json_line
 from rose._reasoning.result import Result, amended
 
 FORMAT_VERSION = 1
+# The long tail of a large set of labels would be most of a line.
+_MOST_PROBABILITIES = 10
 
 _COPIED = (
     *("answer", "confidence", "votes", "answer_type", "rationale", "uncertainty", "complexity"),
@@ -68,6 +71,9 @@ def output_record(
     if row.question.choices:
         fields["choices"] = row.question.choices
     fields |= fields_of(result)
+    if result.answer_type == "label":
+        likeliest = itertools.islice(result.probabilities.items(), _MOST_PROBABILITIES)
+        fields["probabilities"] = dict(likeliest)
     newer = {name: fields.pop(name) for name in _NEWER} | {"cut": row.is_cut, "error": error}
     if evidence:
         fields |= {"prompt": result.prompt, "paths": result.paths}

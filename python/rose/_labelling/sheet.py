@@ -38,11 +38,14 @@ class WholeSheet:
         self.vectors = vectors if is_unit else by_pages(len(texts), lambda p: unit(vectors[p]))
         self._known, self._texts, self.near = known, texts, neighbours_among(self.vectors)
 
+    def forecast(self, said: Sequence[Said]) -> tuple[Facts, Floats]:
+        """Gives probabilities that hold only for the rows which no model or person has judged."""
+        facts, fitted, _, support = self._fitted(said)
+        chances = by_pages(len(said), lambda p: fitted.probabilities(support[p], facts.evidence[p]))
+        return facts, self._without_marks(chances, np.arange(len(said)), said)
+
     def beliefs(self, said: Sequence[Said]) -> Beliefs:
-        facts, numbers = self._known.facts(self.vectors, said), np.arange(len(said))
-        fitted = self._known.fit(facts, self.near)
-        taught = taught_by_all(fitted, facts)
-        support = support_of_all(fitted, facts, self.near, taught)
+        (facts, fitted, taught, support), numbers = self._fitted(said), np.arange(len(said))
         beliefs = Beliefs(facts, fitted, facts, taught, support, support, support)
         unreviewed = by_pages(len(said), lambda p: self._unreviewed(beliefs, numbers[p], said))
         beliefs = replace(beliefs, unreviewed=unreviewed)
@@ -70,6 +73,12 @@ class WholeSheet:
         new = replace(new, unreviewed=_with_rows(old.unreviewed, rows, unreviewed))
         return replace(new, chances=_with_rows(old.chances, rows, self._chances(new, rows, said)))
 
+    def _fitted(self, said: Sequence[Said]) -> tuple[Facts, AnyLearner, Floats, Floats]:
+        facts = self._known.facts(self.vectors, said)
+        fitted = self._known.fit(facts, self.near)
+        taught = taught_by_all(fitted, facts)
+        return facts, fitted, taught, support_of_all(fitted, facts, self.near, taught)
+
     def _unreviewed(self, beliefs: Beliefs, rows: Numbers, said: Sequence[Said]) -> Floats:
         known, fitted, evidence = self._known, beliefs.learner, beliefs.facts.evidence[rows]
         own_correction = beliefs.fitted_facts.take(rows).corrected()
@@ -89,6 +98,9 @@ class WholeSheet:
     def _chances(self, beliefs: Beliefs, rows: Numbers, said: Sequence[Said]) -> Floats:
         facts = beliefs.facts.take(rows)
         chances = np.where(facts.is_reviewed[:, None], facts.best_known(), beliefs.unreviewed[rows])
+        return self._without_marks(chances, rows, said)
+
+    def _without_marks(self, chances: Floats, rows: Numbers, said: Sequence[Said]) -> Floats:
         for place, row in enumerate(rows.tolist()):
             if marks := said[row].marks:
                 chances[place] = self._known.without(chances[place], marks)

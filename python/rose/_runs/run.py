@@ -175,8 +175,8 @@ class Run:
                 so_far = summary.of(attempt.records())
                 progress.say(f"{so_far}; the same command resumes" if destination.path else so_far)
                 raise
-            records = attempt.records()
             notes += describe_guard(pipeline.memory.probes(pipeline.model.name))
+        records = attempt.records()  # only now, so that they and the sheet are not both in memory
         progress.say("\n".join([summary.of(records), *notes]))
         if len(records) < total:
             raise self.budget.refusal(f"after {len(records)} of {total} questions", records)

@@ -40,6 +40,7 @@ class Sheet(Destination):
             yield count
         finally:
             self._save()
+            self._records = []
 
     def write(self, lines: Iterator[str]) -> None:
         self._records += (kept(json.loads(line)) for line in lines)

@@ -77,7 +77,7 @@ class SheetRun:
 
     def decide(self) -> list[str]:
         """Brings every line and every stored row up to date, and says what came of that."""
-        beliefs, counts = self._beliefs(), Counter[str]()
+        beliefs, counts = self._sheet.beliefs(self._all_said()), Counter[str]()
         for page in pages(len(self._keys)):
             self._decide(range(len(self._keys))[page], beliefs, counts)
         return self._notes(beliefs, +counts)
@@ -187,20 +187,20 @@ class SheetRun:
         were_asked = np.array([any(map(self._was_asked, rows)) for rows in self._rows_of])
         if (spent := int(were_asked.sum())) >= most_calls:
             return []
-        beliefs = self._beliefs()
+        facts, chances = self._sheet.forecast(self._all_said())
         is_open = np.pad(~were_asked, (0, len(self._said) - len(self._keys)))
-        is_open &= ~(beliefs.facts.is_asked | beliefs.facts.is_reviewed)
+        is_open &= ~(facts.is_asked | facts.is_reviewed)
         kind, count = choosing.next_round(spent, most_calls, int(is_open.sum()))
-        order = shuffled(range(len(is_open)), self._labeller.voter.seed, kind, spent)
+        seed = self._labeller.voter.seed
+        order = [] if kind == "doubtful" else shuffled(range(len(is_open)), seed, kind, spent)
         if kind == "audit":  # every open row must have the same chance
             chosen = [question for question in order if is_open[question]][:count]
-            forecasts = [(n, self._known.answer(beliefs.chances[n])) for n in chosen]
+            forecasts = [(n, self._known.answer(chances[n])) for n in chosen]
             self._journal.put("notes", "audit", {"forecasts": forecasts})
             return chosen
         if count:
             self._journal.put("notes", "audit", None)
-        doubt = self._known.doubt(beliefs.chances)
-        worth = doubt if kind == "doubtful" else np.array(order, np.float64)
+        worth = self._known.doubt(chances) if kind == "doubtful" else np.array(order, np.float64)
         return sorted(choosing.spread_out(worth, self._sheet.near, is_open, count).tolist())
 
     def _score_audit(self) -> None:
@@ -228,11 +228,11 @@ class SheetRun:
     def _said_of(self, entry: Entry | None) -> Said:
         return self._known.said_of(entry.experience) if entry else _NOTHING_SAID
 
-    def _beliefs(self) -> Beliefs:
+    def _all_said(self) -> list[Said]:
         for question, own in enumerate(self._said[: len(self._keys)]):
             if own.shares is None and (answer := self._model_answer(question)):
                 self._said[question] = replace(own, shares=self._known.shares_in({answer: 1}))
-        return self._sheet.beliefs(self._said)
+        return self._said
 
     def _was_asked(self, row: int) -> bool:
         return row in self._attempt.answered and self._attempt.answered[row].was_asked

@@ -217,7 +217,8 @@ class Learner:
         )
 
     def _name_scores(self, vectors: Floats) -> Floats:
-        scores = self.name_scale * _relative(vectors @ self.names.T - self.name_offsets)
+        scores = _relative(vectors @ self.names.T - self.name_offsets)
+        scores *= self.name_scale
         scores[:, self.is_way_out] = 0
         return scores
 
