@@ -65,13 +65,13 @@ def _blocks(data: Path) -> str:
     sheet = Sheet.read(data)
     texts = [sheet.text(number) for number in range(_ROWS)]
     vectors, labels = sheet.precomputed()(texts), np.array([sheet.label_of(t) for t in texts])
-    exact, blocked = (neighbours_among(vectors, *most).numbers for most in ([_ROWS], []))
+    exact, blocked = (neighbours_among(vectors, most).numbers for most in (_ROWS, _ROWS // 4))
     found = np.mean(
         [np.isin(ours, theirs).mean() for ours, theirs in zip(exact, blocked, strict=True)]
     )
     before, after = ((labels[own] == labels[:, None]).mean() for own in (exact, blocked))
     return (
-        f"On the precomputed sheet of {_ROWS:,} rows, the blocks keep {found:.0%} of the exact "
+        f"Four blocks of the precomputed sheet of {_ROWS:,} rows keep {found:.0%} of the exact "
         f"neighbours. {after:.1%} of a row's neighbours then have its label, against {before:.1%}."
     )
 

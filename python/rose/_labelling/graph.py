@@ -10,7 +10,7 @@ from rose._index import Index
 from rose._labelling.maths.neighbours import NEIGHBOURS, Floats, Neighbours, Numbers, without_itself
 from rose._labelling.maths.pages import by_pages
 
-MOST_SEARCHED = 32_768
+MOST_SEARCHED = 131_072
 _SAMPLED = 2048
 
 
@@ -18,7 +18,8 @@ def neighbours_among(vectors: Floats, most_searched: int = MOST_SEARCHED) -> Nei
     """Is exact up to `most_searched` rows. Beyond that, it searches within blocks of like rows."""
     numbers = np.empty((len(vectors), min(NEIGHBOURS, len(vectors) - 1)), np.intp)
     for rows in _blocks(vectors, np.arange(len(vectors)), most_searched):
-        own, index, zeros = vectors[rows], Index(vectors.shape[1]), np.zeros(len(rows))
+        own = vectors if len(rows) == len(vectors) else vectors[rows]
+        index, zeros = Index(vectors.shape[1]), np.zeros(len(rows))
         index.add(own, zeros, zeros)
         nearest = index.nearest(own, NEIGHBOURS + 1)
         numbers[rows] = rows[without_itself(nearest, np.arange(len(rows)))]

@@ -71,8 +71,9 @@ def answer_dataset(
     if batch_size is None:
         batch_size = _USUAL_BATCH if max_calls is None else _USUAL_SHEET
     batch_size = whole_number("batch_size", batch_size)
-    # A block goes to one worker, and a file often loads as one block.
-    return dataset.repartition(target_num_rows_per_block=batch_size).map_batches(
+    # A block goes to one worker, and a file often loads as one block. Without `strict`, each block
+    # could end in a batch of a few rows.
+    return dataset.repartition(target_num_rows_per_block=batch_size, strict=True).map_batches(
         _Worker,
         fn_constructor_args=(make_rose, question_column, jobs, max_calls, batch_size),
         compute=ray.data.ActorPoolStrategy(size=whole_number("workers", workers)),
