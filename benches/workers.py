@@ -24,6 +24,7 @@ def run(data: Path) -> None:
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
     ray.init("local", num_cpus=4, include_dashboard=False, log_to_driver=False)
     try:
+        _seconds(data, sheet, 2, rows=256)  # Ray starts its own processes
         one, two = (_seconds(data, sheet, workers) for workers in (1, 2))
     finally:
         ray.shutdown()
@@ -32,8 +33,8 @@ def run(data: Path) -> None:
     publish("performance.md", "workers", table(header, rows), hardware("ray"))
 
 
-def _seconds(data: Path, sheet: Sheet, workers: int) -> float:
-    dataset = ray.data.from_items([{"question": sheet.text(n)} for n in range(_ROWS)])
+def _seconds(data: Path, sheet: Sheet, workers: int, rows: int = _ROWS) -> float:
+    dataset = ray.data.from_items([{"question": sheet.text(n)} for n in range(rows)])
     with Server() as server:
         url = server.new_database()
 

@@ -1,7 +1,9 @@
 """The batches, pages and blocks that a large sheet goes through change no answer and lose none."""
 
 import contextlib
+import itertools
 import json
+import re
 import signal
 import sqlite3
 import subprocess
@@ -14,6 +16,7 @@ import pytest
 import rose
 from rose import Rose
 from rose._labelling.graph import neighbours_among
+from rose._runs.attempt import Attempt
 from support.scripted import all_rows
 from support.topics import LABELS, asked, by_topic, knowing, labelled, mistaken
 
@@ -88,6 +91,33 @@ def test_a_kill_loses_only_the_call_in_flight(tmp_path, monkeypatch, pool):
         expected = rose.run(unbroken, TEXTS, progress=False)
     assert [own["probabilities"] for own in lines] == [own["probabilities"] for own in expected]
     assert not list(tmp_path.glob("*.progress-*"))
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_ctrl_c_in_the_middle_of_writing_doubles_no_line(tmp_path, monkeypatch, name):
+    line, reads = Attempt._line, itertools.count()
+
+    def interrupted(attempt, number):
+        if next(reads) == 300:
+            raise KeyboardInterrupt
+        return line(attempt, number)
+
+    monkeypatch.setattr("rose._runs.destination._LINES_AT_ONCE", 7)
+    monkeypatch.setattr("rose._runs.attempt._SECONDS_BETWEEN_FLUSHES", 0.03)
+    monkeypatch.setattr(Attempt, "_line", interrupted)
+    with job() as own:
+        with pytest.raises(KeyboardInterrupt):
+            rose.run(own, TEXTS, output=tmp_path / name, progress=False)
+        rose.run(own, TEXTS, output=tmp_path / name, progress=False)
+    assert re.findall(r"about [a-z ]+\d+", (tmp_path / name).read_text("utf-8-sig")) == TEXTS
+
+
+def test_the_names_vectors_are_kept_though_no_row_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr("rose._runs.whole_sheet._LEAST_MOVE_STORED", 9)
+    with job(knowing, pool=tmp_path / "p") as own:
+        rose.run(own, TEXTS[:30], progress=False)
+        store = own.pipeline.memory.store
+        assert len(json.loads(store.read(store.names))[own.task_id]) == len(LABELS)
 
 
 def test_a_review_during_a_run_reaches_later_prompts(monkeypatch):

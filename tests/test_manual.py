@@ -107,7 +107,7 @@ def test_the_page_on_extending_compares_a_method_made_of_short_public_parts():
     *blocks, _ = examples = list(examples_in(ROOT / "docs" / "extending.md"))
     assert all(len(block.splitlines()) < 20 and "._" not in block for block in blocks)
     exec("\n".join(examples), names := {"__name__": "__main__"})
-    plain, mine = names["rows"]
+    plain, mine, _ = names["rows"]
     assert (mine["accuracy"], mine["against_baseline"]["baseline"]) == (1, plain["label"])
     assert mine["sample_prompt"].startswith("Solve each exercise.\n\nExercise: What is")
     assert mine["sample_prompt"].count("\nSolution: ") == 5

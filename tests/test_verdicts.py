@@ -93,6 +93,12 @@ def test_a_budget_stops_it_with_a_report_and_a_larger_one_goes_on(evaluate, jobs
     assert [row["questions"] for row in evaluate(sums(20), max_cost=9000, **options)] == [20, 20]
 
 
+def test_a_budget_that_ends_in_the_warm_up_is_named(evaluate):
+    with pytest.raises(rose.RoseError, match="budget of 100 tokens") as stopped:
+        evaluate(sums(9), methods=["nearest"], warm_up=5, max_total_tokens=100)
+    assert stopped.value.rows == []
+
+
 def test_a_field_of_any_part_can_be_swept(evaluate):
     @dataclass(frozen=True)
     class Newest:

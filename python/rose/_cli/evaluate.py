@@ -96,7 +96,8 @@ def execute(arguments: argparse.Namespace) -> None:
                 **named | _opened(arguments, begun, stack),
             )
         except BudgetError as error:
-            _show_report(error.rows, arguments)
+            if error.rows:
+                _show_report(error.rows, arguments)
             raise
         except KeyboardInterrupt:
             say("The same command resumes, and --report-only reports on what is finished.")

@@ -150,6 +150,8 @@ def evaluate(
         results = publish(plan, journal, folder, target, budget.prices)
         if not is_finished:
             raise budget.refusal("early", results)
+        if not results:
+            raise InputError(f"{folder} holds no answer to its last command yet")
         return results
 
 

@@ -13,7 +13,6 @@ from typing import Any
 import jinja2
 from tabulate import tabulate
 
-from rose._errors import InputError
 from rose._evaluation import wording
 from rose._evaluation.plan import Plan
 from rose._evaluation.plots import plots
@@ -28,10 +27,8 @@ def publish(
     plan: Plan, journal: Journal, folder: Path | None, target: float, prices: Prices | None
 ) -> list[dict[str, Any]]:
     report, grades = build_report(plan, journal, target, prices)
-    if not report["results"]:
-        raise InputError(f"{folder} holds no answer to its last command yet")
     text = json.dumps(report, indent=1) + "\n"
-    if folder:
+    if folder and report["results"]:
         files = {"json": text, "html": _page(report), "csv": _spreadsheet(grades)}
         headline = wording.headline(report["results"])
         files |= {"md": _markdown(headline), "tex": _typeset(headline, "latex_booktabs")}

@@ -30,7 +30,7 @@ Source: TypeAlias = "str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]"
 """A source is a file, rows or a DataFrame."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     place: str
     question: Question

@@ -39,7 +39,7 @@ _SUPPORTERS, _NEAREST_FOR_MARKS = 8, 2
 _LEAST_REPORTED = 1e-4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Said:
     """What a person, one model and the memory have said of a row."""
 

@@ -163,13 +163,13 @@ def unanswered(question: Question) -> Result:
 
 def labelled(result: Result, known: Known, chances: np.ndarray, model_answer: str | None) -> Result:
     """Gives a result the likeliest answer, and the labels' probabilities."""
-    names, shares = known.labels.names, chances.tolist()
+    names, shares = known.labels.names, chances.astype(np.float64).round(4).tolist()
     return amended(
         result,
         answer=known.answer(chances),
-        confidence=round(float(known.confidence(chances)), 4),
+        confidence=float(known.confidence(chances).astype(np.float64).round(4)),
         uncertainty=known.uncertainty(chances),
-        probabilities={names[n]: round(shares[n], 4) for n in known.reported(chances)},
+        probabilities={names[n]: shares[n] for n in known.reported(chances)},
         model_answer=model_answer,
     )
 

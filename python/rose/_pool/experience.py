@@ -114,7 +114,7 @@ class Experience:
         return RowKey(self.asked, self.owner, self.task)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class RowKey:
     """Names a row, whether or not it is stored."""
 

@@ -276,7 +276,7 @@ class Memory:
         self.save_task(replace(record, sheets=[name]))
 
     def save_task(self, record: TaskRecord) -> None:
-        self.store.write(lambda: task_records.save(self.store, record))
+        self.store.write(lambda: self._save_task(record))
 
     @property
     def folder(self) -> str | None:
@@ -298,10 +298,13 @@ class Memory:
         for dimensions in set(map(len, vectors)):
             self.embedding.bind(dimensions)
         for record in tasks if vectors else ():
-            task_records.save(self.store, record)
-            # A request's labels are a caller's text, which must go when its rows are erased.
-            if not record.id.startswith(task_records.OF_A_REQUEST):
-                self.name_vectors.save(record.id, record.label_sets)
+            self._save_task(record)
+
+    def _save_task(self, record: TaskRecord) -> None:
+        task_records.save(self.store, record)
+        # A request's labels are a caller's text, which must go when its rows are erased.
+        if not record.id.startswith(task_records.OF_A_REQUEST):
+            self.name_vectors.save(record.id, record.label_sets)
 
     def _rows(self, dimensions: int | None = None, mirror: Mirror | None = None) -> Rows:
         known = self.embedding.dimensions(dimensions)

@@ -146,7 +146,9 @@ class Mirror:
                 rows.append(batch)
             except (KeyError, TypeError, ValueError) as error:
                 raise PoolError(f"the pool {self._store.name} is damaged: {error}") from error
-        self._last_position = max(self._last_position, self._store.last_position())
+            self._last_position = batch.positions[-1]
+        if self._only_verified:  # so that the other rows are passed over only once
+            self._last_position = max(self._last_position, self._store.last_position())
         self._rows = rows
         return rows
 

@@ -20,7 +20,10 @@ class Result:
     """In canonical form, or `None` if no path gave one."""
     answer_type: AnswerType
     confidence: float
-    """The share of the paths that gave `answer` or its least sure field, or a label's chance."""
+    """The share of the paths that gave `answer` or its least sure field, or a label's chance.
+
+    Where one path stood in for the vote, it is the agreement that similar votes have shown.
+    """
     votes: dict[str, int] = field(hash=False)
     uncertainty: float
     """The entropy of the vote. Each unreadable path counts as an answer of its own."""

@@ -114,8 +114,8 @@ class Attempt(contextlib.ExitStack):
         while end in self.answered:
             end += 1
         if end > first:
+            self._written = end  # first, so that lines which are cut off are not begun again
             self._destination.write(map(self._line, range(first, end)))
-            self._written = end
 
     def reopen(self, numbers: Collection[int]) -> None:
         """Forgets those rows' lines, so that they can be asked."""

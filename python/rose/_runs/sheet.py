@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -32,9 +33,11 @@ class Sheet(Destination):
     @contextlib.contextmanager
     def writing(self, keys: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
         self._rows, self._next_save = rows, 0.0
-        self._encode([{}] * len(rows))  # what it cannot hold is refused now
         count = self._saved_rows()
+        if count < len(rows):
+            self._encode([{}] * len(rows))  # what it cannot hold is refused now
         self._records = [kept(json.loads(self.journal.line(key) or "")) for key in keys[:count]]
+        self._is_saved = count > 0
         self._save()
         try:
             yield count
@@ -43,11 +46,13 @@ class Sheet(Destination):
             self._records = []
 
     def write(self, lines: Iterator[str]) -> None:
+        self._is_saved = False
         self._records += (kept(json.loads(line)) for line in lines)
         if time.monotonic() >= self._next_save:
             self._save()
 
     def rewind(self, keys: Sequence[str]) -> None:
+        self._is_saved = False
         del self._records[len(keys) :]
         self._save()
 
@@ -64,6 +69,8 @@ class Sheet(Destination):
         return saved[_digest(data)]
 
     def _save(self) -> None:
+        if self._is_saved:
+            return
         started, count = time.monotonic(), self._saved_rows()
         data = self._encode(self._records)
         # Both are noted, since the run may stop before or after the file is replaced.
@@ -71,6 +78,7 @@ class Sheet(Destination):
         self.journal.put("notes", "sheet", old | {_digest(data): len(self._records)})
         with replacing(self.path) as stream:
             stream.write(data)
+        self._is_saved = True
         took = time.monotonic() - started
         self._next_save = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * took)
 
@@ -84,7 +92,9 @@ def kept(record: dict[str, Any]) -> dict[str, Any]:
     if likeliest := fields.get("probabilities"):
         given = kind_of(record["answer_type"]).labels_in(record["answer"])
         newer["runner_up"] = next((label for label in likeliest if label not in given), None)
-    return older | newer | {"experience_id": record.get("experience_id")}
+    # A label's text is shared, since a large sheet holds all of these at once.
+    cells = {name: _shared(value) for name, value in (older | newer).items() if value is not None}
+    return cells | {"experience_id": record.get("experience_id")}
 
 
 def columns_of(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Columns:
@@ -105,7 +115,7 @@ def columns_of(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Column
 
 def answer_columns(taken: Iterable[str], records: Sequence[dict[str, Any]]) -> Columns:
     only_if_any = [n for n in _ONLY_IF_ANY if any(r.get(n) for r in records)]
-    if any(r.get("model_answer") and r["model_answer"] != r["answer"] for r in records):
+    if any(r.get("model_answer") and r["model_answer"] != r.get("answer") for r in records):
         only_if_any.insert(0, "model_answer")
     columns, theirs = Columns(), set(map(str.lower, taken))
     for name in (*_ANSWERED, "source", *only_if_any, "experience_id"):
@@ -114,6 +124,10 @@ def answer_columns(taken: Iterable[str], records: Sequence[dict[str, Any]]) -> C
             shown = f"rose_{shown}"
         columns[shown] = [record.get(name) for record in records]
     return columns
+
+
+def _shared(value: Any) -> Any:
+    return sys.intern(value) if type(value) is str else value
 
 
 def _is_ours(name: str) -> bool:

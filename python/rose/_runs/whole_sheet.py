@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from rose._labelling.maths import choosing
 from rose._labelling.maths.neighbours import Floats
 from rose._labelling.maths.pages import pages
 from rose._labelling.opinion import Opinion
-from rose._labelling.sheet import Beliefs, WholeSheet
+from rose._labelling.sheet import WholeSheet
 from rose._pipeline.pipeline import Pipeline, experience_of
 from rose._pool.changes import with_label
 from rose._pool.experience import Entry, Experience, RowKey
@@ -36,6 +37,11 @@ _CALIBRATED = "Confidence is calibrated on people's reviews."
 _UNCALIBRATED = (
     "Confidence ranks the rows, but it is not the chance of being right until some are reviewed."
 )
+
+
+class _Decided(NamedTuple):
+    evidence: Floats
+    chances: Floats
 
 
 class SheetRun:
@@ -59,8 +65,8 @@ class SheetRun:
         self._known = known_for(memory, task, Author.of(pipeline.model))
         self._journal.expect("".join(f"{json.dumps(name)}: 0.00" for name in task.label_set.names))
         self._said, texts, self._vectors = self._read(memory, set(rows_of))
-        self._pipeline = replace(pipeline, vectors=dict(zip(rows_of, self._vectors, strict=False)))
         self._sheet = WholeSheet(self._known, texts, self._vectors)
+        self._pipeline = replace(pipeline, vectors=dict(zip(rows_of, self._vectors, strict=False)))
 
     def ask(self, most_calls: int | None, writes: bool) -> bool:
         """Asks every row, or those that teach most. Says whether the budget of tokens sufficed."""
@@ -78,9 +84,14 @@ class SheetRun:
     def decide(self) -> list[str]:
         """Brings every line and every stored row up to date, and says what came of that."""
         beliefs, counts = self._sheet.beliefs(self._all_said()), Counter[str]()
+        decided = _Decided(beliefs.facts.evidence, beliefs.chances)
+        is_calibrated = beliefs.learner.temperature is not None
+        del beliefs  # the rest of it is several times as large
         for page in pages(len(self._keys)):
-            self._decide(range(len(self._keys))[page], beliefs, counts)
-        return self._notes(beliefs, +counts)
+            self._decide(range(len(self._keys))[page], decided, counts)
+        if self._pipeline.settings.learn and counts.total():
+            self._pipeline.memory.save_task(self.task_record)  # even if no row has changed
+        return self._notes(is_calibrated, +counts)
 
     def _read(self, memory: Memory, ids: set[str]) -> tuple[list[Said], list[str], Floats]:
         """Gives what is known of the questions, and then of some of the pool's other rows."""
@@ -133,13 +144,13 @@ class SheetRun:
             for question, entry in zip(questions[page], entries, strict=True):
                 self._said[question] = self._said_of(entry)
 
-    def _decide(self, questions: range, beliefs: Beliefs, counts: Counter[str]) -> None:
+    def _decide(self, questions: range, decided: _Decided, counts: Counter[str]) -> None:
         attempt, memory, settings = self._attempt, self._pipeline.memory, self._pipeline.settings
         records, entries = {}, []
         stored = memory.entries([self._keys[question] for question in questions])
         for question, entry in zip(questions, stored, strict=True):
             rows, own = self._rows_of[question], entry.experience if entry else None
-            result = self._result(question, beliefs, own)
+            result = self._result(question, decided, own)
             revised = [row for row in rows if _may_revise(attempt.answered.get(row), result)]
             for row in revised:
                 old = attempt.record(row) if row in attempt.answered else None
@@ -209,8 +220,8 @@ class SheetRun:
             agreements = [answer == label for answer, label in said if answer is not None]
             self._journal.put("notes", "audit", {"agreements": agreements})
 
-    def _notes(self, beliefs: Beliefs, counts: Counter[str]) -> list[str]:
-        notes = [_UNCALIBRATED if beliefs.learner.temperature is None else _CALIBRATED]
+    def _notes(self, is_calibrated: bool, counts: Counter[str]) -> list[str]:
+        notes = [_CALIBRATED if is_calibrated else _UNCALIBRATED]
         if agreements := (self._journal.get("notes", "audit") or {}).get("agreements"):
             low, high = wilson(sum(agreements), len(agreements))
             notes.append(
@@ -244,15 +255,15 @@ class SheetRun:
                 return outcome.model_answer
         return None
 
-    def _result(self, question: int, beliefs: Beliefs, stored: Experience | None) -> Result:
-        known, evidence = self._known, beliefs.facts.evidence[question]
+    def _result(self, question: int, decided: _Decided, stored: Experience | None) -> Result:
+        known, evidence = self._known, decided.evidence[question]
         said = known.answer(evidence) if evidence.any() else None
         result = unanswered(self._keys[question].question)
         if stored and stored.verified:  # a person's label stands, even one outside the set
             answer = known.task.as_example(stored.answer, stored.answer_type) or stored.answer
             result = amended(result, answer=answer, probabilities=known.task.certainly(answer))
             return amended(result, model_answer=said, verified=True)
-        return self._pipeline.judged(labelled(result, known, beliefs.chances[question], said))
+        return self._pipeline.judged(labelled(result, known, decided.chances[question], said))
 
     def _entry(self, question: int, stored: Experience | None, result: Result) -> Entry:
         row = stored or experience_of(self._keys[question], result)

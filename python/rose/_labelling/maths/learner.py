@@ -254,8 +254,9 @@ def fit(facts: Facts, near: Neighbours, names: Floats, is_way_out: Flags) -> Lea
     learner = _with_centres(learner, facts)
     support = support_of_all(learner, facts, near, taught_by_all(learner, facts))
     # A model that is often wrong would hide how well the support foretells the reviews.
-    known, rows = facts.best_known(), facts.is_reviewed
-    trust = max(_beyond_chance(support, known), _beyond_chance(support[rows], known[rows]))
+    rows = np.flatnonzero(facts.is_reviewed)
+    on_reviews = _beyond_chance(support[rows], facts.take(rows).best_known())
+    trust = max(_beyond_chance(support, facts.best_known()), on_reviews)
     learner = replace(learner, trust=trust)
     learner = _with_model_error(learner, support, facts)
     return replace(learner, temperature=_temperature(learner, support, facts))
@@ -263,12 +264,11 @@ def fit(facts: Facts, near: Neighbours, names: Floats, is_way_out: Flags) -> Lea
 
 def _with_names(facts: Facts, names: Floats, is_way_out: Flags, reach: float) -> Learner:
     """Fits the names' scale to the model and the reviews, which have not seen the embedder."""
-    count, known = len(names), facts.best_known()
-    cosines = facts.vectors @ names.T
+    count, known, total = len(names), facts.best_known(), facts.vectors.sum(0, dtype=np.float64)
     # Some names lie near every text. Half of that is taken away, as a label may just be common.
-    offsets = cosines.sum(axis=0) / (len(facts) + 10) / 2
-    scores = by_pages(len(facts), lambda page: _relative(cosines[page] - offsets))
-    spread = float(scores.std()) if len(facts) else 0.1
+    offsets = names @ total / (len(facts) + 10) / 2
+    scores = by_pages(len(facts), lambda p: _relative(facts.vectors[p] @ names.T - offsets))
+    spread = math.sqrt(np.vdot(scores, scores) / scores.size) if len(facts) else 0.1
     scores /= max(spread, 1e-6)
     scores[:, is_way_out] = 0
     rows, weights = _sample(scores, known)
@@ -282,7 +282,7 @@ def _with_names(facts: Facts, names: Floats, is_way_out: Flags, reach: float) ->
     scale = minimize_scalar(loss, bounds=(0, 8), method="bounded", options={"xatol": 0.02}).x
     # With no row to judge them by, the names are all that there is.
     trust = _beyond_chance(scores, known) if len(rows) else 1.0
-    nothing = np.zeros(count)
+    nothing, reviewed = np.zeros(count), facts.take(np.flatnonzero(facts.is_reviewed))
     return Learner(
         names=names,
         is_way_out=is_way_out,
@@ -292,10 +292,10 @@ def _with_names(facts: Facts, names: Floats, is_way_out: Flags, reach: float) ->
         reach=reach,
         evenness=nothing + 1,
         bias=nothing,
-        mean_vector=facts.vectors.sum(axis=0) / max(len(facts), 1),
+        mean_vector=(total / max(len(facts), 1)).astype(facts.vectors.dtype),
         centres=np.zeros_like(names),
         given=facts.evidence.sum(axis=0),
-        corrections=facts.evidence.T @ facts.corrected(),
+        corrections=reviewed.evidence.T @ reviewed.corrected(),
         trust=0.0,
     )
 
@@ -326,7 +326,7 @@ def _sample(scores: Floats, known: Floats) -> tuple[Numbers, Floats]:
     A budget or a skip sends the model the doubtful rows, on which any signal looks poor.
     """
     rows = np.flatnonzero(known.any(axis=1))
-    ranks = np.argsort(np.argsort(lead(scores), kind="stable"))
+    ranks = np.argsort(np.argsort(by_pages(len(scores), lambda p: lead(scores[p])), kind="stable"))
     strata = (ranks * _STRATA // max(len(scores), 1))[rows]
     weights = 1 / (np.bincount(strata, minlength=_STRATA)[strata] + 2)
     return rows, weights * len(rows) / max(weights.sum(), 1e-9)
@@ -356,7 +356,8 @@ def _with_model_error(learner: Learner, support: Floats, facts: Facts) -> Learne
         usual, ordinary = np.median(support.max(axis=1)), 0.0
     learner = replace(learner, way_out_support=usual - CONSTANTS.way_out)
     facing = by_pages(len(facts), lambda page: learner.facing(support[page], facts.evidence[page]))
-    error = _model_error(learner.trust * facing, facts)
+    facing *= learner.trust
+    error = _model_error(facing, facts)
     doubt = CONSTANTS.false_way_out * ordinary * min(error / CONSTANTS.weak_error, 1) ** 2
     return replace(learner, model_error=error, way_out_support=learner.way_out_support - doubt)
 
