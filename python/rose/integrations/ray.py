@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,7 +12,6 @@ from rose._errors import QuestionError, require_extra
 from rose._journal.output import fields_of
 from rose._models.base import Usage
 from rose._pipeline.rose import MAX_JOBS, Rose
-from rose._question import Question
 from rose._runs.run import run
 
 require_extra("ray", "Answering a Ray dataset", "ray", "pyarrow")
@@ -22,6 +20,9 @@ import pyarrow  # noqa: E402
 import ray.data  # noqa: E402
 
 __all__ = ["answer_dataset"]
+
+Arguments = dict[str, Any]
+"""Are those of `Rose.ask`."""
 
 # Stated, or a batch with no answer at all would have a schema of its own.
 _COLUMNS = {
@@ -93,7 +94,7 @@ class _Worker:
         batch_size: int,
     ) -> None:
         self._rose, self._column, self._jobs = make_rose(), question_column, jobs
-        has_labels = self._rose.pipeline.settings.sheet_labeller is not None
+        has_labels = bool(self._rose.settings["labels"])
         self._takes_sheets = max_calls is not None or (has_labels and batch_size >= _LEAST_SHEET)
         self._max_calls = max_calls
 
@@ -106,7 +107,7 @@ class _Worker:
         if taken := [name for name in _COLUMNS if f"rose_{name}" in batch.column_names]:
             raise ValueError(f"the dataset has a column rose_{taken[0]} already: rename or drop it")
         questions = list(map(self._question, batch.to_pylist()))
-        sound = [question for question in questions if isinstance(question, Question)]
+        sound = [question for question in questions if not isinstance(question, str)]
         answers = iter(self._as_a_sheet(sound) if self._takes_sheets else self._one_by_one(sound))
         rows = [{"error": q} if isinstance(q, str) else next(answers) for q in questions]
         for name, kind in _COLUMNS.items():
@@ -114,26 +115,27 @@ class _Worker:
             batch = batch.append_column(f"rose_{name}", column)
         return batch
 
-    def _question(self, row: dict[str, Any]) -> Question | str:
+    def _question(self, row: dict[str, Any]) -> Arguments | str:
         """A bad row gives its error, since it must not end a large job."""
-        details = row.get("choices") or None, row.get("answer_type")
+        arguments = {"question": row[self._column], "choices": row.get("choices") or None}
+        arguments["answer_type"] = row.get("answer_type")
         try:
-            return self._rose.pipeline.settings.task.question(row[self._column], *details)
+            self._rose.check(**arguments)
         except ValueError as error:
             return str(error)
+        return arguments
 
-    def _as_a_sheet(self, questions: list[Question]) -> Iterator[dict[str, Any]]:
-        rows = [{"question": own.text, "choices": own.choices} for own in questions]
+    def _as_a_sheet(self, questions: list[Arguments]) -> Iterator[dict[str, Any]]:
+        rows = [{name: own[name] for name in ("question", "choices")} for own in questions]
         options: dict[str, Any] = {"jobs": self._jobs, "max_calls": self._max_calls}
         return map(_cells, run(self._rose, rows, progress=False, **options) if rows else ())
 
-    def _one_by_one(self, questions: list[Question]) -> Iterator[dict[str, Any]]:
-        def answer(own: Question, _: object) -> dict[str, Any]:
+    def _one_by_one(self, questions: list[Arguments]) -> Iterator[dict[str, Any]]:
+        def answer(arguments: Arguments, _: object) -> dict[str, Any]:
             try:
-                result = self._rose.pipeline.ask(own, threading.Event())
+                return _cells(fields_of(self._rose.ask(**arguments)))
             except QuestionError as error:
                 return {"error": str(error)}
-            return _cells(fields_of(result))
 
         return in_order(answer, questions, self._jobs)
 
