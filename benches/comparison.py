@@ -30,8 +30,11 @@ def results_against(baseline: str, plan: Plan, journal: Journal) -> list[Result]
 
 def table_of(results: Sequence[Result], row: Callable[[Result], wording.Row]) -> str:
     rows = wording.filled([row(result) for result in results])
-    shown = [name for name in rows[0] if not name.startswith("paper")]
-    return table(shown, [[row[name] for name in shown] for row in rows])
+    return table_of_rows(rows)
+
+
+def table_of_rows(rows: Sequence[wording.Row]) -> str:
+    return table(list(rows[0]), [list(row.values()) for row in rows])
 
 
 def beside(result: Result, baseline: Result) -> str:

@@ -9,7 +9,7 @@ import contextlib
 import json
 import lzma
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -17,7 +17,8 @@ from statistics import fmean
 from typing import Any
 
 import rose
-from benches.page import publish, table
+from benches.comparison import table_of_rows
+from benches.page import publish
 from benches.recorded import HELD_OUT, RECORDS, SMOLLM2
 from rose._evaluation import wording
 from rose._evaluation.graded import GradedVariant, compared, graded_variants
@@ -114,7 +115,7 @@ def run(data: Path) -> None:
                 (r["label"], r["dataset"]): r for r in PAPERS_METHOD.evaluate(data, **options)
             }
         tables = [
-            table_of(rows)
+            table_of_rows(rows)
             for results in (list(papers.values()), ours)
             for rows in (wording.headline(results), wording.filled(list(map(_cost_row, results))))
         ]
@@ -183,11 +184,7 @@ def _publish_easy_stream() -> None:
                 "answers of one path": wording.percent(fmean(a.paths == 1 for a in ours)),
             }
         )
-    publish("evaluation.md", "easy_stream", table_of(rows))
-
-
-def table_of(rows: Sequence[wording.Row]) -> str:
-    return table(list(rows[0]), [list(row.values()) for row in rows])
+    publish("evaluation.md", "easy_stream", table_of_rows(rows))
 
 
 def _replies_in(folder: Path) -> dict[str, Any]:

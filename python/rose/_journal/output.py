@@ -42,8 +42,8 @@ def fields_of(result: Result) -> dict[str, Any]:
     return fields | {name: getattr(result, name) for name in _NEWER}
 
 
-def output_line(row: Row, result: Result, evidence: bool, error: str | None = None) -> str:
-    return json_line(output_record(row, result, evidence, error))
+def output_line(row: Row, result: Result, evidence: bool) -> str:
+    return json_line(output_record(row, result, evidence))
 
 
 def revised_record(

@@ -86,4 +86,4 @@ class _BatchView(View):
     def candidates(self) -> Candidates:
         if not self.batch.has_examples:
             return self.no_rows()
-        return self.memory.verified_candidates(self)
+        return self.other_rows(only_verified=True)

@@ -141,34 +141,25 @@ class Memory:
         task: Task,
         own: str,
         with_held: bool = False,
+        only_verified: bool = False,
     ) -> Candidates:
-        """Gives the rows that `asker` may be shown, but for those of the question id `own`."""
+        """Gives the rows that `asker` may be shown, but for those of the question id `own`.
+
+        With `only_verified`, its time does not grow with the other rows.
+        """
 
         def work() -> Candidates:
-            rows = self._rows(len(query))
+            rows = self._rows(len(query), only_verified)
             mask = rows.mask(types, asker, with_held)
             for position in self.store.positions_of_question(own) if own else ():
-                mask[rows.row_of(position)] = False
+                if (row := rows.row_of(position)) is not None:
+                    mask[row] = False
             return Candidates(self.store, rows, mask, query, task)
 
         return self.store.read(work)
 
-    def verified_candidates(self, view: View) -> Candidates:
-        """Gives the verified ones of those, in a time that does not grow with the other rows."""
-        query, question = view.vector, view.question
-
-        def work() -> Candidates:
-            rows = self._rows(len(query), self._verified)
-            mask = rows.mask(question.shown_types, view.asker, with_held=False)
-            for position in self.store.positions_of_question(question.id):
-                if (own := rows.row_of(position)) is not None:
-                    mask[own] = False
-            return Candidates(self.store, rows, mask, query, view.task)
-
-        return self.store.read(work)
-
     def has_verified_rows(self) -> bool:
-        return bool(self.store.read(lambda: len(self._rows(None, self._verified))))
+        return bool(self.store.read(lambda: len(self._rows(only_verified=True))))
 
     def every_row(
         self, query: NDArray[np.float32], asker: Asker, task: Task, question_id: str = ""
@@ -306,9 +297,10 @@ class Memory:
         if not record.id.startswith(task_records.OF_A_REQUEST):
             self.name_vectors.save(record.id, record.label_sets)
 
-    def _rows(self, dimensions: int | None = None, mirror: Mirror | None = None) -> Rows:
+    def _rows(self, dimensions: int | None = None, only_verified: bool = False) -> Rows:
         known = self.embedding.dimensions(dimensions)
-        return (mirror or self._mirror).rows(known) if known else Rows(dimensions or 1)
+        mirror = self._verified if only_verified else self._mirror
+        return mirror.rows(known) if known else Rows(dimensions or 1)
 
     def _warn_once(self, task: Task, record: TaskRecord) -> None:
         if (key := key_of(record.id, task.definition())) not in self._opened_tasks:
@@ -361,14 +353,16 @@ class View:
     @cached_property
     def candidates(self) -> Candidates:
         """The rows that may be shown for it: other questions of its task and its answer type."""
-        return self.other_rows(with_held=False)
+        return self.other_rows()
 
     def no_rows(self) -> Candidates:
         query = np.ones(1, np.float32)
         return Candidates(self.memory.store, _NO_ROWS, np.zeros(0, np.bool_), query, self.task)
 
-    def other_rows(self, with_held: bool) -> Candidates:
+    def other_rows(self, with_held: bool = False, only_verified: bool = False) -> Candidates:
         if not self.searches:
             return self.no_rows()
         types, own = self.question.shown_types, self.question.id
-        return self.memory.candidates(self.vector, types, self.asker, self.task, own, with_held)
+        return self.memory.candidates(
+            self.vector, types, self.asker, self.task, own, with_held, only_verified
+        )
