@@ -1,88 +1,35 @@
 """Measures whether the memory helps reasoning, on questions that nothing was tuned on.
 
-Unrecorded, it takes about twenty hours on two cores. Ctrl-C is safe, and a rerun goes on.
+It replays the archived replies, and asks the model only for a prompt that they lack.
 """
 
 from __future__ import annotations
 
 import contextlib
-import json
-import lzma
-import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Any
 
 import rose
-from benches.comparison import table_of_rows
+from benches.comparison import results_against, table_of, table_of_rows
+from benches.experiment import EMBEDDER, Experiment, Sets
 from benches.page import publish
 from benches.recorded import HELD_OUT, RECORDS, SMOLLM2
 from rose._evaluation import wording
-from rose._evaluation.graded import GradedVariant, compared, graded_variants
-from rose._evaluation.plan import JOURNAL_NAME, Plan
+from rose._evaluation.curves import Graded
+from rose._evaluation.graded import GradedVariant, compared
 from rose._evaluation.planning import GREEDY
-from rose._files.atomic import replacing
-from rose._journal.journal import Journal
 from rose._models.local.model import DEFAULT_MODEL
 from rose._pool.memory import Memory
-from rose._statistics import paired
+from rose._statistics import paired, wilson
 from rose.parts import Candidates, NearAndSure, Question
-
-Result = dict[str, Any]
-
-_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
-
-
-@dataclass(frozen=True)
-class Experiment:
-    name: str
-    model: str
-    sets: Mapping[str, str]
-    """Maps each label to one of the paper's sets, or to a file under the data's folder."""
-    options: Mapping[str, Any]
-
-    @property
-    def folder(self) -> Path:
-        return RECORDS / self.name
-
-    def evaluate(self, data: Path, model: rose.Model | None = None, **changes: Any) -> list[Result]:
-        files = {label: data / s if "/" in s else s for label, s in self.sets.items()}
-        options = {"shuffle": True, "data_dir": data, "embedder": _EMBEDDER, **self.options}
-        with self._recorded():
-            return rose.evaluate(
-                files, model=model or self.model, output=self.folder, **options | changes
-            )
-
-    def graded(self) -> list[dict[str, GradedVariant]]:
-        with contextlib.closing(Journal(self.folder / JOURNAL_NAME)) as journal:
-            plan = Plan.last_in(journal)
-            return [graded_variants(plan, dataset, journal) for dataset in plan.datasets]
-
-    @contextlib.contextmanager
-    def _recorded(self) -> Iterator[None]:
-        """The archive has the model's replies, without prompts. All else follows from them."""
-        archive = self.folder.with_suffix(".json.xz")
-        saved = json.loads(lzma.decompress(archive.read_bytes())) if archive.exists() else {}
-        self.folder.mkdir(exist_ok=True)
-        with contextlib.closing(Journal(self.folder / JOURNAL_NAME)) as journal:
-            for key in saved.keys() - _replies_in(self.folder).keys():
-                journal.put("cache", key, saved[key])
-        try:
-            yield
-        finally:
-            replies = {key: own | {"prompt": ""} for key, own in _replies_in(self.folder).items()}
-            with replacing(archive) as stream:
-                stream.write(lzma.compress(json.dumps(replies, sort_keys=True).encode()))
-
 
 EASY_STREAM = Experiment(
     "easy_stream", DEFAULT_MODEL, {"singleop": "singleop"}, {"methods": ["auto"], "limit": 200}
 )
-
-# `held_out` grew the pools on each set's first 60 questions, which are passed over.
+# The recorded pools grew on each set's first 60 questions, which are passed over.
 PAPERS_METHOD = Experiment(
     "papers_method",
     SMOLLM2,
@@ -101,25 +48,29 @@ ON_THE_DEFAULT_MODEL = Experiment(
     {"methods": ["auto"], "paths": 10, "warm_up": 40, "limit": 40 + 134},
 )
 
+_FIXED = "fixed examples"
+
 
 def run(data: Path) -> None:
-    with contextlib.suppress(KeyboardInterrupt):
-        EASY_STREAM.evaluate(data, jobs=2)
-        _publish_easy_stream()
-        ON_THE_DEFAULT_MODEL.evaluate(data, jobs=4)
-        methods, papers = [_with_fixed_examples(), "auto"], {}
-        ours = ON_THE_DEFAULT_MODEL.evaluate(data, methods=methods, baseline=GREEDY, jobs=4)
-        for method in ("rose", "auto"):
-            options = {"methods": [method], "pool": recorded_pool(method), "jobs": 4}
-            papers |= {
-                (r["label"], r["dataset"]): r for r in PAPERS_METHOD.evaluate(data, **options)
-            }
-        tables = [
-            table_of_rows(rows)
-            for results in (list(papers.values()), ours)
-            for rows in (wording.headline(results), wording.filled(list(map(_cost_row, results))))
-        ]
-        publish("evaluation.md", "reasoning", *tables, _over_both_models())
+    _publish_easy_stream(EASY_STREAM.evaluate(data, jobs=2)["singleop"])
+    ours, papers = _on_the_default_model(data), _on_the_recorded_pools(data)
+    models = {"SmolLM3-3B": ours, "SmolLM2-1.7B": papers}
+    accuracy = [row for model, sets in models.items() for row in _accuracy_rows(model, sets)]
+    both = [*ours.values(), *papers.values()]
+    accuracy.append(_accuracy_row("both", "all", both, ["auto"]))
+    publish(
+        "evaluation.md",
+        "reasoning",
+        table_of_rows(wording.filled(accuracy)),
+        f"`auto` against fixed examples: {_difference(ours.values(), 'auto', _FIXED)}. "
+        f"`auto` against `rose`: {_difference(papers.values(), 'auto', 'rose')}.",
+    )
+    costs = [row for model, sets in models.items() for row in _cost_rows(model, sets)]
+    publish("evaluation.md", "reasoning_cost", table_of_rows(costs), _where_both_end(models))
+    publish("evaluation.md", "warm_up", _warm_up_table(ours))
+    with HELD_OUT.opened() as (plan, journal):
+        results = results_against("zero-shot-sc", plan, journal)
+    publish("evaluation.md", "recorded_pools", table_of(results, wording.summary_row))
 
 
 @dataclass(frozen=True)
@@ -134,16 +85,25 @@ class OldestTwo(NearAndSure):
         return super().select(question, pool, rng)
 
 
-def _with_fixed_examples() -> rose.Method:
-    answers = (a for own in ON_THE_DEFAULT_MODEL.graded() for a in own["auto"].answers())
+def _on_the_default_model(data: Path) -> Sets:
+    answers = _answers(ON_THE_DEFAULT_MODEL.evaluate(data, jobs=4).values(), "auto")
     selector = OldestTwo(scored=frozenset(answer.record["experience_id"] for answer in answers))
-    return replace(rose.METHODS["auto"], selector=selector, name="fixed examples")
+    fixed = replace(rose.METHODS["auto"], selector=selector, name=_FIXED)
+    return ON_THE_DEFAULT_MODEL.evaluate(data, methods=["auto", fixed], baseline=GREEDY, jobs=4)
 
 
-def recorded_pool(method: str) -> Path:
+def _on_the_recorded_pools(data: Path) -> Sets:
+    auto, papers = (
+        PAPERS_METHOD.evaluate(data, methods=[method], pool=_recorded_pool(method), jobs=4)
+        for method in ("auto", "rose")
+    )
+    return {name: auto[name] | papers[name] for name in auto}
+
+
+def _recorded_pool(method: str) -> Path:
     """Holds both sets' rows, which their types of answer keep apart."""
     file = RECORDS / f"held_out.{method}.rose"
-    with HELD_OUT.opened() as (plan, journal), contextlib.closing(Memory(file, _EMBEDDER)) as pool:
+    with HELD_OUT.opened() as (plan, journal), contextlib.closing(Memory(file, EMBEDDER)) as pool:
         streams = (stream for dataset in plan.datasets for stream in plan.streams(dataset))
         keys = [key for own in streams if own.variant.label == method for key in own.keys]
         updates = journal.updates(keys if pool.store.is_empty() else [], pool.embedding.vectors)
@@ -151,43 +111,94 @@ def recorded_pool(method: str) -> Path:
     return file
 
 
-def _cost_row(result: Result) -> wording.Row:
-    cells = wording.summary_row(result) | {"warm-up": wording.detail_row(result)["warm-up"]}
-    shown = ("set", "method", "prompt tokens", "completion tokens", "warm-up")
-    return {name: cells[name] for name in shown}
+Methods = dict[str, GradedVariant]
 
 
-def _over_both_models() -> str:
-    pairs = [
-        (variants["auto"], variants[GREEDY])
-        for experiment in (PAPERS_METHOD, ON_THE_DEFAULT_MODEL)
-        for variants in experiment.graded()
-    ]
-    versus = compared(pairs)
-    return f"Over both models' {versus['questions']} questions, `auto`: {wording.verdict(versus)}."
+def _with_examples(sets: Sets) -> list[str]:
+    return [method for method in next(iter(sets.values())) if method != GREEDY]
 
 
-def _publish_easy_stream() -> None:
-    (variants,), rows = EASY_STREAM.graded(), []
+def _answers(sets: Iterable[Methods], method: str) -> list[Graded]:
+    return [answer for methods in sets for answer in methods[method].answers()]
+
+
+def _difference(sets: Iterable[Methods], method: str, rival: str) -> str:
+    return wording.difference(compared([(methods[method], methods[rival]) for methods in sets]))
+
+
+def _tokens(answers: Sequence[Graded], kind: str) -> float:
+    return fmean(answer.record["usage"][f"{kind}_tokens"] for answer in answers)
+
+
+def _accuracy(answers: Sequence[Graded]) -> str:
+    right = sum(answer.is_right for answer in answers)
+    return wording.with_interval(right / len(answers), wilson(right, len(answers)))
+
+
+def _accuracy_rows(model: str, sets: Sets) -> list[wording.Row]:
+    groups = {name: [methods] for name, methods in sets.items()} | {"all": list(sets.values())}
+    return [_accuracy_row(model, name, own, _with_examples(sets)) for name, own in groups.items()]
+
+
+def _accuracy_row(model: str, name: str, sets: list[Methods], shown: list[str]) -> wording.Row:
+    greedy = _answers(sets, GREEDY)
+    row = {"model": model, "set": name, "questions": str(len(greedy))}
+    row["no examples"] = _accuracy(greedy)
+    return row | {method: _difference(sets, method, GREEDY) for method in shown}
+
+
+def _cost_rows(model: str, sets: Sets) -> Iterable[wording.Row]:
+    for method in (GREEDY, *_with_examples(sets)):
+        answers = _answers(sets.values(), method)
+        yield {
+            "model": model,
+            "examples": "none" if method == GREEDY else method,
+            "prompt tokens": f"{_tokens(answers, 'prompt'):,.0f}",
+            "completion tokens": f"{_tokens(answers, 'completion'):,.0f}",
+            "cut off": wording.percent(fmean(answer.record["cut_off"] for answer in answers)),
+        }
+
+
+def _where_both_end(models: dict[str, Sets]) -> str:
+    """Tells better reasoning from shorter paths."""
+    findings = []
+    for model, sets in models.items():
+        pairs = zip(_answers(sets.values(), "auto"), _answers(sets.values(), GREEDY), strict=True)
+        ended = [(a, b) for a, b in pairs if not (a.record["cut_off"] or b.record["cut_off"])]
+        versus = paired([ours.is_right - greedy.is_right for ours, greedy in ended])
+        findings.append(f"{wording.difference(versus)} on {len(ended)} questions with {model}")
+    return f"Where neither path was cut off, `auto`'s change is {', and '.join(findings)}."
+
+
+def _warm_up_table(sets: Sets) -> str:
+    rows = []
+    for name, methods in sets.items():
+        (answers,) = methods["auto"].warm_ups
+        rows.append(
+            {
+                "set": name,
+                "paths": f"{fmean(answer.paths for answer in answers):.1f}",
+                "prompt tokens": f"{_tokens(answers, 'prompt'):,.0f}",
+                "completion tokens": f"{_tokens(answers, 'completion'):,.0f}",
+            }
+        )
+    return table_of_rows(rows)
+
+
+def _publish_easy_stream(methods: Methods) -> None:
+    rows = []
     for start, end in ((0, 100), (100, 200)):
-        ours, greedy = (variants[name].answers()[start:end] for name in ("auto", GREEDY))
+        ours, greedy = (methods[name].answers()[start:end] for name in ("auto", GREEDY))
         versus = paired([a.is_right - b.is_right for a, b in zip(ours, greedy, strict=True)])
-        written = [
-            sum(a.record["usage"]["completion_tokens"] for a in own) for own in (ours, greedy)
-        ]
+        written, read = (_tokens(ours, k) / _tokens(greedy, k) for k in ("completion", "prompt"))
         rows.append(
             {
                 "questions": f"{start + 1} to {end}",
-                "one greedy path": wording.percent(fmean(answer.is_right for answer in greedy)),
+                "one greedy path": _accuracy(greedy),
                 "`auto` against it": wording.difference(versus),
-                "tokens written": f"{written[0] / written[1]:.1f}×",
                 "answers of one path": wording.percent(fmean(a.paths == 1 for a in ours)),
+                "completion tokens": f"{written:.1f}×",
+                "prompt tokens": f"{read:.1f}×",
             }
         )
     publish("evaluation.md", "easy_stream", table_of_rows(rows))
-
-
-def _replies_in(folder: Path) -> dict[str, Any]:
-    with contextlib.closing(sqlite3.connect(folder / JOURNAL_NAME, timeout=60)) as connection:
-        rows = connection.execute("SELECT key, value FROM cache WHERE value LIKE '{%'")
-        return {key: json.loads(value) for key, value in rows}

@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import fmean
 
 from rose import extract_answer
-from rose._evaluation.datasets import Dataset
 from rose._evaluation.plan import JOURNAL_NAME, Plan
 from rose._files.atomic import replacing
 from rose._journal.journal import Journal
@@ -100,11 +99,9 @@ ADDSUB, HELD_OUT = Archive(RECORDS / "addsub"), Archive(RECORDS / "held_out")
 def own_votes() -> list[Vote]:
     """Those of `zero-shot-sc` on AddSub."""
     with ADDSUB.opened() as (plan, journal):
-        return plain_votes(plan, plan.datasets[0], journal)
-
-
-def plain_votes(plan: Plan, dataset: Dataset, journal: Journal) -> list[Vote]:
-    votes, records = [], plan.streams(dataset)[0].records(journal)
+        (dataset,) = plan.datasets
+        records = list(plan.streams(dataset)[0].records(journal))
+    votes = []
     for question, gold, record in zip(dataset.questions, dataset.golds, records, strict=True):
         answers = [*Counter(record["votes"]).elements(), *[None] * record["unreadable"]]
         right = {a for a in record["votes"] if is_right(a, record["answer_type"], gold, question)}
