@@ -29,12 +29,12 @@ def results_against(baseline: str, plan: Plan, journal: Journal) -> list[Result]
 
 
 def table_of(results: Sequence[Result], row: Callable[[Result], wording.Row]) -> str:
-    rows = wording.filled([row(result) for result in results])
-    return table_of_rows(rows)
+    return table_of_rows([row(result) for result in results])
 
 
 def table_of_rows(rows: Sequence[wording.Row]) -> str:
-    return table(list(rows[0]), [list(row.values()) for row in rows])
+    filled = wording.filled(rows)
+    return table(list(filled[0]), [list(row.values()) for row in filled])
 
 
 def beside(result: Result, baseline: Result) -> str:

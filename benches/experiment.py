@@ -20,8 +20,9 @@ from rose._journal.journal import Journal
 
 EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 
-Sets = dict[str, dict[str, GradedVariant]]
-"""Maps each set's label to its methods' graded answers."""
+Methods = dict[str, GradedVariant]
+"""Maps each method's label to its graded answers on one set."""
+Sets = dict[str, Methods]
 
 
 @dataclass(frozen=True)

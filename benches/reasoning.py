@@ -14,12 +14,12 @@ from statistics import fmean
 
 import rose
 from benches.comparison import results_against, table_of, table_of_rows
-from benches.experiment import EMBEDDER, Experiment, Sets
+from benches.experiment import EMBEDDER, Experiment, Methods, Sets
 from benches.page import publish
 from benches.recorded import HELD_OUT, RECORDS, SMOLLM2
 from rose._evaluation import wording
 from rose._evaluation.curves import Graded
-from rose._evaluation.graded import GradedVariant, compared
+from rose._evaluation.graded import compared
 from rose._evaluation.planning import GREEDY
 from rose._models.local.model import DEFAULT_MODEL
 from rose._pool.memory import Memory
@@ -61,7 +61,7 @@ def run(data: Path) -> None:
     publish(
         "evaluation.md",
         "reasoning",
-        table_of_rows(wording.filled(accuracy)),
+        table_of_rows(accuracy),
         f"`auto` against fixed examples: {_difference(ours.values(), 'auto', _FIXED)}. "
         f"`auto` against `rose`: {_difference(papers.values(), 'auto', 'rose')}.",
     )
@@ -111,9 +111,6 @@ def _recorded_pool(method: str) -> Path:
     return file
 
 
-Methods = dict[str, GradedVariant]
-
-
 def _with_examples(sets: Sets) -> list[str]:
     return [method for method in next(iter(sets.values())) if method != GREEDY]
 
@@ -128,6 +125,14 @@ def _difference(sets: Iterable[Methods], method: str, rival: str) -> str:
 
 def _tokens(answers: Sequence[Graded], kind: str) -> float:
     return fmean(answer.record["usage"][f"{kind}_tokens"] for answer in answers)
+
+
+def _token_cells(answers: Sequence[Graded]) -> wording.Row:
+    return {f"{kind} tokens": f"{_tokens(answers, kind):,.0f}" for kind in ("prompt", "completion")}
+
+
+def _change(pairs: Iterable[tuple[Graded, Graded]]) -> str:
+    return wording.difference(paired([ours.is_right - theirs.is_right for ours, theirs in pairs]))
 
 
 def _accuracy(answers: Sequence[Graded]) -> str:
@@ -153,8 +158,7 @@ def _cost_rows(model: str, sets: Sets) -> Iterable[wording.Row]:
         yield {
             "model": model,
             "examples": "none" if method == GREEDY else method,
-            "prompt tokens": f"{_tokens(answers, 'prompt'):,.0f}",
-            "completion tokens": f"{_tokens(answers, 'completion'):,.0f}",
+            **_token_cells(answers),
             "cut off": wording.percent(fmean(answer.record["cut_off"] for answer in answers)),
         }
 
@@ -165,8 +169,7 @@ def _where_both_end(models: dict[str, Sets]) -> str:
     for model, sets in models.items():
         pairs = zip(_answers(sets.values(), "auto"), _answers(sets.values(), GREEDY), strict=True)
         ended = [(a, b) for a, b in pairs if not (a.record["cut_off"] or b.record["cut_off"])]
-        versus = paired([ours.is_right - greedy.is_right for ours, greedy in ended])
-        findings.append(f"{wording.difference(versus)} on {len(ended)} questions with {model}")
+        findings.append(f"{_change(ended)} on {len(ended)} questions with {model}")
     return f"Where neither path was cut off, `auto`'s change is {', and '.join(findings)}."
 
 
@@ -174,14 +177,8 @@ def _warm_up_table(sets: Sets) -> str:
     rows = []
     for name, methods in sets.items():
         (answers,) = methods["auto"].warm_ups
-        rows.append(
-            {
-                "set": name,
-                "paths": f"{fmean(answer.paths for answer in answers):.1f}",
-                "prompt tokens": f"{_tokens(answers, 'prompt'):,.0f}",
-                "completion tokens": f"{_tokens(answers, 'completion'):,.0f}",
-            }
-        )
+        paths = fmean(answer.paths for answer in answers)
+        rows.append({"set": name, "paths": f"{paths:.1f}", **_token_cells(answers)})
     return table_of_rows(rows)
 
 
@@ -189,13 +186,12 @@ def _publish_easy_stream(methods: Methods) -> None:
     rows = []
     for start, end in ((0, 100), (100, 200)):
         ours, greedy = (methods[name].answers()[start:end] for name in ("auto", GREEDY))
-        versus = paired([a.is_right - b.is_right for a, b in zip(ours, greedy, strict=True)])
         written, read = (_tokens(ours, k) / _tokens(greedy, k) for k in ("completion", "prompt"))
         rows.append(
             {
                 "questions": f"{start + 1} to {end}",
                 "one greedy path": _accuracy(greedy),
-                "`auto` against it": wording.difference(versus),
+                "`auto` against it": _change(zip(ours, greedy, strict=True)),
                 "answers of one path": wording.percent(fmean(a.paths == 1 for a in ours)),
                 "completion tokens": f"{written:.1f}×",
                 "prompt tokens": f"{read:.1f}×",
