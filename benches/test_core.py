@@ -5,10 +5,11 @@ import pytest
 
 import rose
 from benches.pools import DIM, build_case
-from rose import reference
+from rose import _core, reference
 
 pytestmark = pytest.mark.parametrize("core", [rose, reference], ids=["rust", "reference"])
 CASE = build_case(1000)
+NEAR = np.random.default_rng(0).integers(1000, size=(100, 24)).astype(np.uintp)
 
 
 def filled(core):
@@ -34,6 +35,20 @@ def test_nearest(benchmark, core):
     rows = benchmark(filled(core).nearest, CASE.queries[:32], 16)
     other = reference if core is rose else rose
     assert rows.tolist() == filled(other).nearest(CASE.queries[:32], 16).tolist()
+
+
+@pytest.mark.benchmark(group="the cosines of 100 rows with 24 neighbours each")
+def test_neighbour_cosines(benchmark, core):
+    work = (_core if core is rose else core).neighbour_cosines
+    cosines = benchmark(work, NEAR, CASE.vectors[:100], CASE.vectors)
+    assert cosines[:24] == pytest.approx(CASE.vectors[NEAR[0]] @ CASE.vectors[0], abs=1e-6)
+
+
+@pytest.mark.benchmark(group="the sums of 100 rows' 24 neighbours")
+def test_neighbour_sums(benchmark, core):
+    work = (_core if core is rose else core).neighbour_sums
+    sums = benchmark(work, NEAR, np.ones(NEAR.shape, np.float32), CASE.vectors)
+    assert sums[:DIM] == pytest.approx(CASE.vectors[NEAR[0]].sum(axis=0), abs=1e-5)
 
 
 @pytest.mark.benchmark(group="partition 1,000 similarities")

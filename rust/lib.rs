@@ -11,6 +11,7 @@ mod centres;
 mod entropy;
 mod error;
 mod exact;
+mod graph;
 mod index;
 #[allow(unsafe_code)]
 mod kernels;

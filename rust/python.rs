@@ -5,12 +5,13 @@ use std::sync::{PoisonError, RwLock};
 use numpy::ndarray::Dimension;
 use numpy::{
     Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray, PyReadonlyArray1,
-    PyReadonlyArrayDyn, PyUntypedArrayMethods,
+    PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethods,
 };
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::error::Error;
+use crate::graph::{self, Matrix};
 use crate::kernels::Kernel;
 use crate::merit::Merit;
 use crate::select::Rule;
@@ -54,6 +55,18 @@ macro_rules! with_floats {
 fn in_c_order<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> PyResult<&'a [T]> {
     let slice = array.as_slice().ok().filter(|_| array.is_c_contiguous());
     slice.ok_or_else(|| PyValueError::new_err("the array must be in C order"))
+}
+
+fn matrix<'a, T: Element>(array: &'a PyReadonlyArray2<T>) -> PyResult<Matrix<'a, T>> {
+    let (cells, rows, width) = (in_c_order(array)?, array.shape()[0], array.shape()[1]);
+    Ok(Matrix { cells, rows, width })
+}
+
+fn kernel_named(name: Option<&str>) -> PyResult<Kernel> {
+    let mut kernels = Kernel::available().into_iter();
+    kernels
+        .find(|available| name.is_none_or(|name| name == available.name))
+        .ok_or_else(|| PyValueError::new_err("this CPU does not have that kernel"))
 }
 
 fn merits_of(
@@ -106,10 +119,7 @@ impl Index {
     #[new]
     #[pyo3(signature = (dim, kernel = None))]
     fn new(dim: usize, kernel: Option<&str>) -> PyResult<Self> {
-        let mut kernels = Kernel::available().into_iter();
-        let kernel = kernels
-            .find(|available| kernel.is_none_or(|name| name == available.name))
-            .ok_or_else(|| PyValueError::new_err("this CPU does not have that kernel"))?;
+        let kernel = kernel_named(kernel)?;
         Ok(Self(RwLock::new(index::Index::new(dim, kernel)?)))
     }
 
@@ -219,6 +229,43 @@ fn partition<'py>(
     Ok(buckets.into_iter().map(|b| b.into_pyarray(py)).collect())
 }
 
+type OverNeighbours =
+    fn(Kernel, Matrix<usize>, Matrix<f32>, Matrix<f32>) -> Result<Vec<f32>, Error>;
+
+fn over_neighbours<'py>(
+    work: OverNeighbours,
+    near: PyReadonlyArray2<'py, usize>,
+    arrays: [PyReadonlyArray2<f32>; 2],
+    kernel: Option<&str>,
+) -> PyResult<Bound<'py, PyArray1<f32>>> {
+    let (py, kernel) = (near.py(), kernel_named(kernel)?);
+    let (near, own, others) = (matrix(&near)?, matrix(&arrays[0])?, matrix(&arrays[1])?);
+    let found = py.detach(|| threads::between_forks(|| work(kernel, near, own, others)))?;
+    Ok(found.into_pyarray(py))
+}
+
+#[pyfunction]
+#[pyo3(signature = (near, queries, vectors, kernel = None))]
+fn neighbour_cosines<'py>(
+    near: PyReadonlyArray2<'py, usize>,
+    queries: PyReadonlyArray2<f32>,
+    vectors: PyReadonlyArray2<f32>,
+    kernel: Option<&str>,
+) -> PyResult<Bound<'py, PyArray1<f32>>> {
+    over_neighbours(graph::cosines, near, [queries, vectors], kernel)
+}
+
+#[pyfunction]
+#[pyo3(signature = (near, weights, values, kernel = None))]
+fn neighbour_sums<'py>(
+    near: PyReadonlyArray2<'py, usize>,
+    weights: PyReadonlyArray2<f32>,
+    values: PyReadonlyArray2<f32>,
+    kernel: Option<&str>,
+) -> PyResult<Bound<'py, PyArray1<f32>>> {
+    over_neighbours(graph::weighted_sums, near, [weights, values], kernel)
+}
+
 #[pyfunction]
 fn entropy(counts: PyReadonlyArray1<f64>) -> PyResult<f64> {
     Ok(crate::entropy::entropy(counts.to_vec()?))
@@ -248,6 +295,7 @@ fn after_fork_in_child() {
 mod _core {
     #[pymodule_export]
     use super::{
-        Index, after_fork_in_child, after_fork_in_parent, before_fork, entropy, kernels, partition,
+        Index, after_fork_in_child, after_fork_in_parent, before_fork, entropy, kernels,
+        neighbour_cosines, neighbour_sums, partition,
     };
 }

@@ -6,6 +6,7 @@ import json
 import sqlite3
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,7 +15,8 @@ from rose import Rose
 from rose._files.columns import Layout
 from rose._files.inputs import rows_from
 from rose._journal.journal import Journal
-from rose._runs.output import key_of_row
+from rose._journal.results import RowResult
+from rose._runs.output import keys_of
 from support import command
 from support.scripted import add_up, embed
 from support.topics import LABELS, asked, by_topic, knowing, labelled
@@ -140,7 +142,7 @@ def format_2_run(output):
         record = json.loads(journal.execute("SELECT line FROM lines").fetchone()[0])
         del record["source"]
         record |= {"input_answer": "gold", "source": "web", "error": "mine", "rose_source": "model"}
-        key, line = key_of_row(0, *rows_from(INPUTS, Layout())), json.dumps(record) + "\n"
+        key, line = keys_of(rows_from(INPUTS, Layout()))[0], json.dumps(record) + "\n"
         journal.execute("UPDATE lines SET key = ?, line = ?", [key, line])
     return line
 
@@ -198,3 +200,30 @@ def test_an_older_evaluation_still_knows_a_users_own_model(tmp_path, name):
     rose.evaluate(labelled(2), model=knowing, embedder=by_topic, output=tmp_path)
     (identity,) = json.loads((tmp_path / "report.json").read_text())["models"].values()
     assert "origin" not in identity  # which would set it apart from its saved samples
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"rationale": "half of a pair: \ud83d"},
+        {"confidence": np.float64(0.25), "probabilities": {"né": np.float64(0.25)}},
+        {"value": [[2**70, None, 1e-320, "\0"]], "columns": {"id": 2**64}},
+    ],
+)
+def test_an_odd_result_is_kept_whole_alone_and_on_a_page(fields):
+    result = RowResult("q", "text", "id", "a", **fields)
+    with contextlib.closing(Journal(None)) as journal:
+        journal.add_all({"0 alone": result})
+        journal.put_page(0, {"1 paged": result})
+        assert journal.results() == {"0 alone": result, "1 paged": result}
+
+
+def test_the_last_word_on_a_row_stands_whether_on_a_page_or_alone():
+    first, second, third = (RowResult("q", "text", "id", answer) for answer in "abc")
+    with contextlib.closing(Journal(None)) as journal:
+        journal.add_all({"0": first, "1": first})
+        journal.put_page(0, dict.fromkeys("012", second))
+        journal.add_all({"1": third})
+        assert journal.results() == {"0": second, "1": third, "2": second}
+        journal.remove({"1", "2"})
+        assert (journal.results(), journal.keys()) == ({"0": second}, {"0"})

@@ -134,14 +134,15 @@ def test_a_review_during_a_run_reaches_later_prompts(monkeypatch):
     assert [bool(rows[n]["demonstrations"]) for n in (3, 9)] == [False, True]
 
 
-def test_the_progress_file_is_a_few_times_the_sheet_and_names_its_damage(tmp_path):
+@pytest.mark.parametrize("column", ["keys", "results"])
+def test_the_progress_file_is_a_few_times_the_sheet_and_names_its_damage(tmp_path, column):
     output, progress = tmp_path / "out.csv", tmp_path / "out.csv.progress"
     with job() as own:
         rose.run(own, TEXTS, output=output, progress=False)
         assert progress.stat().st_size < 5 * output.stat().st_size
         with contextlib.closing(sqlite3.connect(progress)) as journal, journal:
-            journal.execute("UPDATE results SET result = substr(result, 1, 9) WHERE sequence = 7")
-        with pytest.raises(rose.RoseError, match=r"out\.csv\.progress.*cut short"):
+            journal.execute(f"UPDATE pages SET {column} = substr({column}, 1, 9)")
+        with pytest.raises(rose.RoseError, match=r"out\.csv\.progress.*truncated"):
             rose.run(own, TEXTS, output=output, progress=False)
 
 

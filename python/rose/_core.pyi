@@ -41,6 +41,22 @@ class Index:
     def vectors(self, rows: list[int]) -> NDArray[np.float32]: ...
 
 def partition(cosines: NDArray[np.float64], k: int) -> list[NDArray[np.int64]]: ...
+def neighbour_cosines(
+    near: NDArray[np.uintp],
+    queries: NDArray[np.float32],
+    vectors: NDArray[np.float32],
+    kernel: str | None = None,
+) -> NDArray[np.float32]:
+    """Each query's cosine with each of the unit `vectors` that its row of `near` numbers."""
+
+def neighbour_sums(
+    near: NDArray[np.uintp],
+    weights: NDArray[np.float32],
+    values: NDArray[np.float32],
+    kernel: str | None = None,
+) -> NDArray[np.float32]:
+    """For each row of `near`, the sum of the `values` that it numbers, each times its weight."""
+
 def entropy(counts: NDArray[np.float64]) -> float: ...
 def kernels() -> list[str]:
     """The kernels that this CPU can run, fastest first."""

@@ -39,6 +39,10 @@ class Question:
         parts = [" ".join(part.split()) for part in (self.text, *(self.choices or ()))]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
+    def of_type(self, answer_type: AnswerType) -> Question:
+        is_same = answer_type == self.answer_type
+        return self if is_same else Question(self.text, self.choices, answer_type)
+
     @property
     def line(self) -> str:
         return with_choices(self.text, self.choices)

@@ -115,6 +115,19 @@ def entropy(counts: ArrayLike) -> float:
     return _add_in_order([-share * math.log(share) for share in shares if share > 0])
 
 
+def neighbour_cosines(near: NDArray[np.uintp], queries: _Floats, vectors: _Floats) -> _Floats:
+    pairs = zip(near.tolist(), queries.tolist(), strict=True)
+    cosines = (_dot(vectors[row].tolist(), query) for rows, query in pairs for row in rows)
+    return np.array([round(cosine * _ONE) / _ONE for cosine in cosines], np.float32)
+
+
+def neighbour_sums(near: NDArray[np.uintp], weights: _Floats, values: _Floats) -> _Floats:
+    sums = np.zeros((len(near), values.shape[1]), np.float32)
+    for row, place in np.ndindex(near.shape):
+        sums[row] += weights[row, place] * values[near[row, place]]
+    return sums.ravel()
+
+
 def _buckets(rows: list[_Scored], k: int) -> list[list[_Scored]]:
     buckets = _cut(sorted(rows), k) if rows else []
     while len(buckets) < min(k, len(rows)):

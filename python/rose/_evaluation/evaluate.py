@@ -132,7 +132,7 @@ def evaluate(
             memory.load()  # which refuses another embedder
             planner = Planner(design, sets, opened, memory, begun, same_model)
             if dry_run:
-                return estimate(planner, set(journal.keys()), budget.prices)
+                return estimate(planner, journal.keys(), budget.prices)
             if folder and not is_begun:
                 folder.mkdir(parents=True, exist_ok=True)
                 journal = stack.enter_context(contextlib.closing(Journal(file)))

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from msgspec import structs
+
 from rose._evaluation.datasets import Dataset
 from rose._evaluation.plan import Plan, Stream, Variant
 from rose._journal.journal import Journal
@@ -129,6 +131,6 @@ def _graded(stream: Stream, task: Task, dataset: Dataset, journal: Journal) -> l
         wrong = [not known[demonstration] for demonstration in shown if demonstration in known]
         known[result.experience_id, result.answer] = right
         right_paths = sum(n for a, n in result.votes.items() if grade(place, result, a))
-        brief = result._replace(prompt="", paths=())  # those are most of a result
+        brief = structs.replace(result, prompt="", paths=())  # those are most of a result
         graded.append(Graded(step, place, right, len(result.paths), right_paths, wrong, brief))
     return graded

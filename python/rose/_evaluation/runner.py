@@ -50,7 +50,7 @@ class Runner:
     ) -> None:
         self._planner, self._plan = planner, planner.plan
         self._journal, self._budget, self._progress = journal, budget, progress
-        self._answered = set(journal.keys())
+        self._answered = journal.keys()
         self._embedder = SharedEmbedder(planner.embedder, planner.embedder_identity, journal)
         self._models = {
             label: SharedModel(model, self._plan.setup.models[label], journal)
@@ -161,7 +161,7 @@ class Runner:
             answer, chance = guess or (None, 0.0)
             result = unsampled(question, answer, question.answer_type or "text")
             results[key] = RowResult.of(replace(result, confidence=round(chance, 2)))
-        self._journal.put_results(results)
+        self._journal.add_all(results)
 
     def _compare_orders_of_review(self, stream: Stream, dataset: Dataset) -> None:
         """Notes the labels that each order ends with, when the gold answers are the reviewer."""

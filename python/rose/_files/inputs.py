@@ -23,6 +23,7 @@ from rose._options import for_the_reader
 from rose._question import MAX_CHARACTERS, Question, UnaskableError, checked_question
 
 _SHOWN_OF_A_FAULT = 200
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)
 _ERROR_TEXT = re.compile(r"#(?:N/A|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|ERROR)!|NAME\?)")
 # Five words, or a stretch of a script that is written without spaces, such as Thai or Chinese.
 _RUNNING_TEXT = re.compile(r"(?<!\S)(?:\S+\s+){4}\S|[\u0e00-\u0eff\u3040-\u9fff]{10}")
@@ -60,10 +61,8 @@ class Row:
     def fingerprint(self) -> str:
         # Progress files know too long a text by its placeholder, whether it was cut or refused.
         question = _placeholder(self.question.text) if self.is_cut else self.question
-        content = json.dumps(
-            [(question.text, question.choices, question.answer_type), self.id, self.others],
-            sort_keys=True,
-        )
+        asked = question.text, question.choices, question.answer_type
+        content = _SORTED_JSON.encode([asked, self.id, self.others])
         return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 

@@ -8,18 +8,20 @@ import os
 import sqlite3
 import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from rose._database import Format, cause_of, transaction, uri_of
 from rose._errors import InputError
 from rose._journal.migrations import MIGRATIONS
-from rose._journal.results import ENCODER, RowResult
+from rose._journal.results import RowResult
+from rose._json import decoded, encoded
 from rose._pool.experience import Entry, PoolUpdate, Probe, experience_from_json
 from rose._tasks.kinds import kind_of
 
@@ -29,7 +31,7 @@ Embed = Callable[[Sequence[str]], Sequence[NDArray[np.float32]]]
 _FORMAT = Format(
     name="journal",
     application_id=int.from_bytes(b"RoSR", "big"),
-    version=5,
+    version=6,
     tables=[
         "CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
         "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -42,6 +44,11 @@ _FORMAT = Format(
             embedding BLOB,
             probe TEXT,
             is_stored INTEGER NOT NULL DEFAULT 1)""",
+        """CREATE TABLE IF NOT EXISTS pages (
+            sequence INTEGER PRIMARY KEY,
+            name INTEGER NOT NULL UNIQUE,
+            keys BLOB NOT NULL,
+            results BLOB NOT NULL)""",
     ],
     migrations=MIGRATIONS,
 )
@@ -49,6 +56,7 @@ _FORMAT = Format(
 # is quick to set up, and a text seldom repeats anything further back.
 _WINDOW_BITS, _MEMORY_LEVEL = 13, 4
 _SAMPLE_LENGTH = 1750
+_ADD = "INSERT OR REPLACE INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)"
 
 
 class Journal:
@@ -91,30 +99,40 @@ class Journal:
 
     def add(self, key: str, result: RowResult, update: PoolUpdate) -> None:
         """Keeps an answer, with what it is about to leave in the pool."""
-        text, entry = result.to_json(), update.entry
+        text, entry = encoded(result), update.entry
         stored: tuple[object, ...] = (None, None, None)
         if entry:
-            experience = ENCODER.encode(entry.experience)
+            experience = encoded(entry.experience)
             # A label's vector is many times the size of its result, and quick to make again.
             keeps_vector = not kind_of(result.answer_type).has_fixed_answers
             embedding = entry.embedding.astype("<f4").tobytes() if keeps_vector else None
             stored = (self._packed(experience, beside=text), entry.rank, embedding)
         probe = update.probe and json.dumps(asdict(update.probe))
-        insert = "INSERT OR REPLACE INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)"
-        self._execute(insert, key, self._packed(text), *stored, probe)
+        self._execute(_ADD, key, self._packed(text), *stored, probe)
 
-    def put_results(self, results: Mapping[str, RowResult]) -> None:
-        """Adds or replaces them all at once, and leaves alone what their answers left in a pool."""
-        upsert = """INSERT INTO results (key, result) VALUES (?, ?)
-            ON CONFLICT (key) DO UPDATE SET result = excluded.result"""
-        self._for_each(upsert, [(key, self._packed(own.to_json())) for key, own in results.items()])
+    def add_all(self, results: Mapping[str, RowResult]) -> None:
+        """Keeps some answers that leave nothing in a pool, all at once."""
+        packed = {key: self._packed(encoded(own)) for key, own in results.items()}
+        self._for_each(_ADD, [(*pair, None, None, None, None) for pair in packed.items()])
+
+    def put_page(self, name: int, results: Mapping[str, RowResult]) -> None:
+        """Replaces some results together, and leaves alone what their answers left in a pool."""
+        blank = "UPDATE results SET result = x'' WHERE key = ? AND result != x''"
+        with self._using(), transaction(self._connection, "IMMEDIATE"):
+            self._write_page(name, results)
+            self._connection.executemany(blank, zip(results))
 
     def mark_stored(self, keys: Iterable[str]) -> None:
         """Notes that the pool has had these answers, so that it never gets them again."""
         self._for_each("UPDATE results SET is_stored = 1 WHERE key = ?", zip(keys))
 
-    def remove(self, keys: Iterable[str]) -> None:
-        self._for_each("DELETE FROM results WHERE key = ?", zip(keys))
+    def remove(self, keys: Set[str]) -> None:
+        with self._using(), transaction(self._connection, "IMMEDIATE"):
+            self._connection.executemany("DELETE FROM results WHERE key = ?", zip(keys))
+            for name, own in self._keys_by_page() if keys else ():
+                if not keys.isdisjoint(own):
+                    page = zip(own, self._results_on(name), strict=True)
+                    self._write_page(name, {key: kept for key, kept in page if key not in keys})
 
     @contextlib.contextmanager
     def unsynced(self) -> Iterator[None]:
@@ -130,20 +148,28 @@ class Journal:
     def sync(self) -> None:
         self._execute("PRAGMA wal_checkpoint")
 
-    def keys(self, only_unstored: bool = False) -> list[str]:
-        """Lists the oldest first."""
+    def keys(self) -> set[str]:
+        return set(self.keys_of_answers()).union(*(own for _, own in self._keys_by_page()))
+
+    def keys_of_answers(self, only_unstored: bool = False) -> list[str]:
+        """Lists those that were added one by one, the oldest first."""
         query = "SELECT key FROM results WHERE NOT (? AND is_stored) ORDER BY sequence"
         return [key for (key,) in self._execute(query, only_unstored)]
 
     def result(self, key: str) -> RowResult | None:
+        """Is for a journal that has no pages."""
         found = self._execute("SELECT result FROM results WHERE key = ?", key)
         with self._using():
-            return RowResult.from_json(self._unpacked(found[0][0])) if found else None
+            return decoded(self._unpacked(found[0][0]), RowResult) if found else None
 
     def results(self) -> dict[str, RowResult]:
+        results: dict[str, RowResult] = {}
         with self._using():
-            found = self._connection.execute("SELECT key, result FROM results")
-            return {key: RowResult.from_json(self._unpacked(stored)) for key, stored in found}
+            for name, keys in self._keys_by_page():
+                results.update(zip(keys, self._results_on(name), strict=True))
+            later = self._connection.execute("SELECT key, result FROM results WHERE result != x''")
+            results.update((key, decoded(self._unpacked(own), RowResult)) for key, own in later)
+        return results
 
     def updates(self, keys: Sequence[str], embed: Embed) -> list[PoolUpdate]:
         """Gives what some answers left in the pool. `embed` makes any vector that was not kept."""
@@ -173,6 +199,7 @@ class Journal:
     def clear(self, but_note: str) -> None:
         with self._using(), transaction(self._connection, "EXCLUSIVE"):
             self._execute("DELETE FROM results")
+            self._execute("DELETE FROM pages")
             self._execute("DELETE FROM notes WHERE key != ?", but_note)
         self._dictionary, self._packer = b"", None
 
@@ -185,10 +212,23 @@ class Journal:
             # Without its log, the file can be read alone, even from a read-only folder.
             self._connection.execute("PRAGMA journal_mode = DELETE")
 
-    def _packed(self, text: str, beside: str = "") -> bytes:
+    def _write_page(self, name: int, results: Mapping[str, RowResult]) -> None:
+        columns = (zlib.compress(encoded(list(own)), 1) for own in (results, results.values()))
+        self._execute("INSERT OR REPLACE INTO pages VALUES (NULL, ?, ?, ?)", name, *columns)
+
+    def _keys_by_page(self) -> list[tuple[int, list[str]]]:
+        with self._using():
+            pages = self._execute("SELECT name, keys FROM pages ORDER BY sequence")
+            return [(name, decoded(zlib.decompress(keys), list[str])) for name, keys in pages]
+
+    def _results_on(self, page: int) -> list[RowResult]:
+        ((stored,),) = self._execute("SELECT results FROM pages WHERE name = ?", page)
+        return decoded(zlib.decompress(stored), list[RowResult])
+
+    def _packed(self, text: bytes, beside: bytes = b"") -> bytes:
         """The first text of a journal, and the one `beside` it, decide its dictionary for good."""
         if not self._packer:
-            ends = text[-_SAMPLE_LENGTH:] + beside[-_SAMPLE_LENGTH:]
+            ends = (text[-_SAMPLE_LENGTH:] + beside[-_SAMPLE_LENGTH:]).decode(errors="ignore")
             sample = json.dumps(self.expected[: 2 * _SAMPLE_LENGTH] + ends)
             self._execute("INSERT OR IGNORE INTO notes VALUES ('dictionary', ?)", sample)
             words = self.get("notes", "dictionary").encode()
@@ -196,15 +236,15 @@ class Journal:
                 wbits=-_WINDOW_BITS, memLevel=_MEMORY_LEVEL, zdict=words
             )
         packer = self._packer.copy()
-        return packer.compress(text.encode()) + packer.flush()
+        return packer.compress(text) + packer.flush()
 
-    def _unpacked(self, stored: bytes) -> str:
+    def _unpacked(self, stored: bytes) -> bytes:
         self._dictionary = self._dictionary or (self.get("notes", "dictionary") or "").encode()
         unpacker = zlib.decompressobj(-_WINDOW_BITS, self._dictionary)
         text = unpacker.decompress(stored)
         if not unpacker.eof:
             raise zlib.error("a result is cut short")
-        return text.decode()
+        return text
 
     def _for_each(self, statement: str, values: Iterable[Sequence[object]]) -> None:
         with self._using(), transaction(self._connection, "IMMEDIATE"):
@@ -219,7 +259,7 @@ class Journal:
         try:
             with self._lock:
                 yield
-        except (sqlite3.Error, json.JSONDecodeError, zlib.error) as error:
+        except (sqlite3.Error, json.JSONDecodeError, msgspec.DecodeError, zlib.error) as error:
             cause = cause_of(error, self._path)
             cause = "another rose run is using it" if "locked" in cause else cause
             raise InputError(f"cannot keep progress in {self._path}: {cause}") from error

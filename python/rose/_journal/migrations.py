@@ -329,4 +329,5 @@ MIGRATIONS = {
     (int.from_bytes(b"RoSR", "big"), 2): _from_format_2,
     (int.from_bytes(b"RoSR", "big"), 3): _from_format_4,
     (int.from_bytes(b"RoSR", "big"), 4): _from_format_4,
+    (int.from_bytes(b"RoSR", "big"), 5): lambda _: None,  # it only lacks the table of pages
 }

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import itertools
-import json
 from collections.abc import Mapping
 from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import fields as fields_in
+from msgspec.structs import replace
 
 from rose._answers.extract import AnswerType
 from rose._deciding.result import Result
 from rose._files.cells import as_json
 from rose._files.inputs import Row
 from rose._models.base import Usage
-from rose._pool.experience import Evidence, evidence_from_json
+from rose._pool.experience import Evidence
 from rose._tasks.kinds import kind_of
 
 # The long tail of a large set of labels would be most of a result.
@@ -34,7 +37,7 @@ class Shown(NamedTuple):
     answer: str
 
 
-class RowResult(NamedTuple):
+class RowResult(Struct, frozen=True, omit_defaults=True, gc=False):
     """Has the fields of a `Result` that outlast the process, and what a run adds to them.
 
     A field at its default is not stored, so one more field needs no new format.
@@ -77,11 +80,11 @@ class RowResult(NamedTuple):
     """The input's id and other columns, which review shows beside the question."""
 
     @classmethod
-    def of(cls, result: Result, row: Row | None = None, keeps_prompt: bool = True) -> RowResult:
-        fields = _USUAL | dict(zip(_COPIED, _copied_from(result), strict=True))
-        fields["demonstrations"] = tuple(
-            Shown(example.id, example.question, example.answer) for example in result.demonstrations
-        )
+    def of(cls, result: Result, keeps_prompt: bool = True) -> RowResult:
+        said = zip(_USUAL.items(), _copied_from(result), strict=True)
+        fields = {name: value for (name, usual), value in said if value != usual}
+        if shown := result.demonstrations:
+            fields["demonstrations"] = tuple(Shown(e.id, e.question, e.answer) for e in shown)
         if result.value is not None:
             fields["value"] = as_json(result.value)
         if result.answer_type == "label" and len(result.probabilities) > MOST_PROBABILITIES:
@@ -91,9 +94,11 @@ class RowResult(NamedTuple):
             fields["evidence"] = None  # it would only repeat the votes and the rationale
         if not keeps_prompt:
             fields["prompt"], fields["paths"] = "", ()
-        if row:
-            fields["columns"] = row.others if row.id is None else {"id": row.id} | row.others
-        return cls._make(fields.values())
+        return cls(**fields)
+
+    def beside(self, row: Row) -> RowResult:
+        columns = row.others if row.id is None else {"id": row.id} | row.others
+        return replace(self, columns=columns) if columns else self
 
     @property
     def was_asked(self) -> bool:
@@ -107,24 +112,9 @@ class RowResult(NamedTuple):
             kept["source"] = new.source if new.was_asked else self.source
         if self.answer == new.answer:
             kept["rationale"] = self.rationale
-        return new._replace(evidence=new.evidence or self.evidence, **kept)
-
-    def to_json(self) -> str:
-        stored = zip(_USUAL.items(), self, strict=True)
-        return ENCODER.encode({name: value for (name, usual), value in stored if value != usual})
-
-    @classmethod
-    def from_json(cls, text: str) -> RowResult:
-        fields = json.loads(text)
-        fields["usage"] = Usage(**fields.get("usage", {}))
-        fields["demonstrations"] = tuple(map(Shown._make, fields.get("demonstrations", ())))
-        fields["paths"] = tuple(fields.get("paths", ()))
-        if said := fields.get("evidence"):
-            fields["evidence"] = evidence_from_json(said)
-        return cls(**fields)
+        return replace(new, evidence=new.evidence or self.evidence, **kept)
 
 
-_COPIED = [name for name in RowResult._fields if name in Result.__dataclass_fields__]
-_USUAL = {name: RowResult._field_defaults.get(name) for name in RowResult._fields}
-_copied_from, _of_the_call = attrgetter(*_COPIED), attrgetter(*_OF_THE_CALL)
-ENCODER = json.JSONEncoder(default=vars, check_circular=False)
+_COPIED = Result.__annotations__.keys() - {"value"}
+_USUAL = {own.name: own.default for own in fields_in(RowResult) if own.name in _COPIED}
+_copied_from, _of_the_call = attrgetter(*_USUAL), attrgetter(*_OF_THE_CALL)

@@ -23,7 +23,7 @@ from rose._deciding.origin import Origin
 from rose._labelling.graph import neighbours_among
 from rose._labelling.maths.facts import BY_STRONG_MODEL, Facts
 from rose._labelling.maths.neighbours import Flags, Floats, Neighbours, Numbers, unit
-from rose._labelling.maths.pages import by_pages, pages
+from rose._labelling.maths.pages import by_pages, pages, side_by_side
 from rose._labelling.schemes import AnyLearner, OneLabel, scheme_of
 from rose._labelling.table import Keys, Table
 from rose._pool.experience import VERIFIED_RANK, Evidence
@@ -157,14 +157,16 @@ class Fit(_Fitted):
     def support(self, texts: Texts) -> Support:
         """Takes each text's own part out of the fit, so that none is judged by its own word."""
         signals, vectors = self.learner.signals, texts.facts.vectors
-        others, numbers = np.unique(texts.near.numbers, return_inverse=True)
-        near = replace(texts.near, numbers=numbers.reshape(texts.near.numbers.shape))
+        others, near = texts.near.renumbered(len(self.rows))
         taught = by_pages(len(others), lambda page: signals.taught(self.rows.facts(others[page])))
         places = self.rows.places_in_sample[texts.numbers]
         support = np.empty(texts.facts.evidence.shape, np.float32)
-        for page in pages(len(support)):
+
+        def fill(page: slice) -> None:
             own = self.taught[places[page]]
             support[page] = signals.support(vectors[page], near.take(page), taught, own)
+
+        side_by_side(fill, pages(len(support)))
         return support, taught, near
 
     def estimate(self, texts: Texts, known: Support | None = None) -> Estimates:
@@ -173,10 +175,13 @@ class Fit(_Fitted):
         support, taught, near = known or self.support(texts)
         places, unreviewed = self.rows.places_in_sample[texts.numbers], np.empty_like(support)
         doubt, is_disputed = np.empty(len(facts)), np.empty(len(facts), np.bool_)
-        for page in pages(len(facts)):
+
+        def fill(page: slice) -> None:
             chances, free = learner.probabilities(facts.take(page), support[page], places[page])
             unreviewed[page], doubt[page] = chances, scheme.doubt(chances, free)
             is_disputed[page] = (scheme.chosen(chances) != scheme.chosen(free)).any(axis=1)
+
+        side_by_side(fill, pages(len(facts)))
         for number, answer in enumerate(texts.strong):
             if answer and scheme.has(answer):
                 unreviewed[number] = scheme.with_answer(unreviewed[number], answer)

@@ -10,6 +10,7 @@ from scipy.cluster.vq import kmeans2
 
 from rose._index import Index
 from rose._labelling.maths.neighbours import NEIGHBOURS, Floats, Neighbours, Numbers, without_itself
+from rose._labelling.maths.pages import side_by_side
 
 MOST_SEARCHED = 32_768
 _ROWS_A_CELL, _CELLS_A_ROW, _ONE_CLUSTERED_IN = 512, 6, 8
@@ -28,12 +29,16 @@ def neighbours_among(
         numbers = _index_of(vectors).nearest(vectors[:count], NEIGHBOURS + 1)
     else:
         numbers = np.empty((count, NEIGHBOURS + 1), np.intp)
-        for wanted, rows in _cells(vectors, count):
+
+        def search(cell: tuple[Numbers, Numbers]) -> None:
+            wanted, rows = cell
             # Rows that the embedder cannot tell apart share one cell, however many they are.
             rows = np.union1d(rows[:: len(rows) // most_searched + 1], range(NEIGHBOURS + 1))
             nearest = _index_of(vectors[rows]).nearest(vectors[wanted], NEIGHBOURS + 1)
             numbers[wanted] = rows[nearest]
-    return Neighbours.of(vectors, vectors, without_itself(numbers, np.arange(count)))
+
+        side_by_side(search, list(_cells(vectors, count)))
+    return Neighbours.of(vectors[:count], vectors, without_itself(numbers, np.arange(count)))
 
 
 def _cells(vectors: Floats, count: int) -> Iterator[tuple[Numbers, Numbers]]:

@@ -20,7 +20,7 @@ from rose._labelling.schemes import OneLabel
 from rose._pool.experience import Evidence, Experience
 from rose._pool.migrations import completed_origin
 from rose._pool.store import Store
-from rose._question import with_choices
+from rose._question import Question, with_choices
 
 Keys = NDArray[np.int64]
 """A stored row's key is its position. That of a row which is not stored is below 0."""
@@ -100,6 +100,16 @@ class Table:
             self._append(dict(zip(keys, rows, strict=True)))
         return keys
 
+    def add_unasked(self, questions: Sequence[Question]) -> Keys:
+        """Stands a row in for each, of which nothing is known but its text."""
+        with self._lock:
+            keys = np.fromiter(_UNSTORED_KEYS, np.int64, len(questions))
+            records = self._rows[:1].repeat(len(questions))
+            records["id"] = [question.id for question in questions]
+            records["text"] = [question.line for question in questions]
+            self._place(keys, records)
+        return keys
+
     def places(self, keys: Keys) -> Numbers:
         """Reads the rows that it lacks, and says where each is in the columns."""
         with self._lock:
@@ -129,13 +139,15 @@ class Table:
     def _append(self, rows: Mapping[int, Experience]) -> None:
         labels, shares = list[int](), list[float]()
         records = [self._record(row, labels, shares) for row in rows.values()]
-        # Readers hold no lock, so a row is whole before it has a place.
-        self._rows = _extended(self._rows, self._count, np.array(records, _COLUMNS))
         self._labels = _extended(self._labels, self._share_count, np.array(labels, np.int16))
         self._shares = _extended(self._shares, self._share_count, np.array(shares, np.float32))
-        first, self._count = self._count, self._count + len(rows)
         self._share_count += len(labels)
-        order = np.argsort(keys := np.array(list(rows), np.int64))
+        self._place(np.array(list(rows), np.int64), np.array(records, _COLUMNS))
+
+    def _place(self, keys: Keys, records: np.ndarray) -> None:
+        # Readers hold no lock, so a row is whole before it has a place.
+        self._rows = _extended(self._rows, self._count, records)
+        first, self._count, order = self._count, self._count + len(keys), np.argsort(keys)
         gaps = self._keys.searchsorted(keys[order])
         self._keys = np.insert(self._keys, gaps, keys[order])
         self._places = np.insert(self._places, gaps, first + order)

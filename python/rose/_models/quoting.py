@@ -14,11 +14,11 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 def quoted(text: str, *labels: str) -> str:
     """Puts "> " before each later line that would pass for the start of a question or a reply."""
-    words = "|".join(re.escape(word) for label in labels if (word := label.strip(": \n")))
+    first, *rest = text.splitlines(keepends=True) or [""]
+    words = rest and "|".join(re.escape(word) for own in labels if (word := own.strip(": \n")))
     if not words:
         return text
     opening = re.compile(rf"[^\w>]{{0,200}}(?:{words})\W{{0,3}}\d{{0,2}}[:：]")
-    first, *rest = text.splitlines(keepends=True) or [""]
     exact = tuple(label for label in labels if label.strip())
     return first + "".join(
         f"> {line}" if opening.match(line) or line.startswith(exact) else line for line in rest

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
+from rose._answers.extract import AnswerType
 from rose._deciding.origin import Origin
-from rose._deciding.result import Result, amended
 from rose._errors import ModelError, QuestionError
 from rose._identity import key_of
-from rose._journal.results import MOST_PROBABILITIES
+from rose._journal.results import MOST_PROBABILITIES, RowResult
 from rose._labelling.changed_labels import rivals_of
 from rose._labelling.engine import Engine, Estimates, Fit, Rows, Texts
 from rose._labelling.graph import neighbours_among
-from rose._labelling.labeller import unanswered
 from rose._labelling.maths.neighbours import Flags, Floats, Neighbours, Numbers, unit
 from rose._labelling.maths.pages import by_pages, pages
-from rose._pipeline.pipeline import Pipeline, experience_of
+from rose._labelling.table import Keys
+from rose._pipeline.pipeline import Pipeline
 from rose._pool.changes import with_label
 from rose._pool.experience import VERIFIED_RANK, Entry, Evidence, Experience, RowKey, Sheet
 from rose._pool.memory import TaskRows
@@ -72,22 +73,29 @@ class LabelSheet:
         self._pipeline, self._memory, self._task = pipeline, pipeline.memory, task
         learn = pipeline.settings.learn
         self._record = self._memory.open_task(task, learn)
-        self._keys = [RowKey(question, task=self._record.id) for question in questions]
         self.engine = Engine.of(self._memory, task, self._record.id, origin, learn)
-        self._table, found = self.engine.table, self._find()
-        self.has_stored_rows = bool((found.numbers >= 0).any())
-        self.errors: dict[str, QuestionError] = {}
+        self._table, self.errors = self.engine.table, dict[str, QuestionError]()
         """Of the questions that cannot be embedded, by id. Those have no number."""
+        self._take(questions)
+        found = self._find()
+        self.has_stored_rows = bool((found.numbers >= 0).any())
         self.vectors = self._embedded(found, note)
-        self._stand_ins: dict[int, tuple[Evidence | None, int]] = {}
+        if self.errors:
+            self._take([question for question in questions if question.id not in self.errors])
+        self._stand_ins: dict[int, tuple[Evidence, int]] = {}
         self._graph: tuple[bytes, Floats, Callable[[], Neighbours]] | None = None
 
-    def read(self, evidence_of: Callable[[int], Evidence | None]) -> Reading:
-        """`evidence_of` gives what a run has been told of a question, which the pool may lack."""
-        found, count = self._find(), len(self._keys)
+    def vector_of(self, question_id: str) -> Floats | None:
+        number = self._numbers.get(question_id)
+        return None if number is None else self.vectors[number]
+
+    def read(self, told: Mapping[int, Evidence]) -> Reading:
+        """`told` is what a run has heard of its questions, which the pool may lack."""
+        found, count = self._find(), len(self._questions)
         stored, is_stored = found.stored, found.numbers >= 0
-        others = np.setdiff1d(np.arange(len(stored)), found.numbers)
-        others = others[np.argsort(stored.arrivals[others])]
+        is_other = np.ones(len(stored), np.bool_)
+        is_other[found.numbers[is_stored]] = False
+        others = np.flatnonzero(is_other)[np.argsort(stored.arrivals[is_other])]
         order = np.concatenate([found.numbers, others])
         keys, arrivals, ranks = (
             np.append(column, 0)[order]  # the 0 is for the rows that are not stored
@@ -95,18 +103,18 @@ class LabelSheet:
         )
         is_verified, digest = ranks == VERIFIED_RANK, self._task.label_set.digest
         offered = self._table.column("offered", self._table.places(keys[:count]))
-        told = {}
-        may_lack = (offered != digest) | (not self._pipeline.settings.learn)
-        for number in np.flatnonzero(may_lack & ~is_verified[:count]).tolist():
-            evidence = evidence_of(number)
-            is_newer = evidence and (
-                offered[number] is None or self._table.offered_in(evidence) == digest
-            )
-            if is_newer or not is_stored[number]:
-                told[number] = evidence
-        keys[list(told)] = self._keys_of_stand_ins(told, is_stored)
-        # They will arrive after all stored rows, in the sheet's order.
+        may_lack = ((offered != digest) | (not self._pipeline.settings.learn)) & ~is_verified[
+            :count
+        ]
+        newer = {
+            number: told[number]
+            for number in told.keys() & np.flatnonzero(may_lack).tolist()
+            if offered[number] is None or self._table.offered_in(told[number]) == digest
+        }
         new = np.flatnonzero(~is_stored)
+        keys[new] = self._keys_of_unasked(new)
+        keys[list(newer)] = self._keys_of_stand_ins(newer, is_stored)
+        # They will arrive after all stored rows, in the sheet's order.
         arrivals[new] = 2**62 - keys[new].min(initial=0) + np.arange(len(new))
 
         vectors, near = self._neighbours(found, others)
@@ -140,37 +148,48 @@ class LabelSheet:
                 affected.append(number)
         return certain, affected
 
-    def results(self, reading: Reading, page: slice) -> Iterator[Result]:
+    def results(self, reading: Reading, numbers: Sequence[int]) -> dict[int, RowResult]:
         scheme, task, estimates = self.engine.scheme, self._task, reading.estimates
-        is_calibrated = reading.fit.learner.is_calibrated
-        columns = [reading.column(name, page) for name in ("verified", "model_answer", "strong")]
-        columns[0][reading.column("partly", page).astype(bool)] = None
-        labels = scheme.described(estimates.chances[page], MOST_PROBABILITIES)
-        blank = amended(unanswered(self._keys[0].question), calibrated=is_calibrated)
-        for key, label, is_disputed, verified, said, strong in zip(
-            self._keys[page], labels, estimates.is_disputed[page].tolist(), *columns, strict=True
+        taken, is_calibrated = np.array(numbers, np.intp), reading.fit.learner.is_calibrated
+        columns = [reading.column(name, taken) for name in ("verified", "model_answer", "strong")]
+        columns[0][reading.column("partly", taken).astype(bool)] = None
+        labels = scheme.described(estimates.chances[taken], MOST_PROBABILITIES)
+        results = {}
+        for number, label, is_disputed, verified, said, strong in zip(
+            numbers, labels, estimates.is_disputed[taken].tolist(), *columns, strict=True
         ):
+            question = self._questions[number]
+            kind: AnswerType = question.answer_type or "label"
+            source = "memory"
             if verified:  # a person's label stands, even one outside the set
-                result = unanswered(key.question)
-                answer = task.as_example(verified, result.answer_type) or verified
-                result = amended(result, answer=answer, probabilities=task.certainly(answer))
-                yield amended(result, model_answer=said, verified=True)
+                answer = task.as_example(verified, kind) or verified
+                label = {"answer": answer, "confidence": 1.0, "verified": True}
+                label["probabilities"] = task.certainly(answer)
             else:
-                label["question"], label["experience_id"] = key.question.text, key.question.id
-                label["source"] = "strong model" if strong else "memory"
-                result = amended(blank, model_answer=said, disputed=is_disputed, **label)
-                yield self._pipeline.judged(result)
+                label["calibrated"], label["disputed"] = is_calibrated, is_disputed
+                source = "strong model" if strong else source
+            result = RowResult(
+                question.text, kind, question.id, source=source, model_answer=said, **label
+            )
+            marks = self._pipeline.marks_on(result)
+            results[number] = structs.replace(result, **marks) if marks else result
+        return results
 
     def evidence_of(self, number: int) -> Evidence | None:
-        stored = self._memory.entry(self._keys[number])
+        stored = self._memory.entry(self._key(number))
         return self._table.evidence_in(stored.experience) if stored else None
 
     def example(self, reading: Reading, number: int) -> Experience:
         """Gives a question with its current label, to be shown in a prompt."""
-        return self._unasked_row(number, next(self.results(reading, slice(number, number + 1))))
+        result = self.results(reading, [number])[number]
+        return self._unasked_row(number, result.answer, result.uncertainty)
 
     def store(
-        self, reading: Reading, results: Mapping[int, Result], new_rows: Set[int], may_add: Set[int]
+        self,
+        reading: Reading,
+        results: Mapping[int, RowResult],
+        new_rows: Set[int],
+        may_add: Callable[[int], bool],
     ) -> None:
         """Brings the stored labels of these questions up to date, and adds those that it may.
 
@@ -187,17 +206,18 @@ class LabelSheet:
             )
             is_open = new.answer is not None and not (new.verified or new.rejected)
             if is_open and (has_moved or (queued and queued.shown) or answer != new.answer):
-                due[self._keys[number]] = number
+                due[self._key(number)] = number
         changes = {key: partial(_relabelled, results[number]) for key, number in due.items()}
         missing = (due[key] for key in self._memory.amend(changes, reranks=True))
-        rows = {n: self._unasked_row(n, results[n]) for n in missing if n in may_add}
+        unasked = (n for n in missing if not results[n].model_answer and may_add(n))
+        rows = {n: self._unasked_row(n, results[n].answer, results[n].uncertainty) for n in unasked}
         if entries := [Entry(row, row.uncertainty, self.vectors[n]) for n, row in rows.items()]:
             most = self._pipeline.settings.max_size
             self._memory.add(entries, [self._record], replaces=True, max_size=most)
 
     def save(self, output: Path | None, counts: Sequence[int], unanswered: list[str]) -> None:
         """Tells the pool which rows the sheet has, and how often."""
-        by_id = {key.question.id: n for key, n in zip(self._keys, counts, strict=True)}
+        by_id = dict(zip(self._numbers, counts, strict=True))
         record, name = self._record, f"rows {key_of(self._record.id, by_id)}"
         if output:
             name = self._memory.name_of_sheet(output)
@@ -205,22 +225,41 @@ class LabelSheet:
         sheet = Sheet(name, record.id, asdict(self.engine.origin), by_id, unanswered)
         self._memory.save_task(record, sheet)
 
+    def _take(self, questions: Sequence[Question]) -> None:
+        self._questions, self._last_seen = questions, 0
+        self._numbers = {question.id: number for number, question in enumerate(questions)}
+        self._positions, self._unasked_keys = np.zeros((2, len(questions)), np.int64)
+
+    def _key(self, number: int) -> RowKey:
+        return RowKey(self._questions[number], task=self._record.id)
+
     def _find(self) -> TaskRows:
-        # The operator's rows, since no caller may sway a sheet.
-        return self._memory.task_rows(Asker(task=self._record.id), self._task, self._keys)
+        """Takes the operator's rows, since no caller may sway a sheet."""
+        store, task_id = self._memory.store, self._record.id
+
+        def work() -> TaskRows:
+            for question_id, position in store.positions_after(self._last_seen, task_id).items():
+                if (number := self._numbers.get(question_id)) is not None:
+                    self._positions[number] = position
+            self._last_seen = store.last_position()
+            return self._memory.task_rows(Asker(task=task_id), self._task)
+
+        found = store.read(work)
+        return found._replace(numbers=found.stored.numbers_at(self._positions))
 
     def _embedded(self, found: TaskRows, note: Callable[[str], None]) -> Floats:
-        """Embeds the questions that have no stored row, and drops those that cannot be."""
-        count, lengths = len(self._keys), set[int]()
+        """Embeds the questions that have no stored row, and leaves out those that cannot be."""
+        count, lengths = len(self._questions), set[int]()
         vectors = bytearray()  # which grows with no second copy
         for page in pages(count):
-            numbers, keys = found.numbers[page], self._keys[page]
-            new = [key.question.line for key, n in zip(keys, numbers, strict=True) if n < 0]
+            numbers, questions = found.numbers[page], self._questions[page]
+            pairs = list(zip(questions, (numbers < 0).tolist(), strict=True))
+            new = [question.line for question, is_new in pairs if is_new]
             embedded = iter(vectors_of(self._memory, new, takes=self._pipeline.settings.learn))
             stored = iter(found.stored.vectors(numbers[numbers >= 0]))
-            for key, number in zip(keys, numbers, strict=True):
-                if isinstance(own := next(embedded if number < 0 else stored), QuestionError):
-                    self.errors[key.question.id] = own
+            for question, is_new in pairs:
+                if isinstance(own := next(embedded if is_new else stored), QuestionError):
+                    self.errors[question.id] = own
                 else:
                     vectors += np.asarray(own, np.float32).tobytes()
                     lengths.add(len(own))
@@ -229,8 +268,7 @@ class LabelSheet:
             raise next(iter(self.errors.values()))
         if len(lengths) > 1:
             raise ModelError(f"the embedder gives vectors of several lengths: {sorted(lengths)}")
-        self._keys = [key for key in self._keys if key.question.id not in self.errors]
-        return np.frombuffer(vectors, np.float32).reshape(len(self._keys), -1)
+        return np.frombuffer(vectors, np.float32).reshape(-1, *lengths)
 
     def _neighbours(
         self, found: TaskRows, others: Numbers
@@ -243,35 +281,51 @@ class LabelSheet:
                 vectors = by_pages(len(vectors), lambda page: unit(self.vectors[page]))
             if len(others):
                 vectors = np.concatenate([vectors, found.stored.vectors(others)])
-            near = cache(partial(neighbours_among, vectors, len(self._keys)))
+            near = cache(partial(neighbours_among, vectors, len(self._questions)))
             self._graph = arrivals, vectors, near
         return self._graph[1:]
 
-    def _keys_of_stand_ins(
-        self, told: Mapping[int, Evidence | None], is_stored: Flags
-    ) -> list[int]:
-        """Stands a row in for each that the pool lacks, or whose evidence only the run has."""
+    def _keys_of_unasked(self, numbers: Numbers) -> Keys:
+        new = numbers[self._unasked_keys[numbers] == 0]
+        self._unasked_keys[new] = self._table.add_unasked(
+            [self._questions[n] for n in new.tolist()]
+        )
+        return self._unasked_keys[numbers]
+
+    def _keys_of_stand_ins(self, told: Mapping[int, Evidence], is_stored: Flags) -> list[int]:
+        """Stands a row in for each whose evidence only the run has."""
         known = self._stand_ins
         new = [n for n in told if n not in known or known[n][0] != told[n]]
         for page in pages(len(new)):
             rows = []
             for number in new[page]:
-                old = self._memory.entry(self._keys[number]) if is_stored[number] else None
-                blank = amended(unanswered(self._keys[number].question), answer="")
-                row = old.experience if old else self._unasked_row(number, blank)
-                evidence = told[number]
-                rows.append(replace(row, evidence=(evidence, *row.evidence)) if evidence else row)
+                old = self._memory.entry(self._key(number)) if is_stored[number] else None
+                row = old.experience if old else self._unasked_row(number, "")
+                rows.append(replace(row, evidence=(told[number], *row.evidence)))
             keys = self._table.add_unstored(rows)
             known |= {n: (told[n], key) for n, key in zip(new[page], keys, strict=True)}
         return [known[number][1] for number in told]
 
-    def _unasked_row(self, number: int, result: Result) -> Experience:
-        row = experience_of(self._keys[number], result)
-        assert row is not None  # the result has an answer
-        return replace(row, held="review")
+    def _unasked_row(self, number: int, answer: str | None, uncertainty: float = 0) -> Experience:
+        question = self._questions[number]
+        return Experience(
+            id=question.id,
+            question=question.text,
+            choices=question.choices,
+            answer_type=question.answer_type or "label",
+            rationale="",
+            answer=answer or "",
+            votes={},
+            uncertainty=uncertainty,
+            complexity=0.0,
+            model="memory",
+            shown=(),
+            task=self._record.id,
+            held="review",
+        )
 
 
-def _relabelled(result: Result, stored: Experience) -> Experience:
+def _relabelled(result: RowResult, stored: Experience) -> Experience:
     row = with_label(stored, str(result.answer), result.uncertainty)
     if row.answer in row.wrong:
         row = replace(row, held="wrong")

@@ -6,8 +6,8 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from rose._background import resolved
 from rose._deciding.decision import Call, Decision
 from rose._deciding.result import Result, amended, unsampled
 from rose._errors import AbandonedError
+from rose._journal.results import RowResult
 from rose._models.base import Model
 from rose._pipeline.settings import Settings
 from rose._pool.experience import Entry, Experience, PoolUpdate, RowKey
@@ -36,8 +37,8 @@ class Pipeline:
     settings: Settings
     recalls: bool = True
     """Whether a verified experience answers its own question. In an evaluation none may."""
-    vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
-    """Those of the questions that have been embedded already, by id."""
+    vector_of: Callable[[str], NDArray[np.float32] | None] = lambda _: None
+    """Gives that of a question which has been embedded already, by its id."""
 
     def ask(
         self,
@@ -56,7 +57,7 @@ class Pipeline:
 
         record = self.memory.open_task(task, may_write)
         asker = Asker(owner, settings.shares, record.id)
-        recalls, vector = self.recalls and not history, self.vectors.get(question.id)
+        recalls, vector = self.recalls and not history, self.vector_of(question.id)
         scope = settings.method.uses_pool, recalls, vector, may_write, shows_only_verified(settings)
         view = View(self.memory, task, question, asker, *scope)
 
@@ -76,11 +77,10 @@ class Pipeline:
         started = time.monotonic()
         passes = cache(partial(self._passes, view.question.text, call.abandoned))
         if (result := _recalled(view)) is not None:
-            result = result if result.verified else self.judged(result, passes)
-            update = PoolUpdate()
+            result, update = amended(result, **self.marks_on(result, passes)), PoolUpdate()
         else:
             decision = self.settings.decider.decide(view, replace(call, passes=passes))
-            result = self.judged(decision.result, passes)
+            result = amended(decision.result, **self.marks_on(decision.result, passes))
             entry = self._entry(view, decision, result, call.is_fresh) if may_write else None
             update = PoolUpdate(entry, None if call.history else decision.probe)
         details = {} if result.answer is None else view.task.details(result.answer)
@@ -103,20 +103,19 @@ class Pipeline:
     def _may_write(self, owner: str) -> bool:
         return self.settings.learn and Asker(owner, self.settings.shares).may_store
 
-    def judged(self, result: Result, passes: Callable[[str], bool] | None = None) -> Result:
-        """Marks a result that is too unsure, or that `verify` refuses."""
+    def marks_on(
+        self, result: Result | RowResult, passes: Callable[[str], bool] | None = None
+    ) -> dict[str, bool]:
+        """Says if a result is too unsure, or if `verify` refuses it."""
         least, verify = self.settings.voter.min_confidence, self.settings.verify
-        if least is None and verify is None:
-            return result
+        if result.verified or (least is None and verify is None):
+            return {}
         if result.answer is None:
-            return amended(result, abstained=least is not None)
+            return {"abstained": least is not None}
         passes = passes or partial(self._passes, result.question, threading.Event())
         is_one_path_copied = len(result.paths) == 1 and result.copies > 0
-        return amended(
-            result,
-            abstained=bool(least and (is_one_path_copied or result.confidence < least)),
-            rejected=not passes(result.answer),
-        )
+        is_unsure = bool(least and (is_one_path_copied or result.confidence < least))
+        return {"abstained": is_unsure, "rejected": not passes(result.answer)}
 
     def _passes(self, question: str, abandoned: threading.Event, answer: str) -> bool:
         verify = self.settings.verify

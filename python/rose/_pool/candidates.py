@@ -65,6 +65,11 @@ class Candidates:
         rows = self._rows.index.nearest(vectors, k, mask=self._mask)
         return np.searchsorted(self._present, rows)
 
+    def numbers_at(self, positions: ArrayLike) -> NDArray[np.intp]:
+        """Gives -1 for a position that none has."""
+        numbers = self.positions.searchsorted(np.asarray(positions, np.int64))
+        return np.where(np.append(self.positions, -1)[numbers] == positions, numbers, -1)
+
     def where_answer(self, is_kept: Callable[[str], bool]) -> Candidates:
         """Those whose label or set of labels passes a test, numbered anew."""
         if not len(self):

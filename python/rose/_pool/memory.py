@@ -181,11 +181,8 @@ class Memory:
             rows = self._rows(dimensions)
             mask = rows.mask([str(task.answer_type)], asker, with_held=True)
             stored = Candidates(self.store, rows, mask, np.ones(rows.index.dim, np.float32), task)
-            wanted = np.array(self.store.positions_at(keys), np.int64)
-            numbers = stored.positions.searchsorted(wanted)
-            is_found = np.append(stored.positions, -1)[numbers] == wanted
-            settled = self.store.position_of_last_sheet(asker.task)
-            return TaskRows(stored, np.where(is_found, numbers, -1), settled)
+            numbers = stored.numbers_at(self.store.positions_at(keys))
+            return TaskRows(stored, numbers, self.store.position_of_last_sheet(asker.task))
 
         return self.store.read(work)
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from rose._errors import PoolError
 from rose._identity import key_of
+from rose._json import encoded
 from rose._pool.changes import with_answer
 from rose._pool.connection import Connection, Value
 from rose._pool.experience import (
@@ -33,7 +36,7 @@ _PAGE = 96  # rows in a statement, which an older SQLite limits to 999 values
 # A reader that is further behind than this rebuilds its index.
 _REMOVALS_KEPT = 256
 _PLACE = ("owner", "task", "held")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, default=vars)
+_DECODER = msgspec.json.Decoder(Experience)
 _OF_QUESTION = "id >= ? AND id <= ?"
 # A row that changes takes a new position, and keeps its first one as its arrival.
 _ARRIVAL = "coalesce(arrival, position)"
@@ -91,6 +94,12 @@ class Store(Connection):
         """Gives 0 for a row that is not stored."""
         return self._positions([_slot(key.question.id, key.owner, key.task) for key in keys])
 
+    def positions_after(self, position: int, task: str) -> dict[str, int]:
+        """Gives those of the operator's rows that were added or changed since, by question."""
+        found = self.execute("SELECT id, position FROM @experiences WHERE position > ?", position)
+        suffix = _suffix("", task)
+        return {slot.removesuffix(suffix): own for slot, own in found if slot.endswith(suffix)}
+
     def entries_of_question(self, question_id: str) -> list[Entry]:
         """Gives the rows of every owner and task."""
         found = self._entries(_OF_QUESTION, *_slots_between(question_id))
@@ -105,8 +114,8 @@ class Store(Connection):
 
     def experiences_at(self, positions: Sequence[int]) -> dict[int, Experience]:
         """Gives those that are still there."""
-        pages = (self._entries(f"position IN {_marks(page)}", *page) for page in _pages(positions))
-        return {position: entry.experience for page in pages for position, entry in page}
+        pages = (self._rows(f"position IN {_marks(page)}", page) for page in _pages(positions))
+        return {position: row for page in pages for position, row, _ in page}
 
     def placed_entries(self) -> Iterator[tuple[int, Entry]]:
         """Yields every row with its position, oldest first, a page at a time."""
@@ -300,12 +309,22 @@ class Store(Connection):
         return {slot: arrival for slot, _, arrival in rows}
 
     def _entries(self, condition: str, *values: object) -> list[tuple[int, Entry]]:
-        query = f"""SELECT position, fields, rank, embedding, {", ".join(_PLACE)}
+        return [
+            (position, Entry(row, rank, np.frombuffer(embedding, "<f4")))
+            for position, row, (rank, embedding) in self._rows(
+                condition, values, "rank", "embedding"
+            )
+        ]
+
+    def _rows(
+        self, condition: str, values: Sequence[object], *more: str
+    ) -> list[tuple[int, Experience, list[Any]]]:
+        query = f"""SELECT position, fields, {", ".join((*_PLACE, *more))}
             FROM @experiences JOIN @vectors USING (position) WHERE {condition}"""
         try:
             return [
-                (position, Entry(_parsed(fields, place), rank, np.frombuffer(embedding, "<f4")))
-                for position, fields, rank, embedding, *place in self.execute(query, *values)
+                (position, _parsed(fields, owner=owner, task=task, held=held), others)
+                for position, fields, owner, task, held, *others in self.execute(query, *values)
             ]
         except (KeyError, TypeError, ValueError) as error:
             raise PoolError(f"the pool {self.name} is damaged: {error}") from error
@@ -340,8 +359,14 @@ def _slots_between(question_id: str) -> tuple[str, str]:
 
 
 def _text_of(row: Experience) -> str:
-    return _ENCODER.encode({name: own for name, own in vars(row).items() if name not in _PLACE})
+    return encoded({name: own for name, own in vars(row).items() if name not in _PLACE}).decode()
 
 
-def _parsed(fields: str, place: list[Any]) -> Experience:
-    return experience_from_json(json.loads(fields) | dict(zip(_PLACE, place, strict=True)))
+def _parsed(fields: str, **place: object) -> Experience:
+    with contextlib.suppress(msgspec.DecodeError):
+        row = _DECODER.decode(fields)
+        # A row of an earlier format has only the traces of its evidence and its reviews.
+        if row.evidence or row.reviews or not (row.votes or row.verified or row.wrong):
+            vars(row).update(place)
+            return row
+    return experience_from_json(json.loads(fields) | place)

@@ -15,6 +15,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from msgspec import structs
+
 from rose._background import in_order
 from rose._deciding.decision import Call
 from rose._deciding.result import Result, unsampled
@@ -32,7 +34,7 @@ from rose._pool.owners import Asker
 from rose._question import Question
 from rose._runs.budget import Budget
 from rose._runs.collector import collector_paused
-from rose._runs.output import Output, key_of_row
+from rose._runs.output import Output
 from rose._runs.progress import Progress
 from rose._tasks.kinds import kind_of
 
@@ -46,13 +48,18 @@ class Loop(contextlib.ExitStack):
 
     @collector_paused()
     def __init__(
-        self, rows: Sequence[Row], output: Output, budget: Budget, progress: Progress, jobs: int
+        self,
+        rows: Sequence[Row],
+        keys: Sequence[str],
+        output: Output,
+        budget: Budget,
+        progress: Progress,
+        jobs: int,
     ) -> None:
         super().__init__()
         self.rows, self.journal, self.progress = rows, output.journal, progress
-        self._output, self.budget, self._jobs = output, budget, jobs
-        self._keys = [key_of_row(number, row) for number, row in enumerate(rows)]
-        output.answered(rows, self._keys)  # which refuses an input that has changed
+        self._keys, self._output, self.budget, self._jobs = keys, output, budget, jobs
+        output.answered(rows, keys)  # which refuses an input that has changed
         self.results = output.earlier_results()
         """Each answered row's, as the journal has it."""
         for result in self.results.values():
@@ -134,22 +141,23 @@ class Loop(contextlib.ExitStack):
     def reopen(self, numbers: Collection[int]) -> None:
         """Forgets those rows' results, so that they can be asked."""
         self._output.outdate(numbers)
-        self.journal.remove(self._keys[number] for number in numbers)
+        self.journal.remove({self._keys[number] for number in numbers})
         for number in numbers:
             self.results.pop(number, None)
 
-    def relabel(self, labels: Mapping[int, Result]) -> None:
-        """Gives rows new answers, asked or not, and keeps what was paid."""
+    def relabel(self, page: range, labels: Mapping[int, RowResult]) -> None:
+        """Gives some rows of a page new answers, asked or not, and keeps what was paid."""
+        olds = {number: self.results[number] for number in page if number in self.results}
         revised = {}
         for number, label in labels.items():
-            new = RowResult.of(label, self.rows[number], self._output.has_prompts)
-            if old := self.results.get(number):
-                new = old.relabelled(new)
-            if new != old:
+            new, old = label.beside(self.rows[number]), olds.get(number)
+            if (new := old.relabelled(new) if old else new) != old:
                 revised[number] = new
-        self._output.outdate(revised)
-        self.journal.put_results({self._keys[number]: new for number, new in revised.items()})
-        self.results.update(revised)
+        if revised:
+            self._output.outdate(revised)
+            whole = {self._keys[number]: own for number, own in (olds | revised).items()}
+            self.journal.put_page(page.start, whole)
+            self.results.update(revised)
 
     def write(self) -> None:
         """Gives the output every row that has no gap before it."""
@@ -158,8 +166,8 @@ class Loop(contextlib.ExitStack):
     def _restore(self, pipeline: Pipeline) -> None:
         """A row that has reached the pool may have changed there since, so it is left alone."""
         memory, settings = pipeline.memory, pipeline.settings
-        keys = self.journal.keys(only_unstored=self.is_pool_kept)
-        unstored, restored = set(self.journal.keys(only_unstored=True)), set[str]()
+        keys = self.journal.keys_of_answers(only_unstored=self.is_pool_kept)
+        unstored, restored = set(self.journal.keys_of_answers(only_unstored=True)), set[str]()
         # What is evicted depends on how many rows arrive together.
         at_once = 1 if settings.max_size else _RESTORED_AT_ONCE
         for page in (keys[start : start + at_once] for start in range(0, len(keys), at_once)):
@@ -193,9 +201,9 @@ def answered(
     kept: list[RowResult] = []
 
     def keep(result: Result, update: PoolUpdate, **failure: Any) -> None:
-        own = RowResult.of(result, row, keeps_prompt)
-        own = own._replace(usage=own.usage + paid_before) if paid_before else own
-        kept.append(own._replace(**failure) if failure else own)
+        own = RowResult.of(result, keeps_prompt).beside(row)
+        usage = own.usage + paid_before if paid_before else own.usage
+        kept.append(structs.replace(own, usage=usage, **failure))
         journal.add(key, kept[0], update)
         budget.charge(result.usage)
 
@@ -251,7 +259,7 @@ class _Page:
                 key.question,
                 self._asker,
                 searches=self._has_examples,
-                given_vector=pipeline.vectors.get(question.id),
+                given_vector=pipeline.vector_of(question.id),
                 only_verified=True,
                 given_rows=self._own_rows(key, coming),
             )

@@ -47,16 +47,14 @@ class Output:
         self._ready = self._written = 0
         self._is_outdated, self._next_save = False, 0.0
 
-    def answered(self, rows: Sequence[Row], their_keys: Sequence[str] = ()) -> set[int]:
+    def answered(self, rows: Sequence[Row], their_keys: Sequence[str]) -> set[int]:
         """Gives the rows that the journal holds, unless one of those has changed."""
         keys = self.journal.keys()
-        for number, key in sorted((_number_in(key), key) for key in keys):
-            if number >= len(rows):
+        if strangers := keys.difference(their_keys):
+            if (number := min(map(_number_in, strangers))) >= len(rows):
                 raise self.refusal(f"answers more than {len(rows)} rows, so the input has changed")
-            if key != (their_keys[number] if their_keys else key_of_row(number, rows[number])):
-                place = rows[number].place
-                raise self.refusal(f"is for an input that has changed since, at {place}")
-        return set(map(_number_in, keys))
+            raise self.refusal(f"is for an input that has changed since, at {rows[number].place}")
+        return {number for number, key in enumerate(their_keys) if key in keys}
 
     def earlier_results(self) -> dict[int, RowResult]:
         return {_number_in(key): result for key, result in self.journal.results().items()}
@@ -68,7 +66,8 @@ class Output:
         self._names = Names({name for row in rows for name in row.others})
         if self.path and self._encode_table:
             self._written, self._is_outdated = self._rows_in(self.path), True
-            if self._written < len(rows):  # what it cannot hold is refused now
+            is_limited = self.path.suffix.lower() in (".xlsx", ".parquet")
+            if is_limited and self._written < len(rows):  # what it cannot hold is refused now
                 self._table([RowResult("", "text", "")] * len(rows))
             self._save()
         elif self.path:
@@ -219,8 +218,8 @@ def open_output(output: str | os.PathLike[str] | None) -> Iterator[Output]:
         yield Output(journal, path)
 
 
-def key_of_row(number: int, row: Row) -> str:
-    return f"{number} {row.fingerprint()}"
+def keys_of(rows: Sequence[Row]) -> list[str]:
+    return [f"{number} {row.fingerprint()}" for number, row in enumerate(rows)]
 
 
 def _number_in(key: str) -> int:

@@ -61,7 +61,7 @@ class Progress:
         notes = Counter({"from an earlier run": self._earlier})
         notes.update(note for result in results for note in _notes_on(result))
         detail = ", ".join(f"{count} {note}" for note, count in notes.items() if count)
-        usage = sum((result.usage for result in results), Usage())
+        usage = sum((result.usage for result in results if result.usage.total_tokens), Usage())
         cost = f", cost {money(prices.cost(usage))}" if prices else ""
         # A label's confidence only ranks the rows until reviews have calibrated it.
         is_meaningful = all(

@@ -17,7 +17,7 @@ from rose._pipeline.settings import Settings
 from rose._pool.memory import Memory
 from rose._runs.budget import Budget
 from rose._runs.loop import Loop
-from rose._runs.output import open_output
+from rose._runs.output import keys_of, open_output
 from rose._runs.progress import Progress
 from rose._runs.resuming import folder_of, recorded_labels
 from rose._runs.run import rows_for
@@ -43,15 +43,15 @@ def rewrite(output: Path, memory: Memory) -> int:
             raise InputError(f"{output.name} can be rewritten only by running its job again")
         settings = Settings.of({}, begun.inherited({}) | recorded_labels(memory.store, begun))
         rows = rows_for(settings, folder_of(output) / source["file"], Layout(**source["layout"]))
-        labeller = settings.sheet_labeller
-        if labeller is None or len(destination.answered(rows)) < len(rows):
+        labeller, keys = settings.sheet_labeller, keys_of(rows)
+        if labeller is None or len(destination.answered(rows, keys)) < len(rows):
             raise InputError(f"{output.name} is not finished: run its job again")
         pipeline = Pipeline(_RecordedModel(*begun.models.values()), memory, settings)
         unrecorded = asdict(labeller.origin(pipeline.model)) | {"settings": ""}
         origin = Origin(**begun.details.get("origin", unrecorded))
         with (
             contextlib.closing(Progress(shown=False)) as progress,
-            Loop(rows, destination, Budget(None, None, None), progress, 1) as loop,
+            Loop(rows, keys, destination, Budget(None, None, None), progress, 1) as loop,
         ):
             loop.is_pool_kept = True
             sheet = SheetRun(loop, pipeline, labeller, origin)

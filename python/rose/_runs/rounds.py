@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -37,10 +37,9 @@ class Rounds:
         agreements, target = self._audit().get("agreements", []), self._skip_at
         return bool(target and reaches(sum(agreements), len(agreements), target))
 
-    def score(self, evidence_of: Callable[[int], Evidence | None]) -> None:
+    def score(self, told: Mapping[int, Evidence]) -> None:
         if forecasts := self._audit().get("forecasts"):
-            said = [(evidence_of(question), label) for question, label in forecasts]
-            self._note(agreements=[own.answer == label for own, label in said if own])
+            self._note(agreements=[told[n].answer == label for n, label in forecasts if n in told])
 
     def within_budget(self, reading: Reading, is_open: Flags, spent: int, most: int) -> list[int]:
         kind, count = choosing.next_round(spent, most, int(is_open.sum()))

@@ -36,7 +36,7 @@ from rose._runs.budget import Budget
 from rose._runs.collector import collector_paused
 from rose._runs.estimate import SECOND_LOOK_SHARE, cost_of, priced, second_opinions
 from rose._runs.loop import Loop
-from rose._runs.output import is_begun, open_output
+from rose._runs.output import is_begun, keys_of, open_output
 from rose._runs.progress import Progress, describe_guard, describe_renamed
 from rose._runs.resuming import folder_of, resumed
 from rose._runs.tables import with_answers
@@ -147,7 +147,8 @@ class Run:
             inherited = earlier.begun.inherited(named) if earlier.begun else None
             self.settings = Settings.of(named, inherited)
             self.rows = rows_for(self.settings, questions, layout)
-            self._answered, self._begun = earlier.answered(self.rows), earlier.begun
+            self._keys, self._begun = keys_of(self.rows), earlier.begun
+            self._answered = earlier.answered(self.rows, self._keys)
             self._max_calls = earlier.journal.get("notes", "max_calls")
         if not self._answered:
             refuse_unseen_passage(self.rows, layout)
@@ -206,7 +207,7 @@ class Run:
             with (
                 resumed(reasoner, output, output.has_prompts) as pipeline,
                 contextlib.closing(Progress(options.progress)) as progress,
-                Loop(self.rows, output, budget, progress, self._jobs) as loop,
+                Loop(self.rows, self._keys, output, budget, progress, self._jobs) as loop,
             ):
                 output.journal.put("notes", "max_calls", self._max_calls)
                 loop.take_up(pipeline, options.retry_failed)
@@ -214,6 +215,7 @@ class Run:
                 progress.say(describe_rows(self.rows))
                 try:
                     notes = self._answer(loop, pipeline, output.path)
+                    loop.write()
                 except KeyboardInterrupt:
                     so_far = progress.summary(loop.results.values(), budget.prices)
                     progress.say(f"{so_far}; the same command resumes" if output.path else so_far)
@@ -248,7 +250,7 @@ class Run:
                     )
 
     def _answer(self, loop: Loop, pipeline: Pipeline, path: Path | None) -> list[str]:
-        """Answers and writes the rows, and gives the notes that close the run."""
+        """Answers the rows, and gives the notes that close the run."""
         labeller, notes = pipeline.settings.sheet_labeller, list[str]()
         if labeller is None or all(row.fault for row in self.rows):
             loop.write()
@@ -267,7 +269,6 @@ class Run:
                 notes.append(_NEXT_STEP)
             if pipeline.settings.learn and path:
                 loop.journal.put("notes", "input", self._input_from(path))
-        loop.write()
         return notes
 
     def _suggest_second_look(self, pipeline: Pipeline) -> list[str]:

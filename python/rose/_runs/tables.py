@@ -77,7 +77,7 @@ def write_review_sheet(
 
 
 def _answer_columns(rows: Sequence[Row], results: Sequence[RowResult], names: Names) -> Columns:
-    fields = [name for name in OUR_COLUMNS if name in RowResult._fields]
+    fields = [name for name in OUR_COLUMNS if name in RowResult.__struct_fields__]
     cells = {name: [getattr(result, name) for result in results] for name in fields}
     cells["runner_up"] = list(map(_runner_up, results))
     cells["value"] = [_value_cell(result.value) for result in results]

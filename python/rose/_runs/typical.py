@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def typical_rows(reading: Reading, calls: int) -> Typical:
     return shuffled([(row, names[label]) for row, label in rows.items()], "typical")
 
 
-def are_sound(typical: Typical, evidence_of: Callable[[int], Evidence | None]) -> bool:
+def are_sound(typical: Typical, told: Mapping[int, Evidence]) -> bool:
     """Says whether the model, asked plainly, agrees. It does not where the embedder is blind."""
-    agreed = sum(bool((said := evidence_of(row)) and said.answer == own) for row, own in typical)
+    agreed = sum(row in told and told[row].answer == own for row, own in typical)
     return agreed > _LEAST_AGREEMENT * len(typical)

@@ -11,13 +11,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from rose._deciding.decision import Call, Decider, Decision
 from rose._deciding.origin import Origin
-from rose._deciding.result import Result, amended
 from rose._identity import key_of
 from rose._journal.results import RowResult
 from rose._labelling.labeller import Labeller
+from rose._labelling.maths.neighbours import Flags
 from rose._labelling.maths.pages import pages
 from rose._labelling.new_groups import new_groups
 from rose._labelling.one_call import OneCall
@@ -32,6 +33,7 @@ from rose._pipeline.second_opinions import (
 )
 from rose._pool.experience import Evidence
 from rose._pool.memory import View
+from rose._question import Question
 from rose._reasoning.paper import WorkedExamples
 from rose._runs.collector import collector_paused
 from rose._runs.estimate import SECOND_LOOK_SHARE
@@ -54,20 +56,20 @@ class SheetRun:
     def __init__(self, loop: Loop, pipeline: Pipeline, labeller: Labeller, origin: Origin) -> None:
         self._loop, self._journal, self._labeller = loop, loop.journal, labeller
         self._before = {number: result.answer for number, result in loop.results.items()}
-        rows_of: dict[str, list[int]] = {}
+        task, questions, rows_of = labeller.task, list[Question](), dict[str, list[int]]()
         for number, row in enumerate(loop.rows):
             if not row.fault:
-                rows_of.setdefault(row.question.id, []).append(number)
-        task = labeller.task
-        questions = [task.typed(loop.rows[first].question) for first, *_ in rows_of.values()]
-        loop.journal.expected = "".join(f"{json.dumps(own)}: 0.00" for own in task.label_set.names)
+                if (question := task.typed(row.question)).id not in rows_of:
+                    questions.append(question)
+                rows_of.setdefault(question.id, []).append(number)
+        loop.journal.expected = "".join(f"{json.dumps(own)}:0.00" for own in task.label_set.names)
         self._sheet = LabelSheet(pipeline, task, origin, questions, loop.progress.note)
         loop.note_faults(
             {n: str(e) for own, e in self._sheet.errors.items() for n in rows_of.pop(own)}
         )
         self._ids, self._rows_of = list(rows_of), list(rows_of.values())
-        vectors = dict(zip(rows_of, self._sheet.vectors, strict=True))
-        self._pipeline = replace(pipeline, vectors=vectors)
+        self._question_of = {row: n for n, rows in enumerate(self._rows_of) for row in rows}
+        self._pipeline = replace(pipeline, vector_of=self._sheet.vector_of)
         self._rounds = Rounds(loop.journal, len(rows_of), labeller.seed, labeller.skip_at)
 
     @property
@@ -99,21 +101,20 @@ class SheetRun:
         promise = "agreement" if self._rounds.has_kept_promise else None
         decided = self._before if self._journal.get("notes", "decided") else ()
         new_rows = {n for n, rows in enumerate(self._rows_of) if rows[0] not in decided}
-        for page in pages(len(self._rows_of)):
-            results = dict(enumerate(self._sheet.results(reading, page), page.start))
-            labels, may_add = dict[int, Result](), set()
-            for question, result in results.items():
-                if promise and not (result.model_answer or result.verified):
-                    result = amended(result, promise=promise)
-                olds = {row: loop.results.get(row) for row in self._rows_of[question]}
-                labels |= {row: result for row, old in olds.items() if _may_revise(old, result)}
-                # A row that the user has erased or evicted is not brought back.
-                was_stored = loop.is_pool_kept and any(old and old.answer for old in olds.values())
-                if not (result.model_answer or was_stored):
-                    may_add.add(question)
+        for page in pages(len(loop.rows)):
+            rows = range(page.start, page.stop)
+            asking = {row: self._question_of[row] for row in rows if row in self._question_of}
+            results = self._sheet.results(reading, sorted(set(asking.values())))
+            for question, result in results.items() if promise else ():
+                if not (result.model_answer or result.verified):
+                    results[question] = structs.replace(result, promise=promise)
             if learn:
-                self._sheet.store(reading, results, new_rows, may_add)
-            loop.relabel(labels)
+                firsts = {n: own for n, own in results.items() if self._rows_of[n][0] in rows}
+                self._sheet.store(reading, firsts, new_rows, self._may_add)
+            labels = ((row, results[question]) for row, question in asking.items())
+            loop.relabel(
+                rows, {n: new for n, new in labels if _may_revise(loop.results.get(n), new)}
+            )
         if learn:
             answers = (loop.results[rows[0]].answer for rows in self._rows_of)
             unanswered = [own for own, answer in zip(self._ids, answers, strict=True) if not answer]
@@ -123,7 +124,7 @@ class SheetRun:
 
     @collector_paused()
     def _read(self) -> Reading:
-        return self._sheet.read(self._evidence_of)
+        return self._sheet.read(self._told())
 
     def _asking(self, decider: Decider) -> Pipeline:
         return replace(self._pipeline, settings=replace(self._pipeline.settings, decider=decider))
@@ -167,7 +168,7 @@ class SheetRun:
         firsts = {self._rows_of[question][0]: label for question, label in noted["rows"]}
         self._loop.reopen([row for row in firsts if not self._was_asked(row)])
         self._loop.ask(sorted(firsts), self._asking(labeller), writes=False)
-        if not are_sound(noted["rows"], self._evidence_of):
+        if not are_sound(noted["rows"], self._told()):
             return labeller
         typical = tuple((self._loop.rows[row].question.line, own) for row, own in firsts.items())
         return replace(labeller, witness=replace(labeller.witness, typical=typical))
@@ -188,16 +189,17 @@ class SheetRun:
         loop = self._loop
         loop.ask([n for n, row in enumerate(loop.rows) if row.fault], pipeline, writes=False)
         # A round is noted before it is asked, so that a resumed run asks the same rows.
-        rows, tried = self._journal.get("notes", "round") or [], set[int]()
+        rows = self._journal.get("notes", "round") or []
+        is_tried = np.zeros(len(self._ids), np.bool_)
         while True:
             loop.reopen([row for row in rows if not self._was_asked(row)])
             if not loop.ask(rows, pipeline, writes=False):
                 return False
-            self._rounds.score(self._evidence_of)
-            tried.update(rows)
-            is_asked = [any(map(self._was_asked, own)) for own in self._rows_of]
-            is_open = ~np.array(is_asked) & [own[0] not in tried for own in self._rows_of]
-            spent, chosen = sum(is_asked), [question for question in certain if is_open[question]]
+            self._rounds.score(self._told())
+            is_asked = self._are_asked()
+            is_tried[[self._question_of[row] for row in rows if row in self._question_of]] = True
+            is_open, spent = ~is_asked & ~is_tried, int(is_asked.sum())
+            chosen = [question for question in certain if is_open[question]]
             if spent < most_calls and not (chosen or self._rounds.has_kept_promise):
                 reading = self._read()
                 needs_call = ~reading.texts.facts.is_asked
@@ -226,7 +228,7 @@ class SheetRun:
         looks = (own and own.second_look for own in reading.column("evidence"))
         is_done = np.array([bool(look and look.prompt == turn) for look in looks])
         count = int(SECOND_LOOK_SHARE * len(self._ids)) - is_done.sum()
-        firsts = self._firsts(reading, most_doubtful(reading, is_done, count))
+        firsts = self._firsts(most_doubtful(reading, is_done, count))
         look = partial(second_look, self._sheet, reading, labeller)
         return self._ask_again(labeller, {n: look(n, first, turn) for n, first in firsts.items()})
 
@@ -245,18 +247,16 @@ class SheetRun:
             if count <= 0 or not (chosen := most_worth_asking(reading, is_done, count)):
                 return True
             tried += chosen
-            ask, firsts = labeller.with_strong_opinion, self._firsts(reading, chosen).items()
+            ask, firsts = labeller.with_strong_opinion, self._firsts(chosen).items()
             if not self._ask_again(
                 labeller, {n: partial(ask, reading.engine, own) for n, own in firsts}
             ):
                 return False
 
-    def _firsts(self, reading: Reading, questions: list[int]) -> dict[int, Evidence]:
+    def _firsts(self, questions: list[int]) -> dict[int, Evidence]:
         """Gives the pool's evidence, which follows a renamed label, or else the journal's."""
-        learn = self._pipeline.settings.learn
-        found = {
-            n: (learn and self._sheet.evidence_of(n)) or self._evidence_of(n) for n in questions
-        }
+        learn, told = self._pipeline.settings.learn, self._told()
+        found = {n: (learn and self._sheet.evidence_of(n)) or told.get(n) for n in questions}
         return {n: own for n, own in found.items() if own}
 
     def _ask_again(
@@ -269,8 +269,7 @@ class SheetRun:
     def _notes(self, reading: Reading, counts: Counter[str]) -> list[str]:
         facts = reading.texts.facts
         notes = [_CALIBRATED if reading.fit.learner.is_calibrated else _UNCALIBRATED]
-        unseen = np.flatnonzero(~facts.is_asked & ~facts.is_reviewed).tolist()
-        unseen = [n for n in unseen if not any(map(self._was_asked, self._rows_of[n]))]
+        unseen = np.flatnonzero(~facts.is_asked & ~facts.is_reviewed & ~self._are_asked()).tolist()
         notes += self._rounds.summary(sum(len(self._rows_of[question]) for question in unseen))
         if commonest := self._labeller.task.counted(counts).most_common(_LABELS_NAMED):
             shares = (f"{label} {count / counts.total():.0%}" for label, count in commonest)
@@ -291,16 +290,28 @@ class SheetRun:
             example = " ".join(self._loop.rows[rows[0]].question.line.split())[:100]
             yield f"{len(rows):,} rows are unlike all earlier sheets, such as: {example}"
 
+    def _may_add(self, question: int) -> bool:
+        """A row that the user has erased or evicted is not brought back."""
+        olds = map(self._loop.results.get, self._rows_of[question])
+        return not (self._loop.is_pool_kept and any(old and old.answer for old in olds))
+
     def _was_asked(self, row: int) -> bool:
         return row in self._loop.results and self._loop.results[row].was_asked
 
-    def _evidence_of(self, question: int) -> Evidence | None:
-        """Takes it from the journal, which has it even where the pool does not."""
-        results = filter(None, map(self._loop.results.get, self._rows_of[question]))
-        return next((own.evidence for own in results if own.evidence and own.evidence.answer), None)
+    def _are_asked(self) -> Flags:
+        rows = (row for row, own in self._loop.results.items() if own.was_asked)
+        are_asked = np.zeros(len(self._ids), np.bool_)
+        are_asked[[self._question_of[row] for row in rows if row in self._question_of]] = True
+        return are_asked
+
+    def _told(self) -> dict[int, Evidence]:
+        """Takes each question's evidence from the journal, which has it where the pool does not."""
+        told = {row: own.evidence for row, own in self._loop.results.items() if own.evidence}
+        rows = sorted(told.keys() & self._question_of, reverse=True)  # so that the first stands
+        return {self._question_of[row]: told[row] for row in rows if told[row].answer}
 
 
-def _may_revise(old: RowResult | None, new: Result) -> bool:
+def _may_revise(old: RowResult | None, new: RowResult) -> bool:
     """A failure stays in sight, and so does an unreadable reply unless the memory is sure."""
     if old is None or new.verified:
         return True

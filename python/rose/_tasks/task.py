@@ -172,7 +172,7 @@ class Task(ChecksSettings):
 
     def typed(self, question: Question) -> Question:
         if self.answer_type:
-            return replace(question, answer_type=self.answer_type)
+            return question.of_type(self.answer_type)
         if question.answer_type not in (None, *ANSWER_TYPES):
             raise ValueError(f"the answer type {question.answer_type} needs labels or a schema")
         return question

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from rose._labelling.maths.pages import pages
+from rose import _core
 
 NEIGHBOURS = 24
 # As shares of the usual distance to a row's furthest neighbour, since embedders spread texts
@@ -32,14 +31,18 @@ class Neighbours:
     @classmethod
     def of(cls, queries: Floats, vectors: Floats, numbers: Numbers) -> Neighbours:
         """Takes unit vectors, and for each query the numbers of its nearest `vectors`."""
-        distances = np.zeros(numbers.shape)
-        for page, place in itertools.product(pages(len(numbers)), range(numbers.shape[1])):
-            cosines = np.einsum("nd,nd->n", queries[page], vectors[numbers[page, place]])
-            distances[page, place] = np.maximum(1 - cosines.astype(np.float64), 0)
-        return cls(numbers, distances)
+        cosines = _core.neighbour_cosines(*_for_the_core(numbers, queries, vectors))
+        return cls(numbers, np.maximum(1 - cosines, 0).reshape(numbers.shape))
 
     def take(self, rows: Numbers | slice) -> Neighbours:
         return Neighbours(self.numbers[rows], self.distances[rows])
+
+    def renumbered(self, count: int) -> tuple[Numbers, Neighbours]:
+        """Gives those of `count` rows that are some row's neighbours, and numbers among those."""
+        if self.numbers.size >= count:  # then nearly all of them are
+            return np.arange(count), self
+        rows, numbers = np.unique(self.numbers, return_inverse=True)
+        return rows, Neighbours(numbers.reshape(self.numbers.shape), self.distances)
 
     def usual_reach(self) -> float:
         """Gives the median distance to a row's furthest neighbour."""
@@ -54,16 +57,19 @@ class Neighbours:
 
     def weighted_sum(self, values: Floats, reach: float) -> Floats:
         """Adds up the neighbours' rows of `values`, each by its closeness."""
-        count, width = self.numbers.shape
-        weights, starts = self.closeness(reach).astype(values.dtype), np.arange(count + 1) * width
-        graph = csr_array((weights.ravel(), self.numbers.ravel(), starts), (count, len(values)))
-        return np.asarray(graph @ values)
+        sums = _core.neighbour_sums(*_for_the_core(self.numbers, self.closeness(reach), values))
+        return sums.reshape(len(self.numbers), values.shape[1])
 
     def are_copies(self, reach: float) -> Flags:
         return np.asarray(self.distances < NEAR_COPY * reach)
 
     def without_copies(self, reach: float) -> Neighbours:
         return Neighbours(self.numbers, np.where(self.are_copies(reach), np.inf, self.distances))
+
+
+def _for_the_core(numbers: Numbers, *arrays: Floats) -> tuple[Any, Any, Any]:
+    own, others = (np.ascontiguousarray(array, np.float32) for array in arrays)
+    return np.ascontiguousarray(numbers, np.intp).view(np.uintp), own, others
 
 
 def without_itself(nearest: Numbers, own: Numbers) -> Numbers:

@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
-PAGE = 4096
+Part = TypeVar("Part")
+
+PAGE, _MOST_THREADS = 4096, 8
 
 
 def pages(count: int) -> list[slice]:
     """Gives one empty page if there are no rows."""
     return [slice(start, min(start + PAGE, count)) for start in range(0, max(count, 1), PAGE)]
+
+
+def side_by_side(work: Callable[[Part], None], parts: Sequence[Part]) -> None:
+    """Gives each core parts of its own, which is quicker than sharing every product among them."""
+    if len(parts) == 1:
+        work(parts[0])
+        return
+    count = min(os.cpu_count() or 1, _MOST_THREADS)
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(count) as threads:
+        list(threads.map(work, parts))
 
 
 def by_pages(count: int, work: Callable[[slice], NDArray[np.floating]]) -> NDArray[np.floating]:
