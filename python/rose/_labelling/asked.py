@@ -34,7 +34,7 @@ class Asked:
 
     def likeliest(self) -> Numbers:
         """Takes by turns the labels with most support, and those with the nearest names."""
-        (support, _, _), (_, vectors, _) = self._support, self._place
+        (support, _), (_, vectors, _) = self._support, self._place
         by_support = np.argsort(-support[0], kind="stable")
         by_name = self._engine.by_name(vectors[0])
         return np.array([*dict.fromkeys(np.column_stack([by_support, by_name]).ravel().tolist())])

@@ -18,6 +18,7 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rose._deciding.origin import Origin
 from rose._labelling.graph import neighbours_among
@@ -33,7 +34,7 @@ from rose._pool.owners import OPERATOR
 from rose._tasks.labels import LabelTask
 
 Value = TypeVar("Value")
-Support = tuple[Floats, Floats, Neighbours]  # as `Estimates` has `support`, `taught` and `near`
+Support = tuple[Floats, NDArray[np.int16]]  # as `Estimates` has `support` and `taught`
 
 _MOST_FITTED, _MOST_REVIEWS_FITTED, _ROWS_A_REVIEW = 4000, 4000, 2000
 _MOST_ENGINES_KEPT, _MOST_FITS_KEPT, _SPARE_ROWS = 32, 16, 10_000
@@ -135,9 +136,8 @@ class Estimates:
     """The one ranking, for a budget, a second opinion and review. It is 0 for a verified text."""
     is_disputed: Flags
     """Whether the memory would have given another answer, had the model's not stood."""
-    taught: Floats
-    """Here the rows are the neighbours that `near` numbers."""
-    near: Neighbours
+    taught: NDArray[np.int16]
+    """The label that each of a text's neighbours teaches most."""
 
 
 @dataclass(frozen=True)
@@ -167,12 +167,12 @@ class Fit(_Fitted):
             support[page] = signals.support(vectors[page], near.take(page), taught, own)
 
         side_by_side(fill, pages(len(support)))
-        return support, taught, near
+        return support, taught.argmax(axis=1).astype(np.int16)[near.numbers]
 
     def estimate(self, texts: Texts, known: Support | None = None) -> Estimates:
         """Their support may be `known`, since the model's evidence is no part of it."""
         learner, facts, scheme = self.learner, texts.facts, self.rows.scheme
-        support, taught, near = known or self.support(texts)
+        support, taught = known or self.support(texts)
         places, unreviewed = self.rows.places_in_sample[texts.numbers], np.empty_like(support)
         doubt, is_disputed = np.empty(len(facts)), np.empty(len(facts), np.bool_)
 
@@ -197,13 +197,13 @@ class Fit(_Fitted):
             if marks:
                 chances[number], is_disputed[number] = scheme.without(chances[number], marks), False
         doubt, is_disputed = doubt * ~is_verified, is_disputed & ~facts.is_reviewed
-        return Estimates(support, unreviewed, chances, doubt, is_disputed, taught, near)
+        return Estimates(support, unreviewed, chances, doubt, is_disputed, taught)
 
     def plausible(self, texts: Texts, estimates: Estimates) -> Flags:
         """Marks the labels that could fit each text. Where the names say little, any could."""
         is_plausible = np.full(estimates.support.shape, self.learner.signals.names_trust < 0.5)
         count = min(max(len(self.rows.scheme.names) // 4, 2), _MOST_PLAUSIBLE)
-        by_rows = estimates.taught.argmax(axis=1)[estimates.near.numbers[:, :_MOST_PLAUSIBLE]]
+        by_rows = estimates.taught[:, :_MOST_PLAUSIBLE]
         for labels in self.engine.by_name(texts.facts.vectors)[:, :count], by_rows:
             np.put_along_axis(is_plausible, labels, True, axis=1)
         return is_plausible

@@ -95,7 +95,7 @@ def is_blind_spot(
     lines, marks = (fit.rows.column(column, near) for column in ("text", "marks"))
     if any(fit.rows.scheme.names[label] in own for own in marks[:_NEAREST_FOR_MARKS]):
         return True
-    supporters = lines[estimates.taught[estimates.near.numbers[number]].argmax(axis=1) == label]
+    supporters = lines[estimates.taught[number] == label]
     return blind_spots.differs_from(text, list(supporters)) or blind_spots.is_unreadable(
         text, lambda *pair: cosine(*embedding.vectors(pair))
     )

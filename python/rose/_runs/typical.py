@@ -8,9 +8,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from rose._labelling.maths.choosing import leading_rows
+from rose._models.local.model import LocalModel
 from rose._pipeline.label_sheet import Reading
+from rose._pipeline.pipeline import Pipeline, shows_only_verified
 from rose._pool.experience import Evidence
+from rose._reasoning.paper import WorkedExamples
+from rose._runs.budget import Budget
 from rose._seeds import shuffled
+from rose._tasks.labels import LabelTask
 
 Typical = list[tuple[int, str]]
 """Some questions, each with the label that the memory gives it."""
@@ -18,6 +23,15 @@ Typical = list[tuple[int, str]]
 _FEWEST_SHOWN, _LEAST_AGREEMENT = 12, 0.5
 # Reading them once is repaid after about this many calls. On long texts it saves little.
 _FEWEST_CALLS, _CALLS_A_ROW_SHOWN, _LONGEST_TEXT = 200, 3, 250
+
+
+def may_show_typical_rows(pipeline: Pipeline, task: LabelTask, budget: Budget) -> bool:
+    """A budget of tokens would count them in every prompt, though they are read only once."""
+    settings = pipeline.settings
+    is_plain = settings.method.template == WorkedExamples() and task.has_one_label
+    is_usual = is_plain and not (settings.voter.sampling.thinking or task.needs_shortlist)
+    is_free = isinstance(pipeline.model, LocalModel) and not budget.is_limited
+    return is_usual and is_free and shows_only_verified(settings)
 
 
 def typical_rows(reading: Reading, calls: int) -> Typical:

@@ -22,9 +22,8 @@ from rose._labelling.maths.neighbours import Flags
 from rose._labelling.maths.pages import pages
 from rose._labelling.new_groups import new_groups
 from rose._labelling.one_call import OneCall
-from rose._models.local.model import LocalModel
 from rose._pipeline.label_sheet import LabelSheet, Reading
-from rose._pipeline.pipeline import Pipeline, shows_only_verified
+from rose._pipeline.pipeline import Pipeline
 from rose._pipeline.second_opinions import (
     AskingAgain,
     most_doubtful,
@@ -34,12 +33,11 @@ from rose._pipeline.second_opinions import (
 from rose._pool.experience import Evidence
 from rose._pool.memory import View
 from rose._question import Question
-from rose._reasoning.paper import WorkedExamples
 from rose._runs.collector import collector_paused
 from rose._runs.estimate import SECOND_LOOK_SHARE
 from rose._runs.loop import Loop
 from rose._runs.rounds import Rounds
-from rose._runs.typical import are_sound, typical_rows
+from rose._runs.typical import are_sound, may_show_typical_rows, typical_rows
 
 _SURE_ENOUGH_TO_STAND_IN = 0.8
 _LABELS_NAMED, _STRONG_ROUNDS = 5, 5
@@ -153,7 +151,8 @@ class SheetRun:
 
     def _with_typical_rows(self, labeller: Labeller, most_calls: int | None) -> Labeller:
         """Asks the typical rows plainly, so that none is shown its own label."""
-        if not (isinstance(labeller.witness, OneCall) and self._may_show_typical_rows()):
+        may_show = may_show_typical_rows(self._pipeline, labeller.task, self._loop.budget)
+        if not (may_show and isinstance(labeller.witness, OneCall)):
             return labeller
         origin = asdict(self._sheet.engine.origin)
         sheet = key_of(labeller.task.label_set.digest, len(self._rows_of), most_calls, origin)
@@ -172,16 +171,6 @@ class SheetRun:
             return labeller
         typical = tuple((self._loop.rows[row].question.line, own) for row, own in firsts.items())
         return replace(labeller, witness=replace(labeller.witness, typical=typical))
-
-    def _may_show_typical_rows(self) -> bool:
-        """A budget of tokens would count them in every prompt, though they are read only once."""
-        settings = self._pipeline.settings
-        is_plain = settings.method.template == WorkedExamples() and settings.task.has_one_label
-        is_usual = is_plain and not (
-            settings.voter.sampling.thinking or self._labeller.task.needs_shortlist
-        )
-        is_free = isinstance(self._pipeline.model, LocalModel) and not self._loop.budget.is_limited
-        return is_usual and is_free and shows_only_verified(settings)
 
     def _ask_in_rounds(
         self, pipeline: Pipeline, most_calls: int, certain: list[int], affected: list[int]
