@@ -16,6 +16,7 @@ from rose._files.columns import Layout
 from rose._files.inputs import rows_from
 from rose._journal.journal import Journal
 from rose._journal.results import RowResult
+from rose._models.base import Usage
 from rose._runs.output import keys_of
 from support import command
 from support.scripted import add_up, embed
@@ -207,6 +208,7 @@ def test_an_older_evaluation_still_knows_a_users_own_model(tmp_path, name):
     [
         {"rationale": "half of a pair: \ud83d"},
         {"confidence": np.float64(0.25), "probabilities": {"né": np.float64(0.25)}},
+        {"usage": Usage(12.25, 0.5), "votes": {"a": 1.5}, "paths": ("a", "b")},
         {"value": [[2**70, None, 1e-320, "\0"]], "columns": {"id": 2**64}},
     ],
 )

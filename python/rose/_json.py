@@ -1,13 +1,11 @@
-"""Turns the typed values that rose stores into JSON, and back."""
+"""Turns the typed values that rose stores into JSON."""
 
 from __future__ import annotations
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-
-Value = TypeVar("Value")
 
 
 def encoded(value: object) -> bytes:
@@ -15,13 +13,6 @@ def encoded(value: object) -> bytes:
         return msgspec.json.encode(value)
     except (TypeError, UnicodeEncodeError):  # a user's subclass of a number, or a lone surrogate
         return json.dumps(value, default=_fields_of).encode()
-
-
-def decoded(text: str | bytes, kind: type[Value]) -> Value:
-    try:
-        return msgspec.json.decode(text, type=kind)
-    except msgspec.DecodeError:  # what only the standard library writes, as above
-        return msgspec.convert(json.loads(text), kind)
 
 
 def _fields_of(value: Any) -> dict[str, Any]:

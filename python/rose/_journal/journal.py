@@ -13,15 +13,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from rose._database import Format, cause_of, transaction, uri_of
 from rose._errors import InputError
 from rose._journal.migrations import MIGRATIONS
-from rose._journal.results import RowResult
-from rose._json import decoded, encoded
+from rose._journal.results import RowResult, results_in
+from rose._json import encoded
 from rose._pool.experience import Entry, PoolUpdate, Probe, experience_from_json
 from rose._tasks.kinds import kind_of
 
@@ -160,7 +159,7 @@ class Journal:
         """Is for a journal that has no pages."""
         found = self._execute("SELECT result FROM results WHERE key = ?", key)
         with self._using():
-            return decoded(self._unpacked(found[0][0]), RowResult) if found else None
+            return self._result_in(found[0][0]) if found else None
 
     def results(self) -> dict[str, RowResult]:
         results: dict[str, RowResult] = {}
@@ -168,7 +167,7 @@ class Journal:
             for name, keys in self._keys_by_page():
                 results.update(zip(keys, self._results_on(name), strict=True))
             later = self._connection.execute("SELECT key, result FROM results WHERE result != x''")
-            results.update((key, decoded(self._unpacked(own), RowResult)) for key, own in later)
+            results.update((key, self._result_in(own)) for key, own in later)
         return results
 
     def updates(self, keys: Sequence[str], embed: Embed) -> list[PoolUpdate]:
@@ -219,11 +218,14 @@ class Journal:
     def _keys_by_page(self) -> list[tuple[int, list[str]]]:
         with self._using():
             pages = self._execute("SELECT name, keys FROM pages ORDER BY sequence")
-            return [(name, decoded(zlib.decompress(keys), list[str])) for name, keys in pages]
+            return [(name, json.loads(zlib.decompress(keys))) for name, keys in pages]
 
     def _results_on(self, page: int) -> list[RowResult]:
         ((stored,),) = self._execute("SELECT results FROM pages WHERE name = ?", page)
-        return decoded(zlib.decompress(stored), list[RowResult])
+        return results_in(zlib.decompress(stored))
+
+    def _result_in(self, stored: bytes) -> RowResult:
+        return results_in(b"[%b]" % self._unpacked(stored))[0]
 
     def _packed(self, text: bytes, beside: bytes = b"") -> bytes:
         """The first text of a journal, and the one `beside` it, decide its dictionary for good."""
@@ -259,7 +261,7 @@ class Journal:
         try:
             with self._lock:
                 yield
-        except (sqlite3.Error, json.JSONDecodeError, msgspec.DecodeError, zlib.error) as error:
+        except (sqlite3.Error, json.JSONDecodeError, zlib.error) as error:
             cause = cause_of(error, self._path)
             cause = "another rose run is using it" if "locked" in cause else cause
             raise InputError(f"cannot keep progress in {self._path}: {cause}") from error

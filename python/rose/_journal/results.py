@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import json
 from collections.abc import Mapping
 from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct
+from msgspec.json import decode
 from msgspec.structs import fields as fields_in
 from msgspec.structs import replace
 
@@ -17,7 +19,7 @@ from rose._deciding.result import Result
 from rose._files.cells import as_json
 from rose._files.inputs import Row
 from rose._models.base import Usage
-from rose._pool.experience import Evidence
+from rose._pool.experience import Evidence, evidence_from_json
 from rose._tasks.kinds import kind_of
 
 # The long tail of a large set of labels would be most of a result.
@@ -113,6 +115,22 @@ class RowResult(Struct, frozen=True, omit_defaults=True, gc=False):
         if self.answer == new.answer:
             kept["rationale"] = self.rationale
         return replace(new, evidence=new.evidence or self.evidence, **kept)
+
+
+def results_in(json_list: bytes) -> list[RowResult]:
+    try:
+        return decode(json_list, type=list[RowResult])
+    except DecodeError:  # a lone surrogate, or a value not of its type, such as half a token
+        return list(map(_unchecked, json.loads(json_list)))
+
+
+def _unchecked(fields: dict[str, Any]) -> RowResult:
+    fields["usage"] = Usage(**fields.get("usage", {}))
+    fields["demonstrations"] = tuple(map(Shown._make, fields.get("demonstrations", ())))
+    fields["paths"] = tuple(fields.get("paths", ()))
+    if said := fields.get("evidence"):
+        fields["evidence"] = evidence_from_json(said)
+    return RowResult(**fields)
 
 
 _COPIED = Result.__annotations__.keys() - {"value"}
