@@ -128,6 +128,12 @@ def saved(file: Path) -> list[Row]:
     return list(map(json.loads, file.read_text().splitlines())) if file.exists() else []
 
 
+def equally_far(arms: dict[str, list[Row]]) -> dict[str, list[Row]]:
+    """Leaves out the questions that one of the main arms has yet to answer."""
+    count = min(len(arms[name]) for name in PLOTTED)
+    return {name: answers[:count] for name, answers in arms.items()}
+
+
 def summary(arms: dict[str, list[Row]], start: int) -> str:
     """Compares arms on the questions from `start` on that both have answered."""
 
@@ -220,11 +226,13 @@ def main() -> None:
     given = parser.parse_args()
     warnings.filterwarnings("ignore", "no path's code ran")
     found = run(given.data, given.part or tuple(PARTS), given.arm, given.records, given.report_only)
-    # The development questions stand in the manual only until the others have been asked.
-    arms = found.get("report") or found.get("develop")
-    if arms and given.records == RECORDS and not given.part:
-        publish("results.md", "geoquery", summary(arms, 0))
-        plot({name: arms[name] for name in PLOTTED if name in arms}, DOCS / "queries.png")
+    if given.records == RECORDS and not given.part:
+        publish("results.md", "geoquery, develop", summary(found["develop"], 0))
+        arms = equally_far(found["report"])
+        half = len(arms["auto"]) // 2
+        later = f"From question {half + 1} on:", summary(arms, half)
+        publish("results.md", "geoquery", summary(arms, 0), *later)
+        plot({name: arms[name] for name in PLOTTED}, DOCS / "queries.png")
 
 
 if __name__ == "__main__":
