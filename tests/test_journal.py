@@ -229,3 +229,16 @@ def test_the_last_word_on_a_row_stands_whether_on_a_page_or_alone():
         assert journal.results() == {"0": second, "1": third, "2": second}
         journal.remove({"1", "2"})
         assert (journal.results(), journal.keys()) == ({"0": second}, {"0"})
+
+
+def test_a_result_that_is_cut_short_is_named(tmp_path):
+    file = str(tmp_path / "out.progress")
+    with contextlib.closing(Journal(file)) as journal:
+        journal.add_all({"0": RowResult("q", "text", "id", "a")})
+    with contextlib.closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("UPDATE results SET result = substr(result, 1, 1)")
+    with (
+        contextlib.closing(Journal(file)) as journal,
+        pytest.raises(rose.RoseError, match=r"out\.progress.*cut short"),
+    ):
+        journal.results()

@@ -103,12 +103,10 @@ class LabelSheet:
         )
         is_verified, digest = ranks == VERIFIED_RANK, self._task.label_set.digest
         offered = self._table.column("offered", self._table.places(keys[:count]))
-        may_lack = ((offered != digest) | (not self._pipeline.settings.learn)) & ~is_verified[
-            :count
-        ]
+        may_lack = (offered != digest) | (not self._pipeline.settings.learn)
         newer = {
             number: told[number]
-            for number in told.keys() & np.flatnonzero(may_lack).tolist()
+            for number in told.keys() & np.flatnonzero(may_lack & ~is_verified[:count]).tolist()
             if offered[number] is None or self._table.offered_in(told[number]) == digest
         }
         new = np.flatnonzero(~is_stored)
@@ -160,14 +158,13 @@ class LabelSheet:
         ):
             question = self._questions[number]
             kind: AnswerType = question.answer_type or "label"
-            source = "memory"
+            source = "strong model" if strong and not verified else "memory"
             if verified:  # a person's label stands, even one outside the set
                 answer = task.as_example(verified, kind) or verified
                 label = {"answer": answer, "confidence": 1.0, "verified": True}
                 label["probabilities"] = task.certainly(answer)
             else:
                 label["calibrated"], label["disputed"] = is_calibrated, is_disputed
-                source = "strong model" if strong else source
             result = RowResult(
                 question.text, kind, question.id, source=source, model_answer=said, **label
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -186,7 +186,7 @@ class SheetRun:
                 return False
             self._rounds.score(self._told())
             is_asked = self._are_asked()
-            is_tried[[self._question_of[row] for row in rows if row in self._question_of]] = True
+            is_tried |= self._questions_in(rows)
             is_open, spent = ~is_asked & ~is_tried, int(is_asked.sum())
             chosen = [question for question in certain if is_open[question]]
             if spent < most_calls and not (chosen or self._rounds.has_kept_promise):
@@ -288,10 +288,12 @@ class SheetRun:
         return row in self._loop.results and self._loop.results[row].was_asked
 
     def _are_asked(self) -> Flags:
-        rows = (row for row, own in self._loop.results.items() if own.was_asked)
-        are_asked = np.zeros(len(self._ids), np.bool_)
-        are_asked[[self._question_of[row] for row in rows if row in self._question_of]] = True
-        return are_asked
+        return self._questions_in(row for row, own in self._loop.results.items() if own.was_asked)
+
+    def _questions_in(self, rows: Iterable[int]) -> Flags:
+        is_in = np.zeros(len(self._ids), np.bool_)
+        is_in[[self._question_of[row] for row in rows if row in self._question_of]] = True
+        return is_in
 
     def _told(self) -> dict[int, Evidence]:
         """Takes each question's evidence from the journal, which has it where the pool does not."""
