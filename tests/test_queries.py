@@ -69,6 +69,10 @@ def by_city(prompt):
         "{}",
         "```sql\n{}\n```",
         "```{}```",
+        "```sql {}```",
+        "Use ```SQLite {} ``` for it.",
+        "````sql\n{}\n````",
+        "`{}`",
         "```SQL \r\n{}\r\n```\nIt finds 10.",
         "Not\n```sql\nSELECT 1\n```\nbut\n```\n{}\n```",
         "<think>```sql\nSELECT 1\n```</think>{}",
@@ -104,8 +108,10 @@ def test_an_empty_result_loses_only_to_one_that_two_paths_agree_on(shop):
     assert (result.answer, result.value, examples) == (NOBODY, [], 0)
 
 
-def test_a_query_that_was_cut_off_has_no_vote(shop):
-    assert ask(shop, cut("SELECT name FROM customers "), OSLO, paths=2)[0].votes == {OSLO: 1}
+@pytest.mark.parametrize("before", ["", "```sql\n", "Not\n```sql\nSELECT 1\n```\nbut\n```sql\n"])
+def test_a_query_that_was_cut_off_has_no_vote(shop, before):
+    half, whole = cut(f"{before}SELECT name FROM customers "), cut(f"```sql\n{OSLO}\n```\nIt")
+    assert ask(shop, half, whole, paths=2)[0].votes == {OSLO: 1}
 
 
 def test_when_no_path_runs_the_model_is_shown_the_error(shop):
@@ -305,6 +311,27 @@ def test_bad_settings_are_refused_by_name(shop):
             analyst(shop, by_city, **other)
     with pytest.raises(ValueError, match="sample_rows needs database"):
         rose.Rose(by_city, embedder=embed, sample_rows=True)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://ada:hunter2@localhost/shop",
+        "mysql+pymysql://ada:hunter2@localhost/shop",
+        "jdbc:postgresql://localhost/shop?user=ada&password=hunter2",
+        "host=localhost user=ada password = hunter2",
+        "Server=localhost;Uid=ada;PWD=hunter2",
+    ],
+)
+def test_a_servers_address_is_refused_without_its_password(shop, server, capsys, address):
+    for given in address, Path(address):
+        with pytest.raises(ValueError, match="give execute") as refusal:
+            analyst(given, by_city)
+        assert "hunter2" not in str(refusal.value)
+    assert main(["ask", "Who?", "--database", address, *map(str, served_by(server))]) != 0
+    said = capsys.readouterr().err
+    assert "execute" in said
+    assert "hunter2" not in said
 
 
 def test_a_sheet_has_the_rows_in_one_column(shop):

@@ -21,7 +21,7 @@ from rose._settings import Setting
 from rose._tasks.grading import Gold
 from rose._tasks.task import BareTask, Task
 
-_BLOCK = re.compile(r"```(?:[\w+#-]*[ \t]*\r?\n)?(.*?)(?:```|\Z)", re.S)
+_BLOCK = re.compile(r"(`{3,})(?:[\w+#-]*[ \t]*\r?\n|(?i:sql|sqlite|python) )?(.*?)(\1|\Z)", re.S)
 _LITERAL_OR_COMMENT = re.compile(r"'[^']*'|\b\d[\d.]*|--[^\n]*|/\*.*?\*/", re.S)
 _QUERY = re.compile(r"[?( ]*(?:select\b|with .*\bas ?\()")
 _LONGEST_ERROR = 500
@@ -89,7 +89,8 @@ class CodeTask(BareTask):
         return None if is_unfit else answer
 
     def read(self, path: Completion, question: Question, answer_type: AnswerType) -> str | None:
-        if path.cut_off and path.text.count("```") < 2:  # half a query may well run
+        closings = [closing for _, _, closing in _BLOCK.findall(path.text)]
+        if path.cut_off and not (closings and closings[-1]):  # half a query may well run
             return None
         return self.extracted(path.text, answer_type, None) if self.extractor else _code(path.text)
 
@@ -154,8 +155,9 @@ def shape_of(code: str) -> str:
 
 def _code(reply: str) -> str | None:
     """Reads a reply that was asked for code: its last fenced block, or else all of it."""
-    blocks = [block for block in map(str.strip, _BLOCK.findall(reply)) if block]
+    blocks = [block.strip() for _, block, _ in _BLOCK.findall(reply) if block.strip()]
     code = blocks[-1] if blocks else reply.replace("```", "").strip()
+    code = code[1:-1].strip() if code.startswith("`") and code.endswith("`") else code
     return code if 0 < len(code) <= MAX_CHARACTERS else None
 
 

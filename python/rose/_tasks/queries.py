@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +24,14 @@ _COLUMNS = """
     SELECT name, type, (SELECT "table" FROM pragma_foreign_key_list(:table) WHERE "from" = name)
     FROM pragma_table_xinfo(:table) WHERE hidden != 1"""
 _LONGEST_SAMPLE_VALUE = 40
+# A URL or a connection string, even one that was made into a path. No error may quote its password.
+_SERVER = re.compile(r"\w\w:/|(?:password|pwd)\s*=", re.I)
 
 
 def _absolute(name: str, path: Any) -> str:
-    if not isinstance(path, (str, os.PathLike)):
-        raise ValueError(f"{name} must be an SQLite file's path. For a connection, give execute")
+    is_path = isinstance(path, (str, os.PathLike))
+    if not is_path or (_SERVER.search(str(path)) and not os.path.isfile(path)):
+        raise ValueError(f"{name} must be an SQLite file's path. For any other, give execute")
     return os.path.abspath(os.path.expanduser(path))
 
 
