@@ -8,10 +8,13 @@ import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psycopg
+import pyarrow as pa
 import pytest
 
 import rose
@@ -471,3 +474,52 @@ def test_the_users_function_may_give_a_dataframe(shop):
         result = job.ask("What is one?")
     assert (result.answer, result.confidence) == ("SELECT 1 AS a", 0.6)
     assert result.value.to_dict("list") == {"a": [1]}
+
+
+def as_sqlite_rows(cursor):
+    cursor.row_factory = sqlite3.Row
+    return cursor.fetchall()
+
+
+def as_frame(cursor):
+    return pd.DataFrame(cursor.fetchall(), columns=[own[0] for own in cursor.description])
+
+
+def as_series(cursor):
+    frame = as_frame(cursor)
+    return frame.set_index(frame.columns[0]).iloc[:, 0]
+
+
+@pytest.mark.parametrize(
+    "fetch",
+    [
+        lambda cursor: cursor,
+        lambda cursor: (list(row) for row in cursor),
+        lambda cursor: np.array(cursor.fetchall(), object),
+        lambda cursor: pa.Table.from_pandas(as_frame(cursor)),
+        set,
+        as_sqlite_rows,
+        as_frame,
+        as_series,
+    ],
+)
+def test_any_librarys_rows_are_compared_and_written_whole(shop, fetch):
+    change(shop, "CREATE TABLE t(id, share)")
+    rows = [[2**60 + n, n + 0.5] for n in range(100)]  # more than a DataFrame would print
+    change(shop, "".join(f"INSERT INTO t VALUES ({id}, {share});" for id, share in rows))
+    every, nothing = "SELECT * FROM t", "SELECT * FROM t WHERE 0"
+    backwards = "SELECT id AS a, share AS b FROM t ORDER BY id DESC"
+    model = saying(nothing, "SELECT id + 1 AS id, share FROM t", every, nothing, backwards)
+    with (
+        closing(sqlite3.connect(shop, check_same_thread=False)) as connection,
+        rose.Rose(model, embedder=embed, execute=lambda sql: fetch(connection.execute(sql))) as job,
+    ):
+        (row,) = rose.run(job, ["What is there?"], output="out.jsonl")
+    assert (row["answer"], row["confidence"]) == (every, 0.4)
+    assert sorted(json.loads(Path("out.jsonl").read_text())["value"]) == rows
+
+
+def test_whole_decimals_are_compared_exactly():
+    model = saying(f"{10**20 + 1}", f"{10**20 + 2}", f"{10**20 + 2}.0")
+    with rose.Rose(model, embedder=embed, execute=Decimal, paths=3) as job:
+        assert job.ask("How many?").value == 10**20 + 2

@@ -199,7 +199,7 @@ def is_frame(source: object) -> bool:
 def _records_in_memory(source: Any) -> Iterator[records.Record]:
     """Turns rows or a data frame into the records that a file would give."""
     if is_frame(source):
-        source = _rows_of_frame(source)
+        source = rows_of_frame(source)
     if isinstance(source, (Mapping, bytes)) or not isinstance(source, Iterable):
         raise InputError(f"expected a file, rows or a DataFrame, not {type(source).__name__}")
     for number, item in enumerate(source, 1):
@@ -214,7 +214,7 @@ def _records_in_memory(source: Any) -> Iterator[records.Record]:
         yield records.Record(f"row {number}", item)
 
 
-def _rows_of_frame(frame: Any) -> Any:
+def rows_of_frame(frame: Any) -> Any:
     if hasattr(frame, "to_dicts"):  # Polars
         return frame.to_dicts()
     if hasattr(frame, "to_pylist"):  # PyArrow

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from rose._deciding.result import Result
-from rose._files.cells import as_json
 from rose._files.inputs import Row
 from rose._files.records import json_line
 from rose._journal.results import RowResult
+from rose._tasks.values import value_as_json
 
 FORMAT_VERSION = 1
 _ALWAYS = (
@@ -44,7 +44,7 @@ def fields_of(result: Result | RowResult) -> dict[str, Any]:
     fields = {name: getattr(result, name) for name in (*_ALWAYS, *_ONLY_IF_ANY)}
     fields["votes"] = dict(result.votes)
     if result.value is not None:
-        fields["value"] = as_json(result.value)
+        fields["value"] = value_as_json(result.value)
     fields["demonstrations"] = [
         {"id": shown.id, "question": shown.question, "answer": shown.answer}
         for shown in result.demonstrations

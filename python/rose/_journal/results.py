@@ -16,11 +16,11 @@ from msgspec.structs import replace
 
 from rose._answers.extract import AnswerType
 from rose._deciding.result import Result
-from rose._files.cells import as_json
 from rose._files.inputs import Row
 from rose._models.base import Usage
 from rose._pool.experience import Evidence, evidence_from_json
 from rose._tasks.kinds import kind_of
+from rose._tasks.values import value_as_json
 
 # The long tail of a large set of labels would be most of a result.
 MOST_PROBABILITIES = 10
@@ -88,7 +88,7 @@ class RowResult(Struct, frozen=True, omit_defaults=True, gc=False):
         if shown := result.demonstrations:
             fields["demonstrations"] = tuple(Shown(e.id, e.question, e.answer) for e in shown)
         if result.value is not None:
-            fields["value"] = as_json(result.value)
+            fields["value"] = value_as_json(result.value)
         if result.answer_type == "label" and len(result.probabilities) > MOST_PROBABILITIES:
             likeliest = itertools.islice(result.probabilities.items(), MOST_PROBABILITIES)
             fields["probabilities"] = dict(likeliest)

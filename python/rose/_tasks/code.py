@@ -5,9 +5,8 @@ from __future__ import annotations
 import functools
 import re
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from typing import Any, ClassVar, NamedTuple
 
 from rose._answers.extract import AnswerType
@@ -20,6 +19,7 @@ from rose._question import MAX_CHARACTERS, Question
 from rose._settings import Setting
 from rose._tasks.grading import Gold
 from rose._tasks.task import BareTask, Task
+from rose._tasks.values import comparable
 
 _BLOCK = re.compile(r"(`{3,})(?:[\w+#-]*[ \t]*\r?\n|(?i:sql|sqlite|python) )?(.*?)(\1|\Z)", re.S)
 _LITERAL_OR_COMMENT = re.compile(r"'[^']*'|\b\d[\d.]*|--[^\n]*|/\*.*?\*/", re.S)
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return self.error is None and _comparable(self.value) in (None, ())
+        return self.error is None and comparable(self.value) in (None, ())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +117,7 @@ class CodeTask(BareTask):
         ran = {code: value for code, (value, error) in outcomes.items() if error is None}
         queries = filter(_QUERY.match, map(shape_of, ran))
         is_ordered = all("order by" in query for query in queries)
-        values = {code: _comparable(value, is_ordered) for code, value in ran.items()}
+        values = {code: comparable(value, is_ordered) for code, value in ran.items()}
         names = {
             code: next((first for first in ran if values[first] == values[code]), code)
             for code in ran
@@ -136,7 +136,9 @@ class CodeTask(BareTask):
         if abandoned.is_set():
             raise AbandonedError("the question was cancelled")
         try:
-            return Outcome(resolved(self._value_of(code), abandoned))
+            value = resolved(self._value_of(code), abandoned)
+            # A cursor can be read only once, and may fail only then.
+            return Outcome(list(value) if isinstance(value, Iterator) else value)
         except AbandonedError:
             raise
         except (Exception, SystemExit) as error:  # a model's Python may call exit()
@@ -159,18 +161,3 @@ def _code(reply: str) -> str | None:
     code = blocks[-1] if blocks else reply.replace("```", "").strip()
     code = code[1:-1].strip() if code.startswith("`") and code.endswith("`") else code
     return code if 0 < len(code) <= MAX_CHARACTERS else None
-
-
-def _comparable(value: Any, is_ordered: bool = True) -> Any:
-    value = value.to_numpy() if hasattr(value, "to_numpy") else value  # a DataFrame's rows
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, (list, tuple)):
-        items = map(_comparable, value)
-        return tuple(items if is_ordered else sorted(items, key=repr))
-    if isinstance(value, Mapping):
-        return {key: _comparable(item) for key, item in value.items()}
-    if isinstance(value, (float, Decimal)):
-        # A sum's last digits depend on the order in which it was added up.
-        number = float(value) if float(value).is_integer() else float(f"{value:.12g}")
-        return int(number) if number.is_integer() else ("float", repr(number))
-    return value
