@@ -128,30 +128,25 @@ def saved(file: Path) -> list[Row]:
     return list(map(json.loads, file.read_text().splitlines())) if file.exists() else []
 
 
-def equally_far(arms: dict[str, list[Row]]) -> dict[str, list[Row]]:
-    """Leaves out the questions that one of the main arms has yet to answer."""
-    count = min(len(arms[name]) for name in PLOTTED)
-    return {name: answers[:count] for name, answers in arms.items()}
+def gain(ours: list[Row], theirs: list[Row]) -> str:
+    """Compares two arms on the questions that both have answered."""
+    differences = [own["right"] - other["right"] for own, other in zip(ours, theirs, strict=False)]
+    if not differences:
+        return ""
+    found = paired(differences)
+    low, high = found["interval"]
+    return f"{100 * found['difference']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
 
 
 def summary(arms: dict[str, list[Row]], start: int) -> str:
-    """Compares arms on the questions from `start` on that both have answered."""
-
-    def gain(answers: list[Row], rival: str) -> str:
-        pairs = zip(answers[start:], arms.get(rival, [])[start:], strict=False)
-        differences = [ours["right"] - theirs["right"] for ours, theirs in pairs]
-        if not differences or answers is arms[rival]:
-            return ""
-        found = paired(differences)
-        low, high = found["interval"]
-        return f"{100 * found['difference']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
-
+    """Takes the questions from `start` on."""
     lines = []
     for name, answers in arms.items():
         if own := answers[start:]:
             low, high = wilson(right := sum(answer["right"] for answer in own), len(own))
             accuracy = f"{right / len(own):.1%} ({100 * low:.1f} to {100 * high:.1f})"
-            gains = gain(answers, GREEDY), gain(answers, NO_MEMORY)
+            rivals = (arms.get(rival, []) if rival != name else [] for rival in (GREEDY, NO_MEMORY))
+            gains = (gain(own, theirs[start:]) for theirs in rivals)
             paths = fmean(answer["paths"] for answer in own)
             lines.append([name, len(own), accuracy, *gains, f"{paths:.2f}"])
     header = ["Arm", "Questions", "Right", f"Over {GREEDY}", f"Over {NO_MEMORY}", "Paths"]
@@ -228,11 +223,16 @@ def main() -> None:
     found = run(given.data, given.part or tuple(PARTS), given.arm, given.records, given.report_only)
     if given.records == RECORDS and not given.part:
         publish("results.md", "geoquery, develop", summary(found["develop"], 0))
-        arms = equally_far(found["report"])
-        half = len(arms["auto"]) // 2
-        later = f"From question {half + 1} on:", summary(arms, half)
-        publish("results.md", "geoquery", summary(arms, 0), *later)
-        plot({name: arms[name] for name in PLOTTED}, DOCS / "queries.png")
+        arms = found["report"]
+        rivals = (
+            f"`auto` over {name}, on the first {len(own)}: {gain(arms['auto'], own)}."
+            for name, own in arms.items()
+            if name not in PLOTTED
+        )
+        plotted, half = {name: arms[name] for name in PLOTTED}, len(arms[GREEDY]) // 2
+        later = f"From question {half + 1} on:", summary(plotted, half)
+        publish("results.md", "geoquery", summary(arms, 0), " ".join(rivals), *later)
+        plot(plotted, DOCS / "queries.png")
 
 
 if __name__ == "__main__":
