@@ -32,7 +32,7 @@ def _absolute(name: str, path: Any) -> str:
     is_path = isinstance(path, (str, os.PathLike))
     if not is_path or (_SERVER.search(str(path)) and not os.path.isfile(path)):
         raise ValueError(f"{name} must be an SQLite file's path. For any other, give execute")
-    return os.path.abspath(os.path.expanduser(path))
+    return os.path.abspath(os.path.expanduser(os.fsdecode(path)))
 
 
 @dataclass(frozen=True, kw_only=True)
