@@ -89,8 +89,11 @@ def test_rose_serve_stands_in_front_of_it(url, server):
             model="any", messages=messages, stream=True, stream_options={"include_usage": True}
         )
     evidence = chunks[-1].rose
-    assert sum(evidence["votes"].values()) + evidence["unreadable"] == 3
-    assert evidence["answer"] in "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+    text = "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+    # The vote stops after two paths if they agree, or if both are prose and so give no answer.
+    assert sum(evidence["votes"].values()) + evidence["unreadable"] in (2, 3)
+    assert text
+    assert evidence["answer"] in text if evidence["votes"] else evidence["answer"] is None
     assert last.usage.completion_tokens > 3
     assert not evidence["usage_estimated"]
 
