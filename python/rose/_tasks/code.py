@@ -89,8 +89,7 @@ class CodeTask(BareTask):
         return None if is_unfit else answer
 
     def read(self, path: Completion, question: Question, answer_type: AnswerType) -> str | None:
-        closings = [closing for _, _, closing in _BLOCK.findall(path.text)]
-        if path.cut_off and not (closings and closings[-1]):  # half a query may well run
+        if path.cut_off and not _closes_last_block(path.text):  # half a query may well run
             return None
         return self.extracted(path.text, answer_type, None) if self.extractor else _code(path.text)
 
@@ -153,6 +152,11 @@ class CodeTask(BareTask):
 def shape_of(code: str) -> str:
     """Leaves out what differs between two queries that ask the same of different names."""
     return " ".join(_LITERAL_OR_COMMENT.sub(" ? ", code).lower().rstrip("; \n").split())
+
+
+def _closes_last_block(reply: str) -> bool:
+    closings = [closing for _, _, closing in _BLOCK.findall(reply)]
+    return bool(closings and closings[-1])
 
 
 def _code(reply: str) -> str | None:
